@@ -1,0 +1,3 @@
+//! Shared by the benchmark images.
+
+#![no_std]

@@ -1,0 +1,78 @@
+//! Counting executed instructions with SysTick.
+
+use core::arch::asm;
+
+use cortex_m::peripheral::SYST;
+use cortex_m::peripheral::syst::SystClkSource;
+
+const SYSTICK_MAX: u32 = 0x00ff_ffff;
+const CALIBRATION_INSTRUCTIONS: u32 = 2_000_000;
+
+/// Counts executed instructions, which are not cycles.
+///
+/// Under `-icount`, QEMU advances time by the same step for every instruction. SysTick ticks at
+/// least twice in that step, so its count, once calibrated on a loop of known length, rounds to
+/// the exact number of instructions. On hardware the result means nothing.
+pub struct InstructionCounter {
+    systick: SYST,
+    calibration_ticks: u32,
+    overhead: u32,
+}
+
+impl InstructionCounter {
+    /// Takes over SysTick and calibrates it.
+    pub fn new(mut systick: SYST) -> Self {
+        systick.set_clock_source(SystClkSource::Core);
+        systick.set_reload(SYSTICK_MAX);
+        systick.enable_counter();
+        let mut counter = Self {
+            systick,
+            calibration_ticks: 0,
+            overhead: 0,
+        };
+        let (short, long) = (1, 1 + CALIBRATION_INSTRUCTIONS / 2);
+        let short = counter.ticks(&mut || spin(short));
+        counter.calibration_ticks = counter.ticks(&mut || spin(long)) - short;
+        counter.overhead = counter.count(|| ());
+        counter
+    }
+
+    /// The instructions that `work` executes, beyond those of an empty closure.
+    ///
+    /// Fails the run if `work` outlasts SysTick's 24 bits: about four million instructions.
+    pub fn count(&mut self, mut work: impl FnMut()) -> u32 {
+        let scaled = u64::from(self.ticks(&mut work)) * u64::from(CALIBRATION_INSTRUCTIONS);
+        let unit = u64::from(self.calibration_ticks);
+        ((scaled + unit / 2) / unit) as u32 - self.overhead
+    }
+
+    /// Out of line and type-erased, so that every measurement has the same overhead, and no work
+    /// moves across the two readings.
+    #[inline(never)]
+    fn ticks(&mut self, work: &mut dyn FnMut()) -> u32 {
+        let work = core::hint::black_box(work);
+        self.systick.clear_current();
+        while SYST::get_current() == 0 {}
+        let start = SYST::get_current();
+        work();
+        let end = SYST::get_current();
+        if self.systick.has_wrapped() {
+            crate::fail("the measured work is too long for SysTick");
+        }
+        start - end
+    }
+}
+
+/// Executes two instructions per round.
+#[inline(never)]
+fn spin(rounds: u32) {
+    // SAFETY: the loop touches one register, and the flags, which `asm!` assumes clobbered.
+    unsafe {
+        asm!(
+            "2: subs {0}, #1",
+            "bne 2b",
+            inout(reg) rounds => _,
+            options(nomem, nostack),
+        );
+    }
+}

@@ -1,0 +1,48 @@
+//! What every image under QEMU needs: a defmt log over semihosting, an exit status, handlers
+//! that turn a fault or a panic into a failed run, and an instruction counter.
+
+#![no_std]
+
+mod counter;
+
+use cortex_m_rt::{ExceptionFrame, exception};
+use cortex_m_semihosting::debug;
+use defmt_semihosting as _;
+
+pub use counter::InstructionCounter;
+
+/// Ends the run with status 0.
+pub fn exit() -> ! {
+    exit_with(debug::EXIT_SUCCESS)
+}
+
+/// Logs `error`, and ends the run with status 1.
+pub fn fail(error: impl defmt::Format) -> ! {
+    defmt::error!("{}", error);
+    exit_with(debug::EXIT_FAILURE)
+}
+
+fn exit_with(status: debug::ExitStatus) -> ! {
+    loop {
+        debug::exit(status);
+    }
+}
+
+#[exception]
+unsafe fn HardFault(frame: &ExceptionFrame) -> ! {
+    defmt::error!("hard fault at {=u32:#010x}", frame.pc());
+    exit_with(debug::EXIT_FAILURE)
+}
+
+#[cfg(feature = "panic-handler")]
+#[panic_handler]
+fn panic(info: &core::panic::PanicInfo<'_>) -> ! {
+    fail(defmt::Display2Format(info))
+}
+
+/// defmt's own assertions have logged their message by now.
+#[cfg(feature = "panic-handler")]
+#[defmt::panic_handler]
+fn defmt_panic() -> ! {
+    exit_with(debug::EXIT_FAILURE)
+}

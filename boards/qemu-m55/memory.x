@@ -1,0 +1,6 @@
+/* The core's tightly coupled memories, with the RAM of a mid-range chip. */
+MEMORY
+{
+  FLASH : ORIGIN = 0x00000000, LENGTH = 512K
+  RAM   : ORIGIN = 0x20000000, LENGTH = 128K
+}

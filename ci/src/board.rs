@@ -1,0 +1,52 @@
+//! The emulated boards.
+
+use std::path::PathBuf;
+
+use crate::process::root;
+
+/// A board that runs under QEMU. Its folder holds its flags and memory map.
+#[derive(Debug)]
+pub struct Board {
+    /// The name of its folder under `boards/`.
+    pub name: &'static str,
+    /// Its Rust target.
+    pub target: &'static str,
+    /// Its QEMU machine.
+    pub machine: &'static str,
+}
+
+/// Cortex-M0 with 16 KB of RAM.
+pub const MICROBIT: Board = Board {
+    name: "microbit",
+    target: "thumbv6m-none-eabi",
+    machine: "microbit",
+};
+
+/// Cortex-M4F.
+pub const QEMU_M4: Board = Board {
+    name: "qemu-m4",
+    target: "thumbv7em-none-eabihf",
+    machine: "mps2-an386",
+};
+
+/// Cortex-M55 with Helium.
+pub const QEMU_M55: Board = Board {
+    name: "qemu-m55",
+    target: "thumbv8m.main-none-eabihf",
+    machine: "mps3-an547",
+};
+
+/// Every emulated board.
+pub const EMULATED: [&Board; 3] = [&MICROBIT, &QEMU_M4, &QEMU_M55];
+
+impl Board {
+    /// The emulated board with this name.
+    pub fn named(name: &str) -> Option<&'static Self> {
+        EMULATED.into_iter().find(|board| board.name == name)
+    }
+
+    /// Its folder.
+    pub fn dir(&self) -> PathBuf {
+        root().join("boards").join(self.name)
+    }
+}

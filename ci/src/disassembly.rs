@@ -1,0 +1,39 @@
+//! The machine code of an image, function by function.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use crate::process::Run;
+use crate::tools::OBJDUMP;
+
+/// One function of an image.
+pub struct Function {
+    /// Its demangled name.
+    pub name: String,
+    /// Its instructions, each a mnemonic, a tab and the operands.
+    pub instructions: Vec<String>,
+}
+
+/// Disassembles every function of `elf`.
+pub fn functions(elf: &Path) -> Result<Vec<Function>> {
+    let mut objdump = OBJDUMP.command()?;
+    // The newest architecture is a superset of the others, and the only one with Helium.
+    objdump.args(["-d", "-m", "armv8.1-m.main", "--no-show-raw-insn"]);
+    let mut functions: Vec<Function> = Vec::new();
+    for line in objdump.arg(elf).read()?.lines() {
+        let label = line
+            .strip_suffix(">:")
+            .and_then(|line| line.split_once(" <"));
+        if let Some((_, name)) = label {
+            functions.push(Function {
+                name: format!("{:#}", rustc_demangle::demangle(name)),
+                instructions: Vec::new(),
+            });
+        } else if let (Some((_, text)), Some(last)) = (line.split_once(":\t"), functions.last_mut())
+        {
+            last.instructions.push(text.to_owned());
+        }
+    }
+    Ok(functions)
+}

@@ -1,0 +1,97 @@
+//! Building firmware images.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use crate::board::Board;
+use crate::process::{Run, cargo, root};
+use crate::sysroot;
+
+/// Test images, which build for every board.
+pub const TESTS: &str = "ci/firmware";
+/// Benchmark images, which build for every board.
+pub const BENCHES: &str = "benches/firmware";
+
+/// A firmware crate, as built for one board.
+pub struct Firmware {
+    board: &'static Board,
+    dir: PathBuf,
+}
+
+/// What the compiler optimises for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Goal {
+    /// Opt-level 3: the profile `release`.
+    Speed,
+    /// Opt-level "s": the profile `small`.
+    Size,
+}
+
+impl Firmware {
+    /// The board's own crate, with its demos.
+    pub fn demos(board: &'static Board) -> Self {
+        let dir = board.dir();
+        Self { board, dir }
+    }
+
+    /// The crate in `dir`, with the board's flags and memory map.
+    pub fn new(board: &'static Board, dir: &str) -> Self {
+        let dir = root().join(dir);
+        Self { board, dir }
+    }
+
+    /// Whether the crate has this binary.
+    pub fn has(&self, bin: &str) -> bool {
+        let path = self.dir.join("src/bin").join(bin);
+        path.is_dir() || path.with_extension("rs").is_file()
+    }
+
+    /// `cargo <subcommand>` for this crate and board.
+    pub fn cargo(&self, subcommand: &str) -> Result<Command> {
+        let mut command = cargo();
+        // Cargo reads the target and flags from the folder that it runs in. Flags from the
+        // environment would replace the board's, and with them its linker scripts.
+        command
+            .current_dir(self.board.dir())
+            .env_remove("RUSTFLAGS")
+            .env_remove("CARGO_ENCODED_RUSTFLAGS")
+            .args([subcommand, "--quiet", "--locked", "--manifest-path"])
+            .arg(self.dir.join("Cargo.toml"))
+            .arg("--target-dir")
+            .arg(root().join("target/firmware"));
+        if let Some(sysroot) = sysroot::provide(self.board.target)? {
+            // Under a `cfg` key, the flag adds to the board's own.
+            let flag = serde_json::to_string(&format!("--sysroot={}", sysroot.display()))?;
+            let key = r#"target.'cfg(all(target_arch="arm",target_os="none"))'.rustflags"#;
+            command.args(["--config", &format!("{key}=[{flag}]")]);
+        }
+        Ok(command)
+    }
+
+    /// Builds one binary and returns its ELF file.
+    pub fn build(&self, bin: &str, goal: Goal) -> Result<PathBuf> {
+        let profile = match goal {
+            Goal::Speed => "release",
+            Goal::Size => "small",
+        };
+        let mut command = self.cargo("rustc")?;
+        command.args(["--profile", profile, "--bin", bin, JSON_MESSAGES]);
+        command.args(["--", "-L"]).arg(self.board.dir());
+        executable(&command.read()?)
+    }
+}
+
+/// Makes cargo describe what it built on standard output, for [`executable`].
+pub const JSON_MESSAGES: &str = "--message-format=json-render-diagnostics";
+
+/// The executable that cargo's messages name.
+pub fn executable(messages: &str) -> Result<PathBuf> {
+    let mut messages = messages.lines().rev();
+    let path = messages.find_map(|line| {
+        let message: serde_json::Value = serde_json::from_str(line).ok()?;
+        Some(Path::new(message["executable"].as_str()?).to_owned())
+    });
+    path.context("cargo built no executable")
+}

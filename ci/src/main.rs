@@ -1,0 +1,144 @@
+//! `cargo xtask`: builds, runs, tests and measures everything in this repository.
+
+mod board;
+mod disassembly;
+mod firmware;
+mod process;
+mod qemu;
+mod sysroot;
+mod tools;
+
+use std::path::PathBuf;
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result};
+use clap::builder::PossibleValuesParser;
+use clap::{Args, Parser};
+
+use board::Board;
+use firmware::{Firmware, Goal};
+use process::{Run, cargo};
+
+const DESKTOP: &str = "desktop";
+
+/// Builds, runs, tests and measures everything in this repository.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Build a demo, and print the path of its executable last
+    Build(Image),
+    /// Build and run a demo, decode its log, and exit with its status
+    Run {
+        #[command(flatten)]
+        image: Image,
+        /// Flags for a desktop demo
+        #[arg(last = true)]
+        flags: Vec<String>,
+    },
+    /// Print the machine code of a firmware image's functions
+    Asm {
+        #[command(flatten)]
+        image: Image,
+        /// Print only the functions whose names contain this
+        #[arg(default_value = "")]
+        name: String,
+    },
+    /// Run clippy on the firmware crates, as built for one board
+    Clippy { board: String },
+}
+
+#[derive(Args)]
+struct Image {
+    /// Where it runs
+    #[arg(value_parser = board_names())]
+    board: String,
+    /// `swarm` or `selftest`; on an emulated board also a test or benchmark image
+    demo: String,
+    /// Optimise firmware for size (opt-level "s"), not for speed
+    #[arg(long)]
+    small: bool,
+}
+
+fn board_names() -> PossibleValuesParser {
+    let emulated = board::EMULATED.map(|board| board.name);
+    PossibleValuesParser::new([DESKTOP].into_iter().chain(emulated))
+}
+
+impl Image {
+    fn build(&self) -> Result<PathBuf> {
+        let Some(board) = Board::named(&self.board) else {
+            anyhow::ensure!(!self.small, "`--small` is for firmware only");
+            let mut build = cargo();
+            build.args(["build", "--quiet", "--release", "--package=ecs-desktop"]);
+            build.args(["--bin", &self.demo, firmware::JSON_MESSAGES]);
+            return firmware::executable(&build.read()?);
+        };
+        let crates = [
+            Firmware::demos(board),
+            Firmware::new(board, firmware::TESTS),
+            Firmware::new(board, firmware::BENCHES),
+        ];
+        let owner = crates.iter().find(|firmware| firmware.has(&self.demo));
+        let owner = owner.with_context(|| {
+            format!(
+                "{} has no demo `{}`: try `swarm` or `selftest`",
+                self.board, self.demo
+            )
+        })?;
+        owner.build(
+            &self.demo,
+            if self.small { Goal::Size } else { Goal::Speed },
+        )
+    }
+
+    fn run(&self, flags: &[String]) -> Result<u8> {
+        let Some(board) = Board::named(&self.board) else {
+            let status = Command::new(self.build()?).args(flags).status()?;
+            let code = status.code().and_then(|code| u8::try_from(code).ok());
+            return code.with_context(|| format!("the demo ended with {status}"));
+        };
+        anyhow::ensure!(flags.is_empty(), "only desktop demos take flags");
+        Ok(qemu::run(board, &self.build()?, |line| println!("{line}"))?.status)
+    }
+}
+
+fn run(task: Task) -> Result<u8> {
+    match task {
+        Task::Build(image) => println!("{}", image.build()?.display()),
+        Task::Run { image, flags } => return image.run(&flags),
+        Task::Asm { image, name } => {
+            anyhow::ensure!(image.board != DESKTOP, "`asm` is for firmware only");
+            let functions = disassembly::functions(&image.build()?)?;
+            for function in functions
+                .iter()
+                .filter(|function| function.name.contains(&name))
+            {
+                println!(
+                    "{}:\n\t{}",
+                    function.name,
+                    function.instructions.join("\n\t")
+                );
+            }
+        }
+        Task::Clippy { board } => {
+            let board = Board::named(&board).context("no such board")?;
+            for dir in [firmware::TESTS, firmware::BENCHES, "kernels"] {
+                Firmware::new(board, dir)
+                    .cargo("clippy")?
+                    .args(["--", "-Dwarnings"])
+                    .run()?;
+            }
+        }
+    }
+    Ok(0)
+}
+
+fn main() -> ExitCode {
+    match run(Task::parse()) {
+        Ok(status) => ExitCode::from(status),
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Running an image under QEMU, and decoding its defmt log.
+
+use std::io::Read;
+use std::path::Path;
+use std::process::Stdio;
+use std::time::Duration;
+use std::{fs, thread};
+
+use anyhow::{Context, Result, bail, ensure};
+use defmt_decoder::{DecodeError, Table};
+
+use crate::board::Board;
+use crate::process::wait_or_kill;
+use crate::tools::QEMU;
+
+/// A core that locks up never exits.
+const TIME_LIMIT: Duration = Duration::from_secs(300);
+
+/// How a run ended.
+pub struct Outcome {
+    /// The firmware's exit status.
+    pub status: u8,
+    /// Its decoded log.
+    pub lines: Vec<String>,
+}
+
+impl Outcome {
+    /// The log of a run that must have succeeded.
+    pub fn success(self) -> Result<Vec<String>> {
+        let Self { status, lines } = self;
+        let log = lines.join("\n");
+        ensure!(status == 0, "the firmware exited with {status}:\n{log}");
+        Ok(lines)
+    }
+}
+
+/// Runs `elf` to its end, and hands each line of its log to `show` as it arrives.
+pub fn run(board: &Board, elf: &Path, show: fn(&str)) -> Result<Outcome> {
+    let table = Table::parse(&fs::read(elf)?)?.context("the image has no defmt table")?;
+    let mut qemu = QEMU
+        .command()?
+        .args(["-M", board.machine])
+        .args(["-display", "none", "-monitor", "none", "-serial", "null"])
+        .args(["-semihosting-config", "enable=on,target=native"])
+        // Each instruction takes 128 ns of emulated time, so timers count instructions.
+        .args(["-icount", "shift=7"])
+        .arg("-kernel")
+        .arg(elf)
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .spawn()?;
+    let log = qemu.stdout.take().context("QEMU has no output")?;
+    let decoder = thread::spawn(move || decode(&table, log, show));
+    let status = wait_or_kill(&mut qemu, TIME_LIMIT)?;
+    let lines = decoder.join().expect("the decoder does not panic")?;
+    let Some(status) = status else {
+        bail!("{} did not end within {TIME_LIMIT:?}", elf.display());
+    };
+    let status = status.code().and_then(|code| u8::try_from(code).ok());
+    let status = status.context("QEMU was ended by a signal")?;
+    Ok(Outcome { status, lines })
+}
+
+fn decode(table: &Table, mut log: impl Read, show: fn(&str)) -> Result<Vec<String>> {
+    let mut decoder = table.new_stream_decoder();
+    let mut lines = Vec::new();
+    let mut buffer = [0; 4096];
+    loop {
+        let count = log.read(&mut buffer)?;
+        if count == 0 {
+            return Ok(lines);
+        }
+        decoder.received(&buffer[..count]);
+        loop {
+            let line = match decoder.decode() {
+                Ok(frame) => frame.display(false).to_string(),
+                Err(DecodeError::UnexpectedEof) => break,
+                Err(DecodeError::Malformed) => bail!("the log is not valid defmt"),
+            };
+            show(&line);
+            lines.push(line);
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! SIMD kernels over slices and bit masks.
+
+#![no_std]
