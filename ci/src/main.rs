@@ -1,7 +1,9 @@
 //! `cargo xtask`: builds, runs, tests and measures everything in this repository.
 
+mod bench;
 mod board;
 mod disassembly;
+mod elf;
 mod firmware;
 mod process;
 mod qemu;
@@ -35,6 +37,15 @@ enum Task {
         #[arg(last = true)]
         flags: Vec<String>,
     },
+    /// Measure instruction counts and sizes on an emulated board
+    Bench {
+        suite: bench::Suite,
+        /// Print one JSON object per line, not a table
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        optimise: Optimise,
+    },
     /// Print the machine code of a firmware image's functions
     Asm {
         #[command(flatten)]
@@ -54,9 +65,21 @@ struct Image {
     board: String,
     /// `swarm` or `selftest`; on an emulated board also a test or benchmark image
     demo: String,
+    #[command(flatten)]
+    optimise: Optimise,
+}
+
+#[derive(Args)]
+struct Optimise {
     /// Optimise firmware for size (opt-level "s"), not for speed
     #[arg(long)]
     small: bool,
+}
+
+impl Optimise {
+    fn goal(&self) -> Goal {
+        if self.small { Goal::Size } else { Goal::Speed }
+    }
 }
 
 fn board_names() -> PossibleValuesParser {
@@ -67,7 +90,7 @@ fn board_names() -> PossibleValuesParser {
 impl Image {
     fn build(&self) -> Result<PathBuf> {
         let Some(board) = Board::named(&self.board) else {
-            anyhow::ensure!(!self.small, "`--small` is for firmware only");
+            anyhow::ensure!(!self.optimise.small, "`--small` is for firmware only");
             let mut build = cargo();
             build.args(["build", "--quiet", "--release", "--package=ecs-desktop"]);
             build.args(["--bin", &self.demo, firmware::JSON_MESSAGES]);
@@ -85,10 +108,7 @@ impl Image {
                 self.board, self.demo
             )
         })?;
-        owner.build(
-            &self.demo,
-            if self.small { Goal::Size } else { Goal::Speed },
-        )
+        owner.build(&self.demo, self.optimise.goal())
     }
 
     fn run(&self, flags: &[String]) -> Result<u8> {
@@ -106,6 +126,7 @@ fn run(task: Task) -> Result<u8> {
     match task {
         Task::Build(image) => println!("{}", image.build()?.display()),
         Task::Run { image, flags } => return image.run(&flags),
+        Task::Bench { suite, json, optimise } => suite.print(&suite.measure(optimise.goal())?, json),
         Task::Asm { image, name } => {
             anyhow::ensure!(image.board != DESKTOP, "`asm` is for firmware only");
             let functions = disassembly::functions(&image.build()?)?;

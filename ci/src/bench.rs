@@ -1,0 +1,157 @@
+//! Benchmark suites: instruction counts under QEMU, and sizes.
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::ValueEnum;
+
+use crate::board::{self, Board};
+use crate::firmware::{self, Firmware, Goal};
+use crate::{elf, qemu};
+
+/// A set of cases that run on one board.
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Suite {
+    /// The store's operations, flash and RAM on Cortex-M4F
+    StoreM4,
+    /// The kernels on Cortex-M4F
+    KernelsM4,
+    /// The kernels on Cortex-M55
+    KernelsM55,
+    /// The kernels on Cortex-M0
+    KernelsM0,
+}
+
+/// One measurement.
+#[derive(Debug, PartialEq)]
+pub struct Row {
+    case: String,
+    implementation: String,
+    value: f64,
+}
+
+impl Row {
+    /// Reads a line of an image's log: `case impl total count`.
+    fn parse(line: &str) -> Result<Self> {
+        let [case, implementation, total, count] = line.split(' ').collect::<Vec<_>>()[..] else {
+            bail!("expected four words");
+        };
+        let (total, count) = (total.parse::<u32>()?, count.parse::<u32>()?);
+        ensure!(count != 0, "nothing was counted");
+        Ok(Self {
+            case: case.to_owned(),
+            implementation: implementation.to_owned(),
+            value: (f64::from(total) / f64::from(count) * 1000.0).round() / 1000.0,
+        })
+    }
+
+    fn json(&self) -> String {
+        let [case, name] = [&self.case, &self.implementation].map(|text| serde_json::json!(text));
+        format!(r#"{{"case": {case}, "impl": {name}, "value": {}}}"#, self.value)
+    }
+}
+
+impl Suite {
+    /// Runs the suite. Every case checks its own result, and a wrong one is an error.
+    pub fn measure(self, goal: Goal) -> Result<Vec<Row>> {
+        match self {
+            Self::StoreM4 => {
+                let mut rows = counts(&board::QEMU_M4, "store", goal)?;
+                rows.extend(counts(&board::QEMU_M4, "store-ram", goal)?);
+                rows.push(store_flash(&board::QEMU_M4)?);
+                Ok(rows)
+            }
+            Self::KernelsM4 => counts(&board::QEMU_M4, "kernels", goal),
+            Self::KernelsM55 => counts(&board::QEMU_M55, "kernels", goal),
+            Self::KernelsM0 => counts(&board::MICROBIT, "kernels", goal),
+        }
+    }
+
+    /// Prints `rows` as a table, or as one JSON object per line.
+    pub fn print(self, rows: &[Row], json: bool) {
+        let unit = match self {
+            Self::StoreM4 => "per entity, or bytes for `ram` and `flash`",
+            _ => "per element",
+        };
+        let note = format!("Instructions executed under QEMU, not cycles, {unit}.");
+        if json {
+            eprintln!("{note}");
+            rows.iter().for_each(|row| println!("{}", row.json()));
+        } else {
+            println!("{note}\n\n{}", table(rows));
+        }
+    }
+}
+
+fn counts(board: &'static Board, bin: &str, goal: Goal) -> Result<Vec<Row>> {
+    let image = Firmware::new(board, firmware::BENCHES).build(bin, goal)?;
+    let lines = qemu::run(board, &image, |_| ())?.success()?;
+    ensure!(!lines.is_empty(), "the image `{bin}` measured nothing");
+    let rows = lines.iter();
+    rows.map(|line| Row::parse(line).with_context(|| format!("cannot read the row `{line}`")))
+        .collect()
+}
+
+fn store_flash(board: &'static Board) -> Result<Row> {
+    let size = |bin| {
+        let image = Firmware::new(board, firmware::BENCHES).build(bin, Goal::Size)?;
+        qemu::run(board, &image, |_| ())?.success()?;
+        elf::flash_bytes(&image)
+    };
+    Ok(Row {
+        case: "flash".into(),
+        implementation: "ours".into(),
+        value: size("store-flash")? as f64 - size("empty")? as f64,
+    })
+}
+
+/// A line per case and a column per implementation, each in the order of its first row.
+fn table(rows: &[Row]) -> String {
+    let distinct = |key: fn(&Row) -> &str| {
+        let mut keys = Vec::new();
+        for key in rows.iter().map(key) {
+            if !keys.contains(&key) {
+                keys.push(key);
+            }
+        }
+        keys
+    };
+    let (cases, names) = (distinct(|row| &row.case), distinct(|row| &row.implementation));
+    let line = |first: &str, cell: &dyn Fn(&str) -> String| {
+        let cells: String = names.iter().map(|name| format!("{:>11}", cell(name))).collect();
+        format!("{first:<22}{cells}").trim_end().to_owned()
+    };
+    let mut lines = vec![line("case", &str::to_owned)];
+    for case in cases {
+        lines.push(line(case, &|name| {
+            let row = rows.iter().find(|row| row.case == case && row.implementation == name);
+            row.map_or(String::new(), |row| format!("{:.2}", row.value))
+        }));
+    }
+    lines.join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_log_line_becomes_json() {
+        let row = Row::parse("spawn ours 79200 1000").unwrap();
+        assert_eq!(row.json(), r#"{"case": "spawn", "impl": "ours", "value": 79.2}"#);
+    }
+
+    #[test]
+    fn other_lines_are_refused() {
+        for line in ["ERROR hard fault at 0x00000000", "get ours 1", "get ours 1 0", "get ours x 1"] {
+            assert!(Row::parse(line).is_err(), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_table_has_a_column_per_implementation() {
+        let rows = ["add ours 3 2", "add plain 9 2", "dot ours 1 1"];
+        let table = table(&rows.map(|line| Row::parse(line).unwrap()));
+        let cells: Vec<Vec<_>> = table.lines().map(|line| line.split_whitespace().collect()).collect();
+        let expected = [&["case", "ours", "plain"][..], &["add", "1.50", "4.50"], &["dot", "1.00"]];
+        assert_eq!(cells, expected);
+    }
+}

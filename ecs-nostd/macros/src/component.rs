@@ -1,0 +1,193 @@
+//! `#[derive(Component)]`.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{Data, DeriveInput, Error, Fields, Generics, Result, Type, parse_quote};
+
+#[derive(Default)]
+struct Options {
+    by_field: bool,
+    enableable: bool,
+    group: Option<Type>,
+}
+
+impl Options {
+    fn parse(input: &DeriveInput) -> Result<Self> {
+        let mut options = Self::default();
+        let attributes = input.attrs.iter();
+        for attribute in attributes.filter(|attribute| attribute.path().is_ident("component")) {
+            attribute.parse_nested_meta(|option| {
+                let repeated = if option.path.is_ident("by_field") {
+                    std::mem::replace(&mut options.by_field, true)
+                } else if option.path.is_ident("enableable") {
+                    std::mem::replace(&mut options.enableable, true)
+                } else if option.path.is_ident("group") {
+                    options.group.replace(option.value()?.parse()?).is_some()
+                } else {
+                    return Err(option.error("expected `by_field`, `enableable` or `group = ..`"));
+                };
+                if repeated {
+                    return Err(option.error("this option is given twice"));
+                }
+                Ok(())
+            })?;
+        }
+        Ok(options)
+    }
+}
+
+pub fn derive(input: DeriveInput) -> Result<TokenStream> {
+    let options = Options::parse(&input)?;
+    let ident = &input.ident;
+    let name = ident.unraw().to_string();
+    let mut generics = crate::all_static(&input.generics);
+    let mut output = TokenStream::new();
+
+    let layout = if options.by_field {
+        // On a concrete type the bound is checked at once, and its span says what asked for it.
+        let (_, arguments, _) = input.generics.split_for_impl();
+        let copy = quote_spanned!(ident.span()=> #ident #arguments: ::core::marker::Copy);
+        generics
+            .make_where_clause()
+            .predicates
+            .push(parse_quote!(#copy));
+        output.extend(by_field(&input, &generics)?);
+        quote!(::ecs_nostd::Split)
+    } else {
+        quote!(::ecs_nostd::Whole)
+    };
+
+    let (parameters, arguments, bounds) = generics.split_for_impl();
+    let this = quote!(#ident #arguments #bounds);
+    let enableable = options.enableable;
+    if enableable {
+        output.extend(quote!(unsafe impl #parameters ::ecs_nostd::Enableable for #this {}));
+    }
+
+    let (group, index) = match &options.group {
+        Some(group) => (
+            quote!(#group),
+            quote!(<#group as ::ecs_nostd::Includes<Self>>::BASE),
+        ),
+        None => {
+            output.extend(quote! {
+                unsafe impl #parameters ::ecs_nostd::Group for #this {
+                    const COMPONENTS: &'static [::ecs_nostd::__private::ComponentInfo] =
+                        &[::ecs_nostd::__private::ComponentInfo::of::<Self>()];
+                }
+            });
+            (quote!(Self), quote!(0))
+        }
+    };
+    output.extend(quote! {
+        unsafe impl #parameters ::ecs_nostd::Component for #this {
+            type Layout = #layout;
+            type Group = #group;
+            const NAME: &'static ::core::primitive::str = #name;
+            const ENABLEABLE: ::core::primitive::bool = #enableable;
+            const INDEX: ::core::primitive::usize = #index;
+        }
+    });
+    Ok(output)
+}
+
+/// Declares the struct of field views, and implements `ByField`.
+fn by_field(input: &DeriveInput, generics: &Generics) -> Result<TokenStream> {
+    let DeriveInput { ident, vis, .. } = input;
+    let fields = match &input.data {
+        Data::Struct(data) if !data.fields.is_empty() => &data.fields,
+        _ => {
+            return Err(Error::new(
+                ident.span(),
+                "`by_field` needs a struct with fields",
+            ));
+        }
+    };
+    if let Some(lifetime) = generics.lifetimes().next() {
+        let message = "`by_field` takes no lifetime parameter: write `'static` in the field";
+        return Err(Error::new(lifetime.span(), message));
+    }
+
+    let views = format_ident!("{}Fields", ident);
+    let doc = format!(
+        "The fields of [`{}`], each as a reference or a slice.",
+        ident.unraw()
+    );
+    let mut view_generics = generics.clone();
+    view_generics
+        .params
+        .insert(0, parse_quote!(__View: ::ecs_nostd::View));
+    let (_, view_arguments, _) = view_generics.split_for_impl();
+    let (parameters, arguments, bounds) = generics.split_for_impl();
+
+    let declarations = fields.iter().map(|field| {
+        let syn::Field {
+            vis,
+            ident,
+            colon_token,
+            ty,
+            ..
+        } = field;
+        let docs = field
+            .attrs
+            .iter()
+            .filter(|attribute| attribute.path().is_ident("doc"));
+        quote!(#(#docs)* #vis #ident #colon_token <__View as ::ecs_nostd::View>::Of<#ty>)
+    });
+    let body = match fields {
+        Fields::Named(_) => quote!(#bounds { #(#declarations,)* }),
+        _ => quote!((#(#declarations,)*) #bounds;),
+    };
+    let members: Vec<_> = fields.members().collect();
+    let types: Vec<_> = fields.iter().map(|field| &field.ty).collect();
+
+    Ok(quote! {
+        #[doc = #doc]
+        #[allow(dead_code)]
+        #vis struct #views #view_generics #body
+
+        unsafe impl #parameters ::ecs_nostd::ByField for #ident #arguments #bounds {
+            type Fields<__View: ::ecs_nostd::View> = #views #view_arguments;
+
+            const COLUMNS: &'static [::core::alloc::Layout] =
+                &[#(::core::alloc::Layout::new::<#types>()),*];
+
+            #[inline(always)]
+            unsafe fn fields<__View: ::ecs_nostd::View>(
+                mut __columns: ::ecs_nostd::__private::Column,
+                __at: ::core::primitive::usize,
+            ) -> Self::Fields<__View> {
+                unsafe {
+                    #views {
+                        #(#members: __View::next::<#types>(&mut __columns, __at),)*
+                    }
+                }
+            }
+
+            #[inline(always)]
+            unsafe fn gather(
+                mut __columns: ::ecs_nostd::__private::Column,
+                __row: ::core::primitive::usize,
+            ) -> Self {
+                unsafe {
+                    Self {
+                        #(#members: ::ecs_nostd::__private::read_field::<#types>(&mut __columns, __row),)*
+                    }
+                }
+            }
+
+            #[inline(always)]
+            unsafe fn scatter(
+                self,
+                mut __columns: ::ecs_nostd::__private::Column,
+                __row: ::core::primitive::usize,
+            ) {
+                unsafe {
+                    #(::ecs_nostd::__private::write_field::<#types>(&mut __columns, __row, self.#members);)*
+                }
+            }
+        }
+    })
+}

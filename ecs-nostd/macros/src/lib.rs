@@ -1,0 +1,53 @@
+//! The macros of `ecs-nostd`. Use them through that crate, which documents them.
+
+#![expect(
+    missing_docs,
+    reason = "the docs stand on the re-exports, where examples can run"
+)]
+
+mod component;
+mod list;
+mod storage;
+
+use proc_macro::TokenStream;
+
+#[proc_macro_derive(Component, attributes(component))]
+pub fn component(input: TokenStream) -> TokenStream {
+    expand(input, component::derive)
+}
+
+#[proc_macro]
+pub fn schema(input: TokenStream) -> TokenStream {
+    expand(input, list::schema)
+}
+
+#[proc_macro]
+pub fn group(input: TokenStream) -> TokenStream {
+    expand(input, list::group)
+}
+
+#[proc_macro]
+pub fn storage(input: TokenStream) -> TokenStream {
+    expand(input, storage::declare)
+}
+
+fn expand<T: syn::parse::Parse>(
+    input: TokenStream,
+    generate: fn(T) -> syn::Result<proc_macro2::TokenStream>,
+) -> TokenStream {
+    let output = syn::parse(input).and_then(generate);
+    output.unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Bounds every parameter by `'static`, as components and groups must be.
+fn all_static(generics: &syn::Generics) -> syn::Generics {
+    let mut generics = generics.clone();
+    for parameter in &mut generics.params {
+        match parameter {
+            syn::GenericParam::Type(ty) => ty.bounds.push(syn::parse_quote!('static)),
+            syn::GenericParam::Lifetime(life) => life.bounds.push(syn::parse_quote!('static)),
+            syn::GenericParam::Const(_) => {}
+        }
+    }
+    generics
+}

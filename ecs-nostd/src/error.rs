@@ -1,0 +1,170 @@
+//! What can go wrong at run time.
+
+use core::fmt;
+
+use crate::Entity;
+
+/// Why an operation was refused. The world is as it was before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Error {
+    /// The entity was despawned, or never existed.
+    NoSuchEntity(Entity),
+    /// The entity lacks the component of this name.
+    MissingComponent(&'static str),
+    /// A pool has too little room left.
+    Full {
+        /// What ran out.
+        pool: Pool,
+        /// How many the world was configured with.
+        limit: u32,
+    },
+    /// Not even one entity with this set of components fits a chunk.
+    RowTooLarge {
+        /// The size of a chunk that would hold one.
+        bytes: u32,
+        /// The size of this world's chunks.
+        limit: u32,
+    },
+    /// The storage has already handed out its world.
+    StorageTaken,
+    /// A [`Config`](crate::Config) breaks the rule given here.
+    InvalidConfig(&'static str),
+    /// The region or the heap cannot provide the memory that the configuration takes.
+    OutOfMemory {
+        /// What it takes.
+        bytes: usize,
+    },
+}
+
+/// Something of which a world has a fixed number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Pool {
+    /// Entity slots: [`Config::entities`](crate::Config::entities).
+    Entities,
+    /// Chunks: [`Config::chunks`](crate::Config::chunks).
+    Chunks,
+    /// Sets of components in use: [`Config::archetypes`](crate::Config::archetypes).
+    Archetypes,
+}
+
+impl Pool {
+    /// The name of its setting in [`storage!`](crate::storage!) and [`Config`](crate::Config).
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Entities => "entities",
+            Self::Chunks => "chunks",
+            Self::Archetypes => "archetypes",
+        }
+    }
+}
+
+/// An [`Error`], with the value that could not be stored. `?` turns it into the bare error.
+///
+/// ```
+/// # use ecs_nostd::{Component, Error, Pool, schema, storage};
+/// #[derive(Component)]
+/// struct Pin(u8);
+///
+/// schema! { Board: Pin }
+/// storage! { static STORE: Board, chunks = 1, entities = 1 }
+///
+/// let mut world = STORE.take()?;
+/// world.spawn(Pin(4))?;
+/// let rejected = world.spawn(Pin(5)).unwrap_err();
+/// assert_eq!(rejected.error, Error::Full { pool: Pool::Entities, limit: 1 });
+/// assert_eq!(rejected.value.0, 5);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Rejected<T> {
+    /// Why it was refused.
+    pub error: Error,
+    /// What the operation was given, untouched.
+    pub value: T,
+}
+
+impl<T> From<Rejected<T>> for Error {
+    #[inline]
+    fn from(rejected: Rejected<T>) -> Self {
+        rejected.error
+    }
+}
+
+/// A rule of the store that [`World::check`](crate::World::check) found broken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Corruption {
+    /// What should hold, and does not.
+    pub rule: &'static str,
+}
+
+/// Implements `Display` and `defmt::Format` from one text. `$write` stands for either's `write!`.
+macro_rules! message {
+    ([$($generics:tt)*] $type:ty, |$this:ident, $f:ident, $write:ident| $body:expr) => {
+        impl<$($generics)*> core::fmt::Display for $type {
+            fn fmt(&self, $f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                use core::write as $write;
+                let $this = self;
+                $body
+            }
+        }
+
+        #[cfg(feature = "defmt")]
+        impl<$($generics)*> defmt::Format for $type {
+            fn format(&self, $f: defmt::Formatter<'_>) {
+                use defmt::write as $write;
+                let $this = self;
+                $body
+            }
+        }
+    };
+}
+
+message!([] Error, |error, f, say| match *error {
+    Error::NoSuchEntity(entity) => say!(f, "entity {} does not exist", entity),
+    Error::MissingComponent(name) => say!(f, "the entity has no `{}`", name),
+    Error::Full { pool, limit } => say!(f, "out of {}: the limit is {}", pool, limit),
+    Error::RowTooLarge { bytes, limit } => say!(
+        f,
+        "one entity with these components needs a chunk of {} bytes: the limit is {}",
+        bytes,
+        limit
+    ),
+    Error::StorageTaken => say!(f, "the storage has already handed out its world"),
+    Error::InvalidConfig(rule) => say!(f, "invalid configuration: {}", rule),
+    Error::OutOfMemory { bytes } => say!(f, "out of memory: the world takes {} bytes", bytes),
+});
+message!([] Pool, |pool, f, say| say!(f, "{}", pool.name()));
+message!([T] Rejected<T>, |rejected, f, say| say!(f, "{}", rejected.error));
+message!([] Corruption, |broken, f, say| say!(f, "the store is corrupt: {}", broken.rule));
+
+/// Leaves out the value, so that `unwrap` works for any component.
+impl<T> fmt::Debug for Rejected<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Rejected");
+        fields.field("error", &self.error).finish_non_exhaustive()
+    }
+}
+
+impl core::error::Error for Error {}
+impl<T> core::error::Error for Rejected<T> {}
+impl core::error::Error for Corruption {}
+
+/// Fails the build with the concatenation of `parts`. Call it only in constants.
+#[track_caller]
+pub(crate) const fn fail_build(parts: &[&str]) -> ! {
+    let mut text = [0; 1024];
+    let (mut len, mut part) = (0, 0);
+    while part < parts.len() && len + parts[part].len() <= text.len() {
+        let bytes = parts[part].as_bytes();
+        let rest = text.split_at_mut(len).1;
+        rest.split_at_mut(bytes.len()).0.copy_from_slice(bytes);
+        len += bytes.len();
+        part += 1;
+    }
+    match core::str::from_utf8(text.split_at(len).0) {
+        Ok(message) => panic!("{}", message),
+        Err(_) => unreachable!(),
+    }
+}

@@ -1,0 +1,90 @@
+//! An entity component system for microcontrollers.
+//!
+//! Its goals, in order: no undefined behaviour and no panic; no heap and no unbounded work; the
+//! speed and size of hand-written arrays; and a first program that fits a screen.
+//!
+//! ```
+//! use ecs_nostd::{Component, Error, Without, schema, storage};
+//!
+//! #[derive(Component)]
+//! struct Position(i32);
+//! #[derive(Component)]
+//! #[component(enableable)]
+//! struct Velocity(i32);
+//! #[derive(Component)]
+//! struct Frozen;
+//!
+//! schema! { Game: Position, Velocity, Frozen }
+//! storage! { static STORE: Game, chunks = 4, entities = 2000 }
+//!
+//! let mut world = STORE.take()?;
+//! let ship = world.spawn((Position(0), Velocity(3)))?;
+//! world
+//!     .query_filtered::<(&mut Position, &Velocity), Without<Frozen>>()
+//!     .for_each(|(position, velocity)| position.0 += velocity.0);
+//! assert_eq!(world.get::<Position>(ship)?.0, 3);
+//! # Ok::<(), Error>(())
+//! ```
+//!
+//! # The parts
+//!
+//! - A [`Component`](macro@Component) is any `'static` type. A [`schema!`] lists those of an
+//!   application, so that ids, sizes and aliasing are settled at compile time.
+//! - [`storage!`] reserves a static for a [`World`], with the capacities of a [`Config`]. No other
+//!   signature mentions them.
+//! - Entities with the same set of components form an archetype, whose rows are packed into
+//!   chunks of one size, a column per component or per field.
+//! - A [`Query`] visits them entity by entity, or [`Chunk`] by chunk as aligned slices and a
+//!   [`Mask`].
+//!
+//! # Features
+//!
+//! - `alloc`: `World::boxed`, a world on the heap that is sized at run time.
+//! - `defmt`: `defmt::Format` for public types and errors.
+
+#![no_std]
+
+#[cfg(feature = "alloc")]
+extern crate alloc;
+
+mod config;
+mod entity;
+mod error;
+mod geometry;
+mod macros;
+mod query;
+#[allow(unsafe_code)]
+mod schema;
+mod storage;
+#[allow(unsafe_code)]
+mod store;
+mod version;
+mod world;
+
+pub use config::Config;
+pub use entity::Entity;
+pub use error::{Corruption, Error, Pool, Rejected};
+pub use geometry::MAX_ROWS;
+pub use macros::{Component, group, schema, storage};
+use macros::{for_tuples, opaque_format};
+pub use query::{
+    BitMut, BitsMut, Chunk, Chunks, Enabled, EnabledMut, Entities, Fields, InSchema,
+    IncludeDisabled, Iter, Mask, Query, QueryData, QueryFilter, ReadOnly, Term, With, Without,
+};
+pub use schema::{Component, Enableable, Group, Has, Includes, MAX_COMPONENTS, Schema};
+pub use storage::Storage;
+pub use store::{
+    Bundle, ByField, Gathered, GatheredMut, Layout, Mut, Ref, Refs, RefsMut, Slice, SliceMut,
+    Slices, SlicesMut, Spawned, Split, View, Whole,
+};
+pub use version::Version;
+pub use world::World;
+
+/// What the macros expand to. It is no part of the stable interface.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::schema::{ComponentInfo, Shape, base, concat, member, shapes};
+    pub use crate::store::{
+        Column, Region, StaticRegion, Taken, read_field, region_bytes, write_field,
+    };
+}

@@ -1,0 +1,135 @@
+//! The public macros with their docs, whose examples need this crate, and two private ones.
+
+/// Makes a type a [`Component`](trait@crate::Component). A type without size is a tag.
+///
+/// `#[component(..)]` takes these options:
+///
+/// | Option | Effect |
+/// | --- | --- |
+/// | `enableable` | Each entity gets a bit that hides the component from queries. |
+/// | `by_field` | One column per field, for a `Copy` struct. See [`ByField`](crate::ByField). |
+/// | `group = G` | It reaches a schema through the [`group!`] `G`. |
+///
+/// ```
+/// use ecs_nostd::{Component, SlicesMut};
+///
+/// #[derive(Component, Clone, Copy)]
+/// #[component(by_field, enableable)]
+/// struct Velocity {
+///     x: f32,
+///     y: f32,
+/// }
+///
+/// // `by_field` also declares `VelocityFields`, with the same fields and visibility.
+/// fn stop(velocities: VelocityFields<SlicesMut<'_>>) {
+///     velocities.x.fill(0.0);
+///     velocities.y.fill(0.0);
+/// }
+/// ```
+///
+/// A component that is aligned to more than 64 bytes, or is too large for a chunk, fails the
+/// build of a schema or a storage that has it.
+pub use ecs_nostd_macros::Component;
+/// Declares a [`Group`](crate::Group): a library's components under one name, which a schema
+/// lists in their place. Each of them names the group in turn. Groups can be generic.
+///
+/// ```
+/// mod physics {
+///     use ecs_nostd::{Component, group};
+///
+///     #[derive(Component)]
+///     #[component(group = Physics<N>)]
+///     pub struct Mass<N>(pub N);
+///
+///     #[derive(Component)]
+///     #[component(group = Physics<N>)]
+///     pub struct Force<N>(pub N);
+///
+///     group! { pub Physics<N>: Mass<N>, Force<N> }
+/// }
+///
+/// #[derive(ecs_nostd::Component)]
+/// struct Player;
+///
+/// ecs_nostd::schema! { Game: Player, physics::Physics<f32> }
+/// ```
+pub use ecs_nostd_macros::group;
+/// Declares a [`Schema`](crate::Schema): a type that stands for a list of at most 256 components,
+/// named one by one or by [`group!`]. A component can be in any number of schemas.
+///
+/// ```
+/// use ecs_nostd::{Component, World, schema};
+///
+/// #[derive(Component)]
+/// struct Voltage(u16);
+/// #[derive(Component)]
+/// struct Alarm;
+///
+/// schema! {
+///     /// All that the monitor keeps.
+///     pub Monitor: Voltage, Alarm
+/// }
+///
+/// fn tick(world: &mut World<Monitor>) {}
+/// ```
+pub use ecs_nostd_macros::schema;
+/// Declares a static [`Storage`](crate::Storage), which takes no flash and never passes through
+/// the stack.
+///
+/// After the schema come the settings of [`Config`](crate::Config), by name. An impossible one
+/// fails the build. Two more are taken:
+///
+/// - `config` is a constant `Config` to start from.
+/// - `section` puts the memory in a linker section that start-up code need not clear, not in
+///   `.bss`. Its name starts with `.uninit`, which rules out those that mean something to a linker.
+///
+/// ```
+/// use ecs_nostd::{Component, Config, schema, storage};
+///
+/// #[derive(Component)]
+/// struct Sample(i16);
+///
+/// schema! { Scope: Sample }
+///
+/// storage! { static STORE: Scope, chunks = 8, chunk_bytes = 1024, entities = 500 }
+///
+/// const SHARED: Config = Config::new().chunks(4).entities(2000);
+/// # #[cfg(target_os = "linux")]
+/// storage! { pub static FAST: Scope, config = SHARED, section = ".uninit.ccm" }
+/// ```
+pub use ecs_nostd_macros::storage;
+
+/// Calls a macro once for each length of tuple, with the name and index of each element.
+macro_rules! for_tuples {
+    ($each:ident) => {
+        $crate::for_tuples!($each []
+            A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11 M 12 N 13 O 14 P 15);
+    };
+    ($each:ident [$($done:tt)*]) => {
+        $each!($($done)*);
+    };
+    ($each:ident [$($done:tt)*] $name:ident $index:tt $($rest:tt)*) => {
+        $each!($($done)*);
+        $crate::for_tuples!($each [$($done)* $name $index] $($rest)*);
+    };
+}
+pub(crate) use for_tuples;
+
+/// Implements `Debug` and `defmt::Format` for a type that has nothing to show but its name.
+macro_rules! opaque_format {
+    ([$($generics:tt)*] $type:ty, $name:literal) => {
+        impl<$($generics)*> core::fmt::Debug for $type {
+            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                f.debug_struct($name).finish_non_exhaustive()
+            }
+        }
+
+        #[cfg(feature = "defmt")]
+        impl<$($generics)*> defmt::Format for $type {
+            fn format(&self, f: defmt::Formatter<'_>) {
+                defmt::write!(f, "{=str} {{ .. }}", $name);
+            }
+        }
+    };
+}
+pub(crate) use opaque_format;

@@ -1,0 +1,84 @@
+//! What a query borrows, worked out in constants so that aliasing fails the build.
+
+use crate::Schema;
+use crate::error::fail_build;
+use crate::schema::ComponentSet;
+
+/// What a term lends out. A component's values and its bits are borrowed apart.
+#[derive(Clone, Copy, Debug)]
+pub struct Access {
+    values: Borrows,
+    bits: Borrows,
+}
+
+impl Access {
+    pub(super) const NONE: Self = Self {
+        values: Borrows::NONE,
+        bits: Borrows::NONE,
+    };
+
+    pub(super) const fn values(id: u8, mutable: bool) -> Self {
+        let values = Borrows::of(id, mutable);
+        Self {
+            values,
+            ..Self::NONE
+        }
+    }
+
+    pub(super) const fn bits(id: u8, mutable: bool) -> Self {
+        let bits = Borrows::of(id, mutable);
+        Self { bits, ..Self::NONE }
+    }
+
+    /// The access of all `parts` at once. Fails the build if two of them alias.
+    #[track_caller]
+    pub(super) const fn combine<S: Schema>(mut parts: &[Self]) -> Self {
+        let mut all = Self::NONE;
+        while let [part, others @ ..] = parts {
+            all.values = all.values.and::<S>(&part.values, "`");
+            all.bits = all.bits.and::<S>(&part.bits, "the enabled bits of `");
+            parts = others;
+        }
+        all
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Borrows {
+    any: ComponentSet,
+    mutable: ComponentSet,
+}
+
+impl Borrows {
+    const NONE: Self = Self {
+        any: ComponentSet::EMPTY,
+        mutable: ComponentSet::EMPTY,
+    };
+
+    const fn of(id: u8, mutable: bool) -> Self {
+        let any = ComponentSet::of(id);
+        let mutable = if mutable { any } else { ComponentSet::EMPTY };
+        Self { any, mutable }
+    }
+
+    #[track_caller]
+    const fn and<S: Schema>(self, other: &Self, what: &str) -> Self {
+        let clashes = (
+            self.mutable.first_common(&other.any),
+            other.mutable.first_common(&self.any),
+        );
+        if let (Some(id), _) | (_, Some(id)) = clashes {
+            let name = S::COMPONENTS[id].name;
+            fail_build(&[
+                "the query borrows ",
+                what,
+                name,
+                "` twice, at least once mutably",
+            ]);
+        }
+        Self {
+            any: self.any.union(other.any),
+            mutable: self.mutable.union(other.mutable),
+        }
+    }
+}

@@ -1,0 +1,267 @@
+//! Terms that fetch values and entities.
+
+use core::any::TypeId;
+use core::marker::PhantomData;
+
+use super::{Access, InSchema, QueryData, ReadOnly, Term};
+use crate::store::{ArchetypePtr, ChunkPtr, Column, Layout, SlotColumn, SlotTable, bit};
+use crate::{
+    ByField, Component, Entity, Has, Mut, Ref, Refs, RefsMut, Schema, Slice, SliceMut, Slices,
+    SlicesMut, Split, Version,
+};
+
+/// Fetches a by-field component as one reference per field, with no copy: `Fields<&T>` or
+/// `Fields<&mut T>`.
+///
+/// ```
+/// # use ecs_nostd::{Component, Error, Fields, schema, storage};
+/// #[derive(Component, Clone, Copy)]
+/// #[component(by_field)]
+/// struct Trace { samples: [i16; 64], cursor: u8 }
+///
+/// # schema! { Scope: Trace }
+/// # storage! { static STORE: Scope, chunks = 1, entities = 8 }
+/// # let mut world = STORE.take()?;
+/// let probe = world.spawn(Trace { samples: [0; 64], cursor: 0 })?;
+/// world.query::<Fields<&mut Trace>>().for_each(|trace| {
+///     trace.samples[usize::from(*trace.cursor)] = 7;
+///     *trace.cursor += 1;
+/// });
+/// assert_eq!(world.get::<Trace>(probe)?.samples[0], 7);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Fields<R>(PhantomData<R>);
+
+/// Implements [`Term`] and [`InSchema`] for a term that needs `T` there and enabled.
+macro_rules! enabled_term {
+    ($term:ty, [$($bound:tt)*], $access:expr) => {
+        // SAFETY: `matches` checks that the column exists.
+        unsafe impl<T: $($bound)*> Term for $term {
+            type Ids = u8;
+            type State = Column;
+
+            #[inline(always)]
+            unsafe fn matches(id: u8, archetype: ArchetypePtr) -> bool {
+                // SAFETY: the id is of the store's schema.
+                unsafe { archetype.has(id) }
+            }
+
+            #[inline(always)]
+            unsafe fn state(id: u8, chunk: ChunkPtr, _: SlotTable) -> Column {
+                // SAFETY: the chunk's archetype matches.
+                unsafe { chunk.column(id) }
+            }
+
+            #[inline(always)]
+            unsafe fn word(column: Column, row: usize) -> u32 {
+                // SAFETY: an enableable component has bits.
+                if T::ENABLEABLE { unsafe { column.bits().word(row) }.get() } else { u32::MAX }
+            }
+        }
+
+        // SAFETY: `Has` vouches for the id, and the term borrows no other component.
+        unsafe impl<S: Has<T>, T: $($bound)*> InSchema<S> for $term {
+            const IDS: u8 = S::ID;
+            const ACCESS: Access = $access;
+        }
+    };
+}
+pub(super) use enabled_term;
+
+macro_rules! value_term {
+    (
+        $term:ty, [$($bound:tt)*], writes = $writes:literal,
+        $item:ty = $get:path, $columns:ty = $slice:path
+    ) => {
+        enabled_term!($term, [$($bound)*], Access::values(S::ID, $writes));
+
+        // SAFETY: it lends the values of `T` in the rows asked for, mutably only if it says so.
+        unsafe impl<T: $($bound)*> QueryData for $term {
+            type Item<'a> = $item;
+            type Columns<'a> = $columns;
+
+            #[inline(always)]
+            unsafe fn stamp(column: Column, version: Version) {
+                if $writes {
+                    // SAFETY: the caller has write access.
+                    unsafe { column.stamp(version) }
+                }
+            }
+
+            #[inline(always)]
+            unsafe fn version(column: Column, component: TypeId) -> Option<Version> {
+                // SAFETY: the caller has read access.
+                (component == TypeId::of::<T>()).then(|| unsafe { column.version() })
+            }
+
+            #[inline(always)]
+            unsafe fn item<'a>(column: Column, row: usize) -> Self::Item<'a> {
+                // SAFETY: the caller's promise.
+                unsafe { $get(column, row) }
+            }
+
+            #[inline(always)]
+            unsafe fn columns<'a>(column: Column, len: usize) -> Self::Columns<'a> {
+                // SAFETY: the caller's promise.
+                unsafe { $slice(column, len) }
+            }
+        }
+    };
+}
+
+value_term! {
+    &T, [Component], writes = false,
+    Ref<'a, T> = T::Layout::get, Slice<'a, T> = T::Layout::slice
+}
+value_term! {
+    &mut T, [Component], writes = true,
+    Mut<'a, T> = T::Layout::get_mut, SliceMut<'a, T> = T::Layout::slice_mut
+}
+value_term! {
+    Fields<&T>, [Component<Layout = Split> + ByField], writes = false,
+    T::Fields<Refs<'a>> = T::fields, T::Fields<Slices<'a>> = T::fields
+}
+value_term! {
+    Fields<&mut T>, [Component<Layout = Split> + ByField], writes = true,
+    T::Fields<RefsMut<'a>> = T::fields, T::Fields<SlicesMut<'a>> = T::fields
+}
+
+// SAFETY: it lends shared references and copies.
+unsafe impl<T: Component> ReadOnly for &T {}
+// SAFETY: it lends shared references.
+unsafe impl<T: Component<Layout = Split> + ByField> ReadOnly for Fields<&T> {}
+
+// SAFETY: it asks `D` for a state only where `D` matches.
+unsafe impl<D: QueryData> Term for Option<D> {
+    type Ids = D::Ids;
+    type State = Option<D::State>;
+
+    #[inline(always)]
+    unsafe fn matches(_: D::Ids, _: ArchetypePtr) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    unsafe fn state(ids: D::Ids, chunk: ChunkPtr, slots: SlotTable) -> Self::State {
+        // SAFETY: the caller's promise, and the check.
+        unsafe { D::matches(ids, chunk.archetype()).then(|| D::state(ids, chunk, slots)) }
+    }
+}
+
+// SAFETY: it borrows what `D` does, or nothing.
+unsafe impl<D: QueryData> QueryData for Option<D> {
+    type Item<'a> = Option<D::Item<'a>>;
+    type Columns<'a> = Option<D::Columns<'a>>;
+
+    #[inline(always)]
+    unsafe fn stamp(state: Self::State, version: Version) {
+        if let Some(state) = state {
+            // SAFETY: the caller's promise.
+            unsafe { D::stamp(state, version) }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn version(state: Self::State, component: TypeId) -> Option<Version> {
+        // SAFETY: the caller's promise.
+        unsafe { D::version(state?, component) }
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(state: Self::State, row: usize) -> Self::Item<'a> {
+        let state = state?;
+        // SAFETY: the caller's promise.
+        unsafe { (D::word(state, row) & bit(row) != 0).then(|| D::item(state, row)) }
+    }
+
+    #[inline(always)]
+    unsafe fn columns<'a>(state: Self::State, len: usize) -> Self::Columns<'a> {
+        // SAFETY: the caller's promise.
+        Some(unsafe { D::columns(state?, len) })
+    }
+}
+
+// SAFETY: `D` does not write.
+unsafe impl<D: ReadOnly> ReadOnly for Option<D> {}
+
+// SAFETY: these are the ids and the access of `D`.
+unsafe impl<S: Schema, D: QueryData + InSchema<S>> InSchema<S> for Option<D> {
+    const IDS: D::Ids = D::IDS;
+    const ACCESS: Access = D::ACCESS;
+}
+
+// SAFETY: every chunk has slot indices.
+unsafe impl Term for Entity {
+    type Ids = ();
+    type State = (SlotColumn, SlotTable);
+
+    #[inline(always)]
+    unsafe fn matches((): (), _: ArchetypePtr) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    unsafe fn state((): (), chunk: ChunkPtr, slots: SlotTable) -> Self::State {
+        (chunk.slots(), slots)
+    }
+}
+
+// SAFETY: it reads only what a structural change could alter.
+unsafe impl QueryData for Entity {
+    type Item<'a> = Entity;
+    type Columns<'a> = Entities<'a>;
+
+    #[inline(always)]
+    unsafe fn item<'a>((column, slots): Self::State, row: usize) -> Self::Item<'a> {
+        // SAFETY: the row is in use, so its slot is.
+        unsafe { slots.entity(column.get(row)) }
+    }
+
+    #[inline(always)]
+    unsafe fn columns<'a>(state: Self::State, len: usize) -> Self::Columns<'a> {
+        Entities {
+            state,
+            len,
+            chunk: PhantomData,
+        }
+    }
+}
+
+// SAFETY: it writes nothing.
+unsafe impl ReadOnly for Entity {}
+
+// SAFETY: it has no ids, and borrows no component.
+unsafe impl<S: Schema> InSchema<S> for Entity {
+    const IDS: () = ();
+}
+
+/// The entities of a chunk, by row. A chunk stores only their slots' indices, so this is no slice.
+#[derive(Clone, Copy)]
+pub struct Entities<'a> {
+    state: <Entity as Term>::State,
+    len: usize,
+    chunk: PhantomData<&'a ()>,
+}
+
+impl<'a> Entities<'a> {
+    /// The entity in `row`, if the chunk has that many.
+    #[inline]
+    pub fn get(self, row: usize) -> Option<Entity> {
+        // SAFETY: the row is in use, and the chunk stays borrowed.
+        (row < self.len).then(|| unsafe { Entity::item(self.state, row) })
+    }
+
+    /// The entity of every row, whether or not it passes the mask.
+    #[inline]
+    pub fn iter(self) -> impl ExactSizeIterator<Item = Entity> + use<'a> {
+        (0..self.len).map(move |row| {
+            let entities = self;
+            // SAFETY: the row is in use, and the chunk stays borrowed.
+            unsafe { Entity::item(entities.state, row) }
+        })
+    }
+}
+
+crate::opaque_format!(['a] Entities<'a>, "Entities");

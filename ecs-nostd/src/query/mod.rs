@@ -1,0 +1,150 @@
+//! Queries: visiting the entities that have certain components.
+
+mod access;
+#[allow(unsafe_code)]
+mod bits;
+#[allow(unsafe_code)]
+mod data;
+#[allow(unsafe_code)]
+mod filter;
+#[allow(unsafe_code)]
+mod term;
+#[allow(unsafe_code)]
+mod visit;
+
+use access::Access;
+pub use bits::{BitMut, BitsMut, Enabled, EnabledMut};
+pub use data::{Entities, Fields};
+pub use filter::{IncludeDisabled, With, Without};
+pub use term::{InSchema, QueryData, QueryFilter, ReadOnly, Term};
+use visit::Selection;
+pub use visit::{Chunk, Chunks, Iter};
+
+use crate::Schema;
+use crate::store::Store;
+
+/// Which rows of a chunk match: all if `None`, else row `i` if bit `i % 32` of word `i / 32` is
+/// set. The kernels of `ecs-kernels` take it as it is.
+pub type Mask<'a> = Option<&'a [u32]>;
+
+/// The entities of a world that have the data `D` and pass the filter `F`.
+///
+/// [`QueryData`] and [`QueryFilter`] list the terms. A query that borrows a component twice, once
+/// mutably, fails the build. Entities come archetype by archetype, oldest archetype first, in an
+/// order that depends only on the operations done to the world.
+///
+/// Write access stamps the [`Version`](crate::Version) of a column in each chunk that has a
+/// matching entity, whether or not a value changes.
+///
+/// The type names no schema, so a library can take one from any application:
+///
+/// ```
+/// use ecs_nostd::{Component, Query, Without};
+///
+/// #[derive(Component)]
+/// pub struct Heat(pub u16);
+/// #[derive(Component)]
+/// pub struct Insulated;
+///
+/// pub fn cool(mut hot: Query<&mut Heat, Without<Insulated>>) {
+///     hot.for_each(|heat| heat.0 /= 2);
+/// }
+/// #
+/// # ecs_nostd::schema! { Kiln: Heat, Insulated }
+/// # ecs_nostd::storage! { static STORE: Kiln, chunks = 2, entities = 8 }
+/// # let mut world = STORE.take()?;
+///
+/// let brick = world.spawn(Heat(900))?;
+/// cool(world.query_filtered());
+/// assert_eq!(world.get::<Heat>(brick)?.0, 450);
+/// # Ok::<(), ecs_nostd::Error>(())
+/// ```
+#[must_use = "a query does nothing until it is visited"]
+pub struct Query<'w, D: QueryData, F: QueryFilter = ()>(Selection<'w, D, F>);
+
+impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
+    #[inline(always)]
+    pub(crate) fn exclusive<S: Schema>(store: &'w mut Store<S>) -> Self
+    where
+        D: InSchema<S>,
+        F: InSchema<S>,
+    {
+        Self(Selection::exclusive(store))
+    }
+
+    #[inline(always)]
+    pub(crate) fn shared<S: Schema>(store: &'w Store<S>) -> Self
+    where
+        D: InSchema<S> + ReadOnly,
+        F: InSchema<S>,
+    {
+        Self(Selection::shared(store))
+    }
+
+    /// Calls `visit` for each entity. This is the fastest way to visit them one by one.
+    #[inline(always)]
+    pub fn for_each<'q>(&'q mut self, mut visit: impl FnMut(D::Item<'q>)) {
+        self.iter().fold((), move |(), item| visit(item));
+    }
+
+    /// An iterator over the entities.
+    #[inline(always)]
+    pub fn iter(&mut self) -> Iter<'_, D, F> {
+        self.0.reborrow().into_iter()
+    }
+
+    /// An iterator over the chunks, whose aligned columns and mask are what kernels take.
+    ///
+    /// ```
+    /// # use ecs_nostd::{Component, Error, schema, storage};
+    /// #[derive(Component, Clone, Copy)]
+    /// #[component(by_field, enableable)]
+    /// struct Reading { raw: i16, offset: i16 }
+    ///
+    /// # schema! { Sensors: Reading }
+    /// # storage! { static STORE: Sensors, chunks = 1, entities = 8 }
+    /// # let mut world = STORE.take()?;
+    /// world.spawn(Reading { raw: 10, offset: 1 })?;
+    /// let broken = world.spawn(Reading { raw: 20, offset: 2 })?;
+    /// world.set_enabled::<Reading>(broken, false)?;
+    ///
+    /// for mut chunk in world.query::<&Reading>().chunks() {
+    ///     let (mask, readings) = chunk.columns();
+    ///     assert_eq!(readings.raw, [10, 20]);
+    ///     assert_eq!(mask, Some(&[0b01][..]));
+    /// }
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[inline(always)]
+    pub fn chunks(&mut self) -> Chunks<'_, D, F> {
+        self.0.reborrow().into_chunks()
+    }
+
+    /// The number of entities, counted a word of bits at a time. It stamps nothing.
+    #[inline]
+    pub fn count(&self) -> usize {
+        self.0.counts().sum()
+    }
+}
+
+impl<'w, D: QueryData, F: QueryFilter> IntoIterator for Query<'w, D, F> {
+    type Item = D::Item<'w>;
+    type IntoIter = Iter<'w, D, F>;
+
+    #[inline(always)]
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
+}
+
+impl<'q, D: QueryData, F: QueryFilter> IntoIterator for &'q mut Query<'_, D, F> {
+    type Item = D::Item<'q>;
+    type IntoIter = Iter<'q, D, F>;
+
+    #[inline(always)]
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+crate::opaque_format!([D: QueryData, F: QueryFilter] Query<'_, D, F>, "Query");

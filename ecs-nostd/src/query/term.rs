@@ -1,0 +1,226 @@
+//! The traits behind a query's type, and their implementations for tuples.
+//!
+//! A term does not know the schema. It is handed the ids of its components, so that a library's
+//! code can take a `Query` without naming the application's schema.
+
+use core::any::TypeId;
+
+use super::Access;
+use crate::store::{ArchetypePtr, ChunkPtr, SlotTable};
+use crate::{Schema, Version};
+
+/// Any part of a query: what [`QueryData`] and [`QueryFilter`] have in common.
+///
+/// # Safety
+///
+/// `state` may rely only on what `matches` has checked.
+///
+/// Callers pass the ids of the store's schema, and chunks whose archetype matches. They use a
+/// state only while the store has no structural change, and with rows of its chunk.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be part of a query",
+    note = "a query takes `&T` and `&mut T` for components, `Option<_>`, `Entity`, and tuples"
+)]
+#[allow(
+    clippy::missing_safety_doc,
+    reason = "the trait states one contract for all methods"
+)]
+pub unsafe trait Term {
+    #[doc(hidden)]
+    type Ids: Copy;
+    /// What it keeps while one chunk is visited.
+    #[doc(hidden)]
+    type State: Copy;
+    /// Whether the query ignores the entities' own bits.
+    #[doc(hidden)]
+    const INCLUDES_DISABLED: bool = false;
+
+    /// Whether any entity of the archetype could match.
+    #[doc(hidden)]
+    unsafe fn matches(ids: Self::Ids, archetype: ArchetypePtr) -> bool;
+
+    #[doc(hidden)]
+    unsafe fn state(ids: Self::Ids, chunk: ChunkPtr, slots: SlotTable) -> Self::State;
+
+    /// Whether it can refuse a row whose bits are all set.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn negates(_state: Self::State) -> bool {
+        false
+    }
+
+    /// Which rows match, in the word that has `row`.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn word(_state: Self::State, _row: usize) -> u32 {
+        u32::MAX
+    }
+}
+
+/// What a query gives for each entity.
+///
+/// | Term | Matches if the component is | Per entity | Per chunk |
+/// | --- | --- | --- | --- |
+/// | `&T` | there and enabled | [`Ref`](crate::Ref) | [`Slice`](crate::Slice) |
+/// | `&mut T` | there and enabled | [`Mut`](crate::Mut) | [`SliceMut`](crate::SliceMut) |
+/// | [`Fields<_>`](crate::Fields) | there and enabled | a reference per field | a slice per field |
+/// | `Option<_>` | always | `None` if missing or disabled | `None` if missing |
+/// | [`Enabled<T>`](crate::Enabled) | there | `bool` | `&[u32]` |
+/// | [`EnabledMut<T>`](crate::EnabledMut) | there | [`BitMut`](crate::BitMut) | [`BitsMut`](crate::BitsMut) |
+/// | [`Entity`](crate::Entity) | always | `Entity` | [`Entities`](crate::Entities) |
+///
+/// A tuple of up to 16 terms matches if all of them do, and tuples nest.
+///
+/// # Safety
+///
+/// Items and columns must borrow no more than [`InSchema`] declares, and of their own rows only.
+///
+/// Callers keep to the contract of [`Term`], have that access, and hold at most one item for a
+/// row, or one set of columns for a chunk, at a time.
+#[diagnostic::on_unimplemented(
+    message = "a query cannot fetch `{Self}`",
+    note = "a query fetches `&T` and `&mut T` for components, `Option<_>`, `Entity`, and tuples",
+    note = "filters such as `With<T>` go in the second parameter of `query_filtered`"
+)]
+#[allow(
+    clippy::missing_safety_doc,
+    reason = "the trait states one contract for all methods"
+)]
+pub unsafe trait QueryData: Term {
+    /// What one entity gives.
+    type Item<'a>;
+    /// What one chunk gives.
+    type Columns<'a>;
+
+    /// Records write access.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn stamp(_state: Self::State, _version: Version) {}
+
+    /// The version of a component that it fetches.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn version(_state: Self::State, _component: TypeId) -> Option<Version> {
+        None
+    }
+
+    #[doc(hidden)]
+    unsafe fn item<'a>(state: Self::State, row: usize) -> Self::Item<'a>;
+
+    #[doc(hidden)]
+    unsafe fn columns<'a>(state: Self::State, len: usize) -> Self::Columns<'a>;
+}
+
+/// [`QueryData`] that writes nothing, so that a shared `&World` can run it.
+///
+/// # Safety
+///
+/// It must write nothing, versions included.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` writes, and a view can only read",
+    note = "call `query` or `query_filtered` on a `&mut World`"
+)]
+pub unsafe trait ReadOnly: QueryData {}
+
+/// What narrows a query without fetching anything: [`With`](crate::With),
+/// [`Without`](crate::Without), [`IncludeDisabled`](crate::IncludeDisabled), and tuples of them.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a query filter",
+    note = "filters are `With<T>`, `Without<T>`, `IncludeDisabled`, and tuples of them"
+)]
+pub trait QueryFilter: Term {}
+
+/// A term whose components are all in the schema `S`.
+///
+/// # Safety
+///
+/// `IDS` must be the ids of its components in `S`, and `ACCESS` all that it borrows.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a query for the schema `{S}`",
+    note = "the schema must list every component that the query names"
+)]
+pub unsafe trait InSchema<S: Schema>: Term {
+    #[doc(hidden)]
+    const IDS: Self::Ids;
+    #[doc(hidden)]
+    const ACCESS: Access = Access::NONE;
+}
+
+macro_rules! tuple_term {
+    ($($part:ident $index:tt)*) => {
+        // SAFETY: it matches only if every part does.
+        #[allow(unused_variables, unused_unsafe, clippy::unused_unit, reason = "for `()`")]
+        unsafe impl<$($part: Term),*> Term for ($($part,)*) {
+            type Ids = ($($part::Ids,)*);
+            type State = ($($part::State,)*);
+            const INCLUDES_DISABLED: bool = false $(|| $part::INCLUDES_DISABLED)*;
+
+            #[inline(always)]
+            unsafe fn matches(ids: Self::Ids, archetype: ArchetypePtr) -> bool {
+                // SAFETY: the caller's promise covers each part.
+                unsafe { true $(&& $part::matches(ids.$index, archetype))* }
+            }
+
+            #[inline(always)]
+            unsafe fn state(ids: Self::Ids, chunk: ChunkPtr, slots: SlotTable) -> Self::State {
+                // SAFETY: the caller's promise covers each part.
+                unsafe { ($($part::state(ids.$index, chunk, slots),)*) }
+            }
+
+            #[inline(always)]
+            fn negates(state: Self::State) -> bool {
+                false $(|| $part::negates(state.$index))*
+            }
+
+            #[inline(always)]
+            unsafe fn word(state: Self::State, row: usize) -> u32 {
+                // SAFETY: the caller's promise covers each part.
+                unsafe { u32::MAX $(& $part::word(state.$index, row))* }
+            }
+        }
+
+        // SAFETY: it borrows what its parts do, and its `ACCESS` proves that they do not alias.
+        #[allow(unused_variables, unused_unsafe, clippy::unused_unit, reason = "for `()`")]
+        unsafe impl<$($part: QueryData),*> QueryData for ($($part,)*) {
+            type Item<'a> = ($($part::Item<'a>,)*);
+            type Columns<'a> = ($($part::Columns<'a>,)*);
+
+            #[inline(always)]
+            unsafe fn stamp(state: Self::State, version: Version) {
+                // SAFETY: the caller's promise covers each part.
+                unsafe { $($part::stamp(state.$index, version);)* }
+            }
+
+            #[inline(always)]
+            unsafe fn version(state: Self::State, component: TypeId) -> Option<Version> {
+                // SAFETY: the caller's promise covers each part.
+                unsafe { None$(.or_else(|| $part::version(state.$index, component)))* }
+            }
+
+            #[inline(always)]
+            unsafe fn item<'a>(state: Self::State, row: usize) -> Self::Item<'a> {
+                // SAFETY: the caller's promise covers each part.
+                unsafe { ($($part::item(state.$index, row),)*) }
+            }
+
+            #[inline(always)]
+            unsafe fn columns<'a>(state: Self::State, len: usize) -> Self::Columns<'a> {
+                // SAFETY: the caller's promise covers each part.
+                unsafe { ($($part::columns(state.$index, len),)*) }
+            }
+        }
+
+        // SAFETY: no part writes.
+        unsafe impl<$($part: ReadOnly),*> ReadOnly for ($($part,)*) {}
+
+        impl<$($part: QueryFilter),*> QueryFilter for ($($part,)*) {}
+
+        // SAFETY: these are the ids and the access of its parts.
+        unsafe impl<S: Schema, $($part: InSchema<S>),*> InSchema<S> for ($($part,)*) {
+            const IDS: Self::Ids = ($($part::IDS,)*);
+            const ACCESS: Access = Access::combine::<S>(&[$($part::ACCESS),*]);
+        }
+    };
+}
+
+crate::for_tuples!(tuple_term);

@@ -1,0 +1,105 @@
+//! Reading and writing one entity's values and bits.
+
+use super::{Column, Layout, Mut, Ref, Row, Store};
+use crate::{Component, Enableable, Entity, Error, Has, Schema, Version};
+
+impl<S: Schema> Store<S> {
+    /// The row of a living entity.
+    #[inline(always)]
+    pub fn locate(&self, entity: Entity) -> Result<Row, Error> {
+        match self.slots.place(entity) {
+            // SAFETY: a living entity's slot holds the place of its row.
+            Some(place) => Ok(unsafe { self.chunks.row_at(place) }),
+            None => Err(Error::NoSuchEntity(entity)),
+        }
+    }
+
+    #[inline(always)]
+    fn locate_column<T: Component>(&self, entity: Entity) -> Result<(Row, Column), Error>
+    where
+        S: Has<T>,
+    {
+        let row = self.locate(entity)?;
+        // SAFETY: the id is of the schema.
+        match unsafe { row.chunk.try_column(S::ID) } {
+            Some(column) => Ok((row, column)),
+            None => Err(Error::MissingComponent(T::NAME)),
+        }
+    }
+
+    #[inline]
+    pub fn get<T: Component>(&self, entity: Entity) -> Result<Ref<'_, T>, Error>
+    where
+        S: Has<T>,
+    {
+        let (row, column) = self.locate_column::<T>(entity)?;
+        // SAFETY: the row holds a `T`, and `&self` excludes writers.
+        Ok(unsafe { T::Layout::get(column, row.index) })
+    }
+
+    #[inline]
+    pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Result<Mut<'_, T>, Error>
+    where
+        S: Has<T>,
+    {
+        let (row, column) = self.locate_column::<T>(entity)?;
+        // SAFETY: the row holds a `T`, and `&mut self` excludes all others.
+        unsafe {
+            column.stamp(self.version);
+            Ok(T::Layout::get_mut(column, row.index))
+        }
+    }
+
+    #[inline]
+    pub fn version_of<T: Component>(&self, entity: Entity) -> Result<Version, Error>
+    where
+        S: Has<T>,
+    {
+        let (_, column) = self.locate_column::<T>(entity)?;
+        // SAFETY: the column is live, and `&self` excludes writers.
+        Ok(unsafe { column.version() })
+    }
+
+    #[inline]
+    pub fn is_enabled<T: Enableable>(&self, entity: Entity) -> Result<bool, Error>
+    where
+        S: Has<T>,
+    {
+        let (row, column) = self.locate_column::<T>(entity)?;
+        // SAFETY: `T` has bits, and `&self` excludes writers.
+        Ok(unsafe { column.bits().get(row.index) })
+    }
+
+    #[inline]
+    pub fn set_enabled<T: Enableable>(&mut self, entity: Entity, enabled: bool) -> Result<(), Error>
+    where
+        S: Has<T>,
+    {
+        let (row, column) = self.locate_column::<T>(entity)?;
+        // SAFETY: `T` has bits, and `&mut self` excludes all others.
+        unsafe {
+            column.stamp(self.version);
+            row.set_bit(column.bits(), enabled);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn is_entity_enabled(&self, entity: Entity) -> Result<bool, Error> {
+        let row = self.locate(entity)?;
+        // SAFETY: the row is in use, and `&self` excludes writers.
+        Ok(unsafe { row.chunk.entity_bits().get(row.index) })
+    }
+
+    pub fn set_entity_enabled(&mut self, entity: Entity, enabled: bool) -> Result<(), Error> {
+        let row = self.locate(entity)?;
+        // SAFETY: the chunk has its archetype's components, and `&mut self` excludes all others.
+        unsafe {
+            row.set_bit(row.chunk.entity_bits(), enabled);
+            for &id in row.chunk.archetype().ids::<S>() {
+                row.chunk.column(id).stamp(self.version);
+            }
+        }
+        Ok(())
+    }
+}

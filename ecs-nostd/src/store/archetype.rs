@@ -1,0 +1,376 @@
+//! Archetypes: the sets of components in use, each with its chunks, and the pool of them.
+//!
+//! A record is a head, then three arrays whose lengths follow from the schema:
+//!
+//! ```text
+//! head | offset of each component's column, 0 if absent | ids of those present | signature
+//! ```
+//!
+//! The offsets come first, so a query finds them without knowing the schema.
+
+use core::alloc::Layout;
+use core::cell::Cell;
+use core::marker::PhantomData;
+use core::ops::Deref;
+use core::ptr::NonNull;
+use core::slice;
+
+use super::{ChunkPtr, shape};
+use crate::geometry::{ChunkLayout, Demand, Geometry};
+use crate::schema::Signature;
+use crate::{Error, Pool, Schema};
+
+type Link = Cell<Option<ArchetypePtr>>;
+
+/// The part of an archetype's record that is the same for every schema.
+pub struct ArchetypeHead {
+    /// An archetype has at least one chunk, and all but the last are full.
+    pub(super) first: Cell<ChunkPtr>,
+    pub(super) last: Cell<ChunkPtr>,
+    /// The next archetype in order of creation, or the next free record.
+    next: Link,
+    pub(super) previous: Link,
+    pub(super) next_in_bucket: Link,
+    capacity: u16,
+    mask_bytes: u16,
+    entity_bits: u16,
+    components: u16,
+    pad: u8,
+    wide: bool,
+}
+
+/// The layout of a record.
+pub(super) struct Record<S>(PhantomData<S>);
+
+impl<S: Schema> Record<S> {
+    const IDS_AT: usize = size_of::<ArchetypeHead>() + 2 * S::SHAPES.len();
+    const SIGNATURE_AT: usize = (Self::IDS_AT + S::SHAPES.len()).next_multiple_of(4);
+    pub const LAYOUT: Layout = {
+        let size = Self::SIGNATURE_AT + size_of::<S::Signature>();
+        match Layout::from_size_align(size, align_of::<ArchetypeHead>()) {
+            Ok(layout) => layout.pad_to_align(),
+            Err(_) => unreachable!(),
+        }
+    };
+}
+
+/// An archetype of a store. No such pointer outlives its store, and one that leaves the pool is
+/// used only until the next archetype is created.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct ArchetypePtr(NonNull<ArchetypeHead>);
+
+impl Deref for ArchetypePtr {
+    type Target = ArchetypeHead;
+
+    #[inline(always)]
+    fn deref(&self) -> &ArchetypeHead {
+        // SAFETY: all heads are initialised with the store. One is overwritten only while its
+        // record is free, when nothing borrows it.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+impl ArchetypePtr {
+    /// Stands in for the archetype of a chunk that has had none.
+    pub(super) const DANGLING: Self = Self(NonNull::dangling());
+
+    /// The next archetype in order of creation.
+    #[inline(always)]
+    pub(crate) fn next(self) -> Option<Self> {
+        self.next.get()
+    }
+
+    #[inline(always)]
+    pub(crate) fn first_chunk(self) -> ChunkPtr {
+        self.first.get()
+    }
+
+    /// Its chunks, in the order of their rows.
+    #[inline(always)]
+    pub(crate) fn chunks(self) -> impl Iterator<Item = ChunkPtr> {
+        core::iter::successors(Some(self.first_chunk()), |chunk| chunk.next())
+    }
+
+    /// Rows per chunk.
+    #[inline(always)]
+    pub(crate) fn capacity(self) -> usize {
+        self.capacity.into()
+    }
+
+    #[inline(always)]
+    pub(super) fn mask_bytes(self) -> usize {
+        self.mask_bytes.into()
+    }
+
+    #[inline(always)]
+    pub(super) fn entity_bits(self) -> usize {
+        self.entity_bits.into()
+    }
+
+    #[inline(always)]
+    pub(super) fn pad(self) -> usize {
+        self.pad.into()
+    }
+
+    #[inline(always)]
+    pub(super) fn is_wide(self) -> bool {
+        self.wide
+    }
+
+    /// # Safety
+    ///
+    /// `id` is of the store's schema.
+    #[inline(always)]
+    unsafe fn offset_at(self, id: u8) -> NonNull<u16> {
+        // SAFETY: an offset for each component of the schema follows the head.
+        unsafe { self.0.add(1).cast::<u16>().add(id.into()) }
+    }
+
+    /// The offset of a component's column in a chunk, or 0.
+    ///
+    /// # Safety
+    ///
+    /// `id` is of the store's schema.
+    #[inline(always)]
+    pub(super) unsafe fn offset(self, id: u8) -> usize {
+        // SAFETY: the caller's promise. Offsets are zeroed with the store.
+        unsafe { self.offset_at(id).read().into() }
+    }
+
+    /// # Safety
+    ///
+    /// `id` is of the store's schema.
+    #[inline(always)]
+    pub(crate) unsafe fn has(self, id: u8) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { self.offset(id) != 0 }
+    }
+
+    /// The ids of its components, ascending.
+    ///
+    /// # Safety
+    ///
+    /// `S` is the store's schema, and no archetype is created during `'a`.
+    #[inline(always)]
+    pub(super) unsafe fn ids<'a, S: Schema>(self) -> &'a [u8] {
+        // SAFETY: that many ids were written there.
+        unsafe {
+            let ids = self.0.cast::<u8>().add(Record::<S>::IDS_AT);
+            slice::from_raw_parts(ids.as_ptr(), self.components.into())
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `S` is the store's schema.
+    #[inline(always)]
+    pub(super) unsafe fn signature<S: Schema>(self) -> S::Signature {
+        // SAFETY: it was written there.
+        unsafe { self.0.byte_add(Record::<S>::SIGNATURE_AT).cast().read() }
+    }
+}
+
+/// The pool of archetypes: a hash table by signature, and a list in order of creation, which is
+/// the order in which queries visit them.
+pub(super) struct Archetypes<S> {
+    buckets: NonNull<Link>,
+    /// Takes a hash down to the index of a bucket.
+    shift: u32,
+    pub first: Option<ArchetypePtr>,
+    pub last: Option<ArchetypePtr>,
+    pub first_free: Option<ArchetypePtr>,
+    pub capacity: u32,
+    pub geometry: Geometry,
+    schema: PhantomData<fn(S) -> S>,
+}
+
+impl<S: Schema> Archetypes<S> {
+    pub const BUCKET: Layout = Layout::new::<Link>();
+
+    /// # Safety
+    ///
+    /// `records` and `buckets` point to zeroed room for `capacity` records and `1 << bucket_bits`
+    /// buckets, which are the pool's for as long as it lives. `bucket_bits` is from 1 to 32.
+    #[inline]
+    pub unsafe fn new(
+        records: NonNull<u8>,
+        buckets: NonNull<u8>,
+        capacity: u32,
+        bucket_bits: u32,
+        geometry: Geometry,
+    ) -> Self {
+        let mut first_free = None;
+        for index in (0..capacity as usize).rev() {
+            // SAFETY: the record is within the caller's room. With its two chunk pointers set, a
+            // zeroed head is valid.
+            unsafe {
+                let head = records.add(index * Record::<S>::LAYOUT.size());
+                let head = head.cast::<ArchetypeHead>().as_ptr();
+                (&raw mut (*head).first).write(Cell::new(ChunkPtr::DANGLING));
+                (&raw mut (*head).last).write(Cell::new(ChunkPtr::DANGLING));
+                (*head).next.set(first_free);
+                first_free = NonNull::new(head).map(ArchetypePtr);
+            }
+        }
+        Self {
+            buckets: buckets.cast(),
+            shift: u32::BITS - bucket_bits,
+            first: None,
+            last: None,
+            first_free,
+            capacity,
+            geometry,
+            schema: PhantomData,
+        }
+    }
+
+    #[inline(always)]
+    fn bucket(&self, signature: &S::Signature) -> &Link {
+        let index = signature.hash().wrapping_shr(self.shift);
+        // SAFETY: the shift leaves `bucket_bits` bits, and a zeroed link is `None`.
+        unsafe { self.buckets.add(index as usize).as_ref() }
+    }
+
+    #[inline(always)]
+    pub fn find(&self, signature: &S::Signature) -> Option<ArchetypePtr> {
+        let mut archetype = self.bucket(signature).get()?;
+        // SAFETY: the archetypes of this pool are of the schema `S`.
+        while !unsafe { archetype.signature::<S>() }.same(signature) {
+            archetype = archetype.next_in_bucket.get()?;
+        }
+        Some(archetype)
+    }
+
+    /// Checks that an archetype can be created, and works out its layout. Only a free record
+    /// changes, which is left ready for [`create`](Self::create).
+    ///
+    /// # Safety
+    ///
+    /// Every id in `signature` is of the schema.
+    #[inline]
+    pub unsafe fn draft(&mut self, signature: &S::Signature) -> Result<Draft, Error> {
+        let record = self.first_free;
+        let mut demand = Demand::new(self.geometry);
+        let mut components = 0;
+        for (index, &(mut word)) in signature.words().iter().enumerate() {
+            while word != 0 {
+                let id = (index as u32 * 32 + word.trailing_zeros()) as u8;
+                word &= word - 1;
+                // SAFETY: `id` is of the schema, and a record has room for each such id.
+                unsafe {
+                    demand.add(shape::<S>(id));
+                    if let Some(record) = record {
+                        let ids = record.0.cast::<u8>().add(Record::<S>::IDS_AT);
+                        ids.add(components).write(id);
+                    }
+                }
+                components += 1;
+            }
+        }
+        let layout = demand.layout()?;
+        Ok(Draft {
+            record,
+            components: components as u16,
+            layout,
+        })
+    }
+
+    #[inline(always)]
+    pub fn full(&self) -> Error {
+        Error::Full {
+            pool: Pool::Archetypes,
+            limit: self.capacity,
+        }
+    }
+
+    /// Creates an archetype whose only chunk is `chunk`.
+    ///
+    /// # Safety
+    ///
+    /// `draft` is the last one made, for `signature`, which has no archetype yet.
+    #[inline]
+    pub unsafe fn create(
+        &mut self,
+        signature: &S::Signature,
+        draft: Draft,
+        chunk: ChunkPtr,
+    ) -> Result<ArchetypePtr, Error> {
+        let Draft {
+            record,
+            components,
+            mut layout,
+        } = draft;
+        let archetype = record.ok_or_else(|| self.full())?;
+        self.first_free = archetype.next();
+        let previous = self.last.replace(archetype);
+        let head = ArchetypeHead {
+            first: Cell::new(chunk),
+            last: Cell::new(chunk),
+            next: Cell::new(None),
+            previous: Cell::new(previous),
+            next_in_bucket: Cell::new(self.bucket(signature).replace(Some(archetype))),
+            capacity: layout.rows as u16,
+            mask_bytes: layout.mask_bytes as u16,
+            entity_bits: layout.entity_bits as u16,
+            components,
+            pad: layout.pad as u8,
+            wide: self.geometry.wide,
+        };
+        // SAFETY: the record was free, so nothing borrows it, and the draft has written its ids.
+        unsafe {
+            archetype.0.write(head);
+            let signature_at = archetype.0.byte_add(Record::<S>::SIGNATURE_AT);
+            signature_at.cast().write(*signature);
+            for &id in archetype.ids::<S>() {
+                archetype.offset_at(id).write(layout.place(shape::<S>(id)));
+            }
+        }
+        debug_assert!(layout.end < self.geometry.chunk_bytes);
+        match previous {
+            Some(previous) => previous.next.set(Some(archetype)),
+            None => self.first = Some(archetype),
+        }
+        Ok(archetype)
+    }
+
+    /// Frees the record of an archetype that has lost its last chunk.
+    ///
+    /// # Safety
+    ///
+    /// `archetype` is in use in this pool.
+    #[inline]
+    pub unsafe fn destroy(&mut self, archetype: ArchetypePtr) {
+        // SAFETY: the archetypes of this pool are of the schema `S`.
+        let (signature, ids) = unsafe { (archetype.signature::<S>(), archetype.ids::<S>()) };
+        for &id in ids {
+            // SAFETY: `id` is of the schema, and no reference to an offset is ever made.
+            unsafe { archetype.offset_at(id).write(0) };
+        }
+
+        let mut link = self.bucket(&signature);
+        while let Some(other) = link.get().filter(|&other| other != archetype) {
+            // SAFETY: as in `deref`, for as long as the pool is borrowed.
+            link = unsafe { &other.0.as_ref().next_in_bucket };
+        }
+        link.set(archetype.next_in_bucket.get());
+
+        let (previous, next) = (archetype.previous.get(), archetype.next());
+        match previous {
+            Some(previous) => previous.next.set(next),
+            None => self.first = next,
+        }
+        match next {
+            Some(next) => next.previous.set(previous),
+            None => self.last = previous,
+        }
+        archetype.next.set(self.first_free.replace(archetype));
+    }
+}
+
+/// An archetype that fits a chunk, but does not exist yet.
+pub(super) struct Draft {
+    /// The record that it would get, if one is free.
+    pub record: Option<ArchetypePtr>,
+    components: u16,
+    pub layout: ChunkLayout,
+}

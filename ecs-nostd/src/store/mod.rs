@@ -1,0 +1,192 @@
+//! The store: slots, chunks and archetypes in one region of memory, behind a safe interface.
+//!
+//! Between calls, and whenever user code runs, these hold. `check` tests them.
+//!
+//! - Every archetype has chunks, none is empty, and all but its last are full.
+//! - Every row in use holds a value for each component of its archetype, and the index of a
+//!   slot that points back to it.
+//! - The bits of unused rows are set. So are all bits of a chunk that is not marked as masked.
+
+mod access;
+mod archetype;
+mod bundle;
+mod check;
+mod chunk;
+mod column;
+mod fields;
+mod layout;
+mod region;
+mod rows;
+mod slots;
+mod structure;
+
+use core::alloc;
+use core::marker::PhantomData;
+use core::ptr::NonNull;
+
+pub use archetype::ArchetypePtr;
+use archetype::{Archetypes, Record};
+pub use bundle::Bundle;
+use chunk::{ChunkHead, Chunks};
+pub use chunk::{ChunkPtr, Row, SlotColumn};
+use column::Stamp;
+pub use column::{BitColumn, Column};
+pub(crate) use column::{bit, used_bits};
+pub use fields::{
+    ByField, Gathered, GatheredMut, Refs, RefsMut, Slices, SlicesMut, Split, View, read_field,
+    write_field,
+};
+pub(crate) use layout::{DropRows, Relocate, drop_rows, relocate};
+pub use layout::{Layout, Mut, Ref, Slice, SliceMut, Whole};
+pub use region::{Region, StaticRegion, Taken, region_bytes};
+pub use slots::SlotTable;
+use slots::{Slot, Slots};
+pub(crate) use structure::Finally;
+pub use structure::Spawned;
+
+use crate::config::Plan;
+use crate::schema::Shape;
+use crate::{Schema, Version};
+
+/// The data of a world.
+pub(crate) struct Store<S: Schema> {
+    slots: Slots,
+    chunks: Chunks,
+    archetypes: Archetypes<S>,
+    /// What a write stamps its column with.
+    version: Version,
+    /// Last, so that it is freed after the components are dropped, even if one of them panics.
+    #[cfg(feature = "alloc")]
+    allocation: Option<region::Allocation>,
+    contents: PhantomData<S>,
+}
+
+// SAFETY: the store owns its region and the components in it, and `S` is `Send` only if they are.
+unsafe impl<S: Schema + Send> Send for Store<S> {}
+// SAFETY: `&Store` writes nothing and lends only `&T`, and `S` is `Sync` only if every `T` is.
+unsafe impl<S: Schema + Sync> Sync for Store<S> {}
+
+impl<S: Schema> Store<S> {
+    /// An empty store.
+    ///
+    /// # Safety
+    ///
+    /// `plan` is for `S`. `region` has its layout, and is the store's for as long as that lives.
+    /// It may hold anything.
+    #[inline]
+    unsafe fn new(plan: &Plan, region: NonNull<u8>) -> Self {
+        // SAFETY: the plan gives each pool its own aligned part of the region.
+        unsafe {
+            let records = region.add(plan.records_at);
+            records.write_bytes(0, plan.slots_at - plan.records_at);
+            let heads = region.add(plan.heads_at).cast();
+            Self {
+                slots: Slots::new(region.add(plan.slots_at).cast(), plan.entities),
+                chunks: Chunks::new(heads, region, plan.chunks, plan.geometry.chunk_bytes),
+                archetypes: Archetypes::new(
+                    records,
+                    region.add(plan.buckets_at),
+                    plan.archetypes,
+                    plan.bucket_bits,
+                    plan.geometry,
+                ),
+                version: Version::ZERO.next(),
+                #[cfg(feature = "alloc")]
+                allocation: None,
+                contents: PhantomData,
+            }
+        }
+    }
+
+    /// The number of entities.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.slots.len() as usize
+    }
+
+    /// What a write is stamped with now.
+    #[inline(always)]
+    pub fn version(&self) -> Version {
+        self.version
+    }
+
+    /// Returns the current version, and starts the next.
+    #[inline]
+    pub fn checkpoint(&mut self) -> Version {
+        let next = self.version.next();
+        core::mem::replace(&mut self.version, next)
+    }
+
+    /// The oldest archetype.
+    #[inline(always)]
+    pub fn first_archetype(&self) -> Option<ArchetypePtr> {
+        self.archetypes.first
+    }
+
+    #[inline(always)]
+    pub fn slot_table(&self) -> SlotTable {
+        self.slots.table()
+    }
+
+    /// See [`World::age_free_slots`](crate::World::age_free_slots).
+    pub fn age_free_slots(&mut self, lives: u32) {
+        self.slots.age(lives);
+    }
+}
+
+impl<S: Schema> Drop for Store<S> {
+    fn drop(&mut self) {
+        if Uses::<S>::DESTRUCTORS {
+            self.clear();
+        }
+    }
+}
+
+/// One chunk head, archetype record, hash bucket and slot, in order of falling alignment.
+pub(crate) const fn element_layouts<S: Schema>() -> [alloc::Layout; 4] {
+    const {
+        let head = alloc::Layout::new::<ChunkHead>();
+        let (record, bucket) = (Record::<S>::LAYOUT, Archetypes::<S>::BUCKET);
+        let slot = alloc::Layout::new::<Slot>();
+        assert!(head.align() >= record.align() && record.align() >= bucket.align());
+        assert!(bucket.align() >= slot.align());
+        [head, record, bucket, slot]
+    }
+}
+
+/// # Safety
+///
+/// `id` is of the schema.
+#[inline(always)]
+unsafe fn shape<S: Schema>(id: u8) -> &'static Shape {
+    // SAFETY: the caller's promise.
+    unsafe { S::SHAPES.get_unchecked(usize::from(id)) }
+}
+
+/// What a schema has any use for. The code for the rest is left out.
+struct Uses<S>(PhantomData<S>);
+
+macro_rules! any_shape {
+    ($pattern:pat) => {{
+        let mut rest = S::SHAPES;
+        loop {
+            match rest {
+                [] => break false,
+                [$pattern, ..] => break true,
+                [_, others @ ..] => rest = others,
+            }
+        }
+    }};
+}
+
+impl<S: Schema> Uses<S> {
+    const DESTRUCTORS: bool = any_shape!(Shape { drop: Some(_), .. });
+    const RELOCATE: bool = any_shape!(Shape {
+        relocate: Some(_),
+        ..
+    });
+    const ENABLED_BITS: bool = any_shape!(Shape {
+        enableable: true,
+        ..
+    });
+}

@@ -1,0 +1,198 @@
+//! Entity slots: from a handle to its row.
+
+use core::ptr::NonNull;
+
+use crate::{Entity, Error, Pool};
+
+const NONE: u32 = u32::MAX;
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(super) struct Slot {
+    /// Odd while an entity lives here.
+    pub generation: u32,
+    /// That entity's place, or else the next free slot.
+    pub link: u32,
+}
+
+/// The array of slots, for reading.
+#[derive(Clone, Copy)]
+pub struct SlotTable(NonNull<Slot>);
+
+impl SlotTable {
+    /// The entity that lives in a slot.
+    ///
+    /// # Safety
+    ///
+    /// The store lives, and so does an entity in slot `index`.
+    #[inline(always)]
+    pub(crate) unsafe fn entity(self, index: u32) -> Entity {
+        // SAFETY: a slot in use is initialised.
+        Entity::new(
+            index,
+            unsafe { self.0.add(index as usize).read() }.generation,
+        )
+    }
+}
+
+/// The pool of slots. Freed ones are reused before fresh ones, oldest first, which spreads the
+/// wear on their generations.
+pub(super) struct Slots {
+    table: SlotTable,
+    /// Slots from here on were never used, and are not initialised.
+    pub fresh: u32,
+    pub capacity: u32,
+    /// Free and fresh slots.
+    pub available: u32,
+    /// Slots that have used up their generations.
+    pub retired: u32,
+    pub oldest_free: u32,
+    /// Meaningful only while there is an oldest.
+    pub newest_free: u32,
+}
+
+impl Slots {
+    /// # Safety
+    ///
+    /// `start` points to room for `capacity` slots, which are the pool's for as long as it lives.
+    #[inline]
+    pub unsafe fn new(start: NonNull<Slot>, capacity: u32) -> Self {
+        Self {
+            table: SlotTable(start),
+            fresh: 0,
+            capacity,
+            available: capacity,
+            retired: 0,
+            oldest_free: NONE,
+            newest_free: NONE,
+        }
+    }
+
+    #[inline(always)]
+    pub fn table(&self) -> SlotTable {
+        self.table
+    }
+
+    /// The number of entities.
+    #[inline]
+    pub fn len(&self) -> u32 {
+        self.capacity - self.available - self.retired
+    }
+
+    /// A slot that has been used.
+    #[inline(always)]
+    pub fn get(&self, index: u32) -> Option<Slot> {
+        // SAFETY: slots below `fresh` are initialised.
+        (index < self.fresh).then(|| unsafe { self.at(index).read() })
+    }
+
+    /// The place of a living entity.
+    #[inline(always)]
+    pub fn place(&self, entity: Entity) -> Option<u32> {
+        let slot = self.get(entity.index())?;
+        (slot.generation == entity.generation()).then_some(slot.link)
+    }
+
+    #[inline(always)]
+    pub fn require(&self, count: usize) -> Result<(), Error> {
+        if count <= self.available as usize {
+            return Ok(());
+        }
+        Err(Error::Full {
+            pool: Pool::Entities,
+            limit: self.capacity,
+        })
+    }
+
+    /// # Safety
+    ///
+    /// `index` is below the capacity.
+    #[inline(always)]
+    unsafe fn at(&self, index: u32) -> *mut Slot {
+        debug_assert!(index < self.capacity);
+        // SAFETY: the caller's promise.
+        unsafe { self.table.0.add(index as usize).as_ptr() }
+    }
+
+    /// Gives a new entity at `place` its slot.
+    ///
+    /// # Safety
+    ///
+    /// A slot is available.
+    #[inline(always)]
+    pub unsafe fn allocate(&mut self, place: u32) -> Entity {
+        self.available -= 1;
+        let (index, generation) = if self.oldest_free == NONE {
+            self.fresh += 1;
+            (self.fresh - 1, 1)
+        } else {
+            let index = self.oldest_free;
+            // SAFETY: the free list holds initialised slots.
+            let slot = unsafe { self.at(index).read() };
+            self.oldest_free = slot.link;
+            (index, slot.generation | 1)
+        };
+        let slot = Slot {
+            generation,
+            link: place,
+        };
+        // SAFETY: with none free, the available slot is a fresh one, so below the capacity.
+        unsafe { self.at(index).write(slot) };
+        Entity::new(index, generation)
+    }
+
+    /// Records that an entity has moved.
+    ///
+    /// # Safety
+    ///
+    /// An entity lives in slot `index`.
+    #[inline(always)]
+    pub unsafe fn set_place(&mut self, index: u32, place: u32) {
+        // SAFETY: a slot in use is initialised.
+        unsafe { (*self.at(index)).link = place }
+    }
+
+    /// Ends the life of an entity.
+    ///
+    /// # Safety
+    ///
+    /// An entity lives in slot `index`.
+    #[inline]
+    pub unsafe fn release(&mut self, index: u32) {
+        // SAFETY: that slot is initialised, and so is the newest free one if there is any.
+        unsafe {
+            let slot = self.at(index);
+            let generation = (*slot).generation.wrapping_add(1);
+            slot.write(Slot {
+                generation,
+                link: NONE,
+            });
+            if generation == 0 {
+                self.retired += 1;
+                return;
+            }
+            if self.oldest_free == NONE {
+                self.oldest_free = index;
+            } else {
+                (*self.at(self.newest_free)).link = index;
+            }
+        }
+        self.newest_free = index;
+        self.available += 1;
+    }
+
+    /// The free slots, oldest first.
+    pub fn free(&self) -> impl Iterator<Item = (u32, Slot)> {
+        let at = |index| Some((index, self.get(index)?));
+        core::iter::successors(at(self.oldest_free), move |(_, slot)| at(slot.link))
+    }
+
+    /// Leaves each free slot at most `lives` more entities, and at least one.
+    pub fn age(&mut self, lives: u32) {
+        let generation = 0u32.wrapping_sub(lives.clamp(1, 1 << 31).wrapping_mul(2));
+        for (index, slot) in self.free() {
+            // SAFETY: the slot is initialised, and stays free: its generation stays even.
+            unsafe { (*self.at(index)).generation = slot.generation.max(generation) };
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! The clock of change detection.
+
+/// A moment in a world's history. A later one compares greater.
+///
+/// Each column of each chunk carries the version at which it was last open for writing, and
+/// [`World::checkpoint`](crate::World::checkpoint) gives a version to compare that with. Versions
+/// have 64 bits: a million checkpoints a second would take 584,000 years to use them up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Version(u64);
+
+impl Version {
+    /// Earlier than every change.
+    pub const ZERO: Self = Self(0);
+
+    #[inline]
+    pub(crate) const fn next(self) -> Self {
+        Self(self.0.saturating_add(1))
+    }
+}

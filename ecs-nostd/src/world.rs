@@ -1,0 +1,379 @@
+//! The world: entities, their components, and the way to queries.
+
+use core::fmt;
+use core::mem::MaybeUninit;
+
+use crate::store::Store;
+use crate::{
+    Bundle, Component, Config, Corruption, Enableable, Entity, Error, Has, InSchema, Mut, Query,
+    QueryData, QueryFilter, ReadOnly, Ref, Rejected, Schema, Spawned, Version,
+};
+
+/// Entities and their components, of the schema `S`.
+///
+/// Firmware takes its world from a [`Storage`](crate::Storage). The value is a small handle that
+/// owns the data, which never moves. It is `Send` and `Sync` if all components of the schema are.
+///
+/// No operation panics, and one that fails changes nothing. If a destructor, a closure or an
+/// iterator of yours panics, the world stays usable, but values may leak.
+///
+/// ```
+/// use ecs_nostd::{Component, Error, schema, storage};
+///
+/// #[derive(Component, Debug, PartialEq)]
+/// struct Health(u8);
+/// #[derive(Component)]
+/// struct Poisoned;
+///
+/// schema! { Game: Health, Poisoned }
+/// storage! { static STORE: Game, chunks = 2, chunk_bytes = 1024, entities = 100 }
+///
+/// let mut world = STORE.take()?;
+/// let hero = world.spawn(Health(10))?;
+/// world.insert(hero, Poisoned)?;
+/// world.get_mut::<Health>(hero)?.0 -= 1;
+/// assert_eq!(world.remove::<Health>(hero)?, Health(9));
+///
+/// world.despawn(hero)?;
+/// assert_eq!(world.despawn(hero), Err(Error::NoSuchEntity(hero)));
+/// # Ok::<(), Error>(())
+/// ```
+pub struct World<S: Schema> {
+    store: Store<S>,
+}
+
+/// Setting up.
+impl<S: Schema> World<S> {
+    #[inline]
+    pub(crate) fn new(store: Store<S>) -> Self {
+        Self { store }
+    }
+
+    /// An empty world on the heap, with capacities chosen at run time. It never grows.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidConfig`], [`Error::RowTooLarge`] if a component of the schema does not fit
+    /// a chunk, and [`Error::OutOfMemory`].
+    #[cfg(feature = "alloc")]
+    pub fn boxed(config: Config) -> Result<Self, Error> {
+        Store::boxed(config).map(Self::new)
+    }
+
+    /// An empty world in memory that is known only at run time, such as external RAM. It takes
+    /// [`Config::bytes`] from the first address in `region` that is a multiple of 64.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidConfig`], [`Error::RowTooLarge`] if a component of the schema does not fit
+    /// a chunk, and [`Error::OutOfMemory`] if the region is too short.
+    pub fn in_region(
+        config: Config,
+        region: &'static mut [MaybeUninit<u8>],
+    ) -> Result<Self, Rejected<&'static mut [MaybeUninit<u8>]>> {
+        Store::in_region(config, region).map(Self::new)
+    }
+}
+
+/// Entities.
+impl<S: Schema> World<S> {
+    /// Creates an entity with the components of `bundle`, all enabled.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Full`] and [`Error::RowTooLarge`].
+    #[inline]
+    pub fn spawn<B: Bundle<S>>(&mut self, bundle: B) -> Result<Entity, Rejected<B>> {
+        // Here, and in the other methods, so that a build error points to the caller's line.
+        let _ = const { B::SET };
+        self.store.spawn(bundle)
+    }
+
+    /// Creates an entity for each bundle, and returns their handles.
+    ///
+    /// Room for as many as the iterator's `len` is checked before any is taken. An iterator that
+    /// has more is cut off there.
+    ///
+    /// ```
+    /// # use ecs_nostd::{Component, Error, schema, storage};
+    /// #[derive(Component)]
+    /// struct Led(u16);
+    ///
+    /// # schema! { Strip: Led }
+    /// # storage! { static STORE: Strip, chunks = 1, entities = 500 }
+    /// # let mut world = STORE.take()?;
+    /// let last = world.spawn_batch((0..500).map(Led))?.last().unwrap();
+    /// assert_eq!(world.get::<Led>(last)?.0, 499);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Full`] and [`Error::RowTooLarge`].
+    #[inline]
+    pub fn spawn_batch<B, I>(&mut self, bundles: I) -> Result<Spawned<'_>, Rejected<I::IntoIter>>
+    where
+        B: Bundle<S>,
+        I: IntoIterator<Item = B, IntoIter: ExactSizeIterator>,
+    {
+        let _ = const { B::SET };
+        self.store.spawn_batch(bundles.into_iter())
+    }
+
+    /// Destroys an entity and drops its components. It never needs room.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`].
+    #[inline]
+    pub fn despawn(&mut self, entity: Entity) -> Result<(), Error> {
+        self.store.despawn(entity)
+    }
+
+    /// Despawns every entity.
+    pub fn clear(&mut self) {
+        self.store.clear();
+    }
+
+    /// Whether the entity is alive.
+    #[inline]
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.store.locate(entity).is_ok()
+    }
+
+    /// The number of entities, disabled ones included.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.store.len()
+    }
+
+    /// Whether there are no entities.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+}
+
+/// Components.
+impl<S: Schema> World<S> {
+    /// Adds the components of `bundle` to an entity. A new one starts enabled. One that is there
+    /// is replaced in place, and keeps its enabled bit.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`], [`Error::Full`] and [`Error::RowTooLarge`].
+    #[inline]
+    pub fn insert<B: Bundle<S>>(&mut self, entity: Entity, bundle: B) -> Result<(), Rejected<B>> {
+        let _ = const { B::SET };
+        self.store.insert(entity, bundle)
+    }
+
+    /// Takes the components of `B` from an entity, all or none. The entity stays, even if it has
+    /// none left.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`], [`Error::MissingComponent`], and [`Error::Full`]: the entity
+    /// moves to another archetype, which may need a chunk.
+    #[inline]
+    pub fn remove<B: Bundle<S>>(&mut self, entity: Entity) -> Result<B, Error> {
+        let _ = const { B::SET };
+        self.store.remove(entity)
+    }
+
+    /// Whether the entity is alive and has a `T`, enabled or not.
+    #[inline]
+    pub fn has<T: Component>(&self, entity: Entity) -> bool
+    where
+        S: Has<T>,
+    {
+        self.version_of::<T>(entity).is_ok()
+    }
+
+    /// Reads a component, enabled or not.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`] and [`Error::MissingComponent`].
+    #[inline]
+    pub fn get<T: Component>(&self, entity: Entity) -> Result<Ref<'_, T>, Error>
+    where
+        S: Has<T>,
+    {
+        self.store.get::<T>(entity)
+    }
+
+    /// Opens a component for writing, enabled or not, and stamps its column.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`] and [`Error::MissingComponent`].
+    #[inline]
+    pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Result<Mut<'_, T>, Error>
+    where
+        S: Has<T>,
+    {
+        self.store.get_mut::<T>(entity)
+    }
+}
+
+/// Enabled bits. Setting one moves nothing, and never needs room.
+impl<S: Schema> World<S> {
+    /// Shows or hides a component from queries. It counts as a write to the component.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`] and [`Error::MissingComponent`].
+    #[inline]
+    pub fn set_enabled<T: Enableable>(&mut self, entity: Entity, enabled: bool) -> Result<(), Error>
+    where
+        S: Has<T>,
+    {
+        self.store.set_enabled::<T>(entity, enabled)
+    }
+
+    /// A component's enabled bit, whatever the entity's own is.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`] and [`Error::MissingComponent`].
+    #[inline]
+    pub fn is_enabled<T: Enableable>(&self, entity: Entity) -> Result<bool, Error>
+    where
+        S: Has<T>,
+    {
+        self.store.is_enabled::<T>(entity)
+    }
+
+    /// Shows or hides a whole entity from queries without
+    /// [`IncludeDisabled`](crate::IncludeDisabled). It counts as a write to all its components.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`].
+    #[inline]
+    pub fn set_entity_enabled(&mut self, entity: Entity, enabled: bool) -> Result<(), Error> {
+        self.store.set_entity_enabled(entity, enabled)
+    }
+
+    /// An entity's own enabled bit.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`].
+    #[inline]
+    pub fn is_entity_enabled(&self, entity: Entity) -> Result<bool, Error> {
+        self.store.is_entity_enabled(entity)
+    }
+}
+
+/// Queries.
+impl<S: Schema> World<S> {
+    /// The entities that have the data `D`.
+    #[inline(always)]
+    pub fn query<D: QueryData + InSchema<S>>(&mut self) -> Query<'_, D> {
+        let _ = const { D::ACCESS };
+        Query::exclusive(&mut self.store)
+    }
+
+    /// The entities that have the data `D` and pass the filter `F`.
+    #[inline(always)]
+    pub fn query_filtered<D, F>(&mut self) -> Query<'_, D, F>
+    where
+        D: QueryData + InSchema<S>,
+        F: QueryFilter + InSchema<S>,
+    {
+        let _ = const { D::ACCESS };
+        Query::exclusive(&mut self.store)
+    }
+
+    /// [`query`](Self::query) for reading. Any number of views can be open at once.
+    #[inline(always)]
+    pub fn view<D: ReadOnly + InSchema<S>>(&self) -> Query<'_, D> {
+        Query::shared(&self.store)
+    }
+
+    /// [`query_filtered`](Self::query_filtered) for reading.
+    #[inline(always)]
+    pub fn view_filtered<D, F>(&self) -> Query<'_, D, F>
+    where
+        D: ReadOnly + InSchema<S>,
+        F: QueryFilter + InSchema<S>,
+    {
+        Query::shared(&self.store)
+    }
+}
+
+/// Change detection.
+impl<S: Schema> World<S> {
+    /// Returns a version that no change so far exceeds, and that every later change does.
+    ///
+    /// ```
+    /// # use ecs_nostd::{Component, Error, schema, storage};
+    /// #[derive(Component)]
+    /// struct Colour(u16);
+    ///
+    /// # schema! { Screen: Colour }
+    /// # storage! { static STORE: Screen, chunks = 1, entities = 8 }
+    /// # let mut world = STORE.take()?;
+    /// let pixel = world.spawn(Colour(0))?;
+    /// let drawn = world.checkpoint();
+    /// assert!(world.version_of::<Colour>(pixel)? <= drawn);
+    ///
+    /// world.get_mut::<Colour>(pixel)?.0 = 0xffff;
+    /// assert!(world.version_of::<Colour>(pixel)? > drawn);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[inline]
+    pub fn checkpoint(&mut self) -> Version {
+        self.store.checkpoint()
+    }
+
+    /// When any `T` in the entity's chunk was last open for writing. A row that moves takes its
+    /// changes along, so this is never earlier than the last write to the entity's own `T`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`] and [`Error::MissingComponent`].
+    #[inline]
+    pub fn version_of<T: Component>(&self, entity: Entity) -> Result<Version, Error>
+    where
+        S: Has<T>,
+    {
+        self.store.version_of::<T>(entity)
+    }
+}
+
+/// Testing.
+impl<S: Schema> World<S> {
+    /// Tests every invariant of the store, in time proportional to its size.
+    ///
+    /// # Errors
+    ///
+    /// The first rule that does not hold. That is a bug in this crate, or a stray write by other
+    /// code, such as an overflowing stack.
+    pub fn check(&self) -> Result<(), Corruption> {
+        self.store.check()
+    }
+
+    /// Leaves each slot that has been used and is now free at most `lives` more entities, so that
+    /// a test can reach the last generation.
+    #[doc(hidden)]
+    pub fn age_free_slots(&mut self, lives: u32) {
+        self.store.age_free_slots(lives);
+    }
+}
+
+impl<S: Schema> fmt::Debug for World<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("World");
+        fields.field("len", &self.len()).finish_non_exhaustive()
+    }
+}
+
+#[cfg(feature = "defmt")]
+impl<S: Schema> defmt::Format for World<S> {
+    fn format(&self, f: defmt::Formatter<'_>) {
+        defmt::write!(f, "World {{ len: {=usize}, .. }}", self.len());
+    }
+}
