@@ -45,7 +45,10 @@ impl Row {
 
     fn json(&self) -> String {
         let [case, name] = [&self.case, &self.implementation].map(|text| serde_json::json!(text));
-        format!(r#"{{"case": {case}, "impl": {name}, "value": {}}}"#, self.value)
+        format!(
+            r#"{{"case": {case}, "impl": {name}, "value": {}}}"#,
+            self.value
+        )
     }
 }
 
@@ -114,15 +117,23 @@ fn table(rows: &[Row]) -> String {
         }
         keys
     };
-    let (cases, names) = (distinct(|row| &row.case), distinct(|row| &row.implementation));
+    let (cases, names) = (
+        distinct(|row| &row.case),
+        distinct(|row| &row.implementation),
+    );
     let line = |first: &str, cell: &dyn Fn(&str) -> String| {
-        let cells: String = names.iter().map(|name| format!("{:>11}", cell(name))).collect();
+        let cells: String = names
+            .iter()
+            .map(|name| format!("{:>11}", cell(name)))
+            .collect();
         format!("{first:<22}{cells}").trim_end().to_owned()
     };
     let mut lines = vec![line("case", &str::to_owned)];
     for case in cases {
         lines.push(line(case, &|name| {
-            let row = rows.iter().find(|row| row.case == case && row.implementation == name);
+            let row = rows
+                .iter()
+                .find(|row| row.case == case && row.implementation == name);
             row.map_or(String::new(), |row| format!("{:.2}", row.value))
         }));
     }
@@ -136,12 +147,20 @@ mod tests {
     #[test]
     fn a_log_line_becomes_json() {
         let row = Row::parse("spawn ours 79200 1000").unwrap();
-        assert_eq!(row.json(), r#"{"case": "spawn", "impl": "ours", "value": 79.2}"#);
+        assert_eq!(
+            row.json(),
+            r#"{"case": "spawn", "impl": "ours", "value": 79.2}"#
+        );
     }
 
     #[test]
     fn other_lines_are_refused() {
-        for line in ["ERROR hard fault at 0x00000000", "get ours 1", "get ours 1 0", "get ours x 1"] {
+        for line in [
+            "ERROR hard fault at 0x00000000",
+            "get ours 1",
+            "get ours 1 0",
+            "get ours x 1",
+        ] {
             assert!(Row::parse(line).is_err(), "{line}");
         }
     }
@@ -150,8 +169,15 @@ mod tests {
     fn a_table_has_a_column_per_implementation() {
         let rows = ["add ours 3 2", "add plain 9 2", "dot ours 1 1"];
         let table = table(&rows.map(|line| Row::parse(line).unwrap()));
-        let cells: Vec<Vec<_>> = table.lines().map(|line| line.split_whitespace().collect()).collect();
-        let expected = [&["case", "ours", "plain"][..], &["add", "1.50", "4.50"], &["dot", "1.00"]];
+        let cells: Vec<Vec<_>> = table
+            .lines()
+            .map(|line| line.split_whitespace().collect())
+            .collect();
+        let expected = [
+            &["case", "ours", "plain"][..],
+            &["add", "1.50", "4.50"],
+            &["dot", "1.00"],
+        ];
         assert_eq!(cells, expected);
     }
 }

@@ -28,7 +28,9 @@ pub fn symbols(elf: &Path) -> Result<Vec<Symbol>> {
     let data = fs::read(elf)?;
     let file = object::File::parse(&*data)?;
     let symbols = file.symbols().map(|symbol| {
-        let section = symbol.section_index().map(|index| file.section_by_index(index)?.name());
+        let section = symbol
+            .section_index()
+            .map(|index| file.section_by_index(index)?.name());
         Ok(Symbol {
             name: format!("{:#}", rustc_demangle::demangle(symbol.name()?)),
             section: section.transpose()?.map(str::to_owned),

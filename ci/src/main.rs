@@ -126,7 +126,11 @@ fn run(task: Task) -> Result<u8> {
     match task {
         Task::Build(image) => println!("{}", image.build()?.display()),
         Task::Run { image, flags } => return image.run(&flags),
-        Task::Bench { suite, json, optimise } => suite.print(&suite.measure(optimise.goal())?, json),
+        Task::Bench {
+            suite,
+            json,
+            optimise,
+        } => suite.print(&suite.measure(optimise.goal())?, json),
         Task::Asm { image, name } => {
             anyhow::ensure!(image.board != DESKTOP, "`asm` is for firmware only");
             let functions = disassembly::functions(&image.build()?)?;

@@ -3,13 +3,14 @@
 use core::alloc::Layout;
 
 use crate::error::fail_build;
-use crate::geometry::{CHUNK_ALIGN, Demand, Geometry, MAX_CHUNK_BYTES};
+use crate::geometry::{CHUNK_ALIGN, Demand, Geometry, MAX_CHUNK_BYTES, WIDE_INDICES};
 use crate::store::{Bundle, element_layouts};
 use crate::{Error, Schema};
 
 const DEFAULT_CHUNK_BYTES: usize = 16384;
 const MIN_CHUNK_BYTES: usize = 256;
 const MAX_CHUNKS: usize = u16::MAX as usize;
+const MAX_NARROW_ENTITIES: usize = 1 << 16;
 const MAX_ENTITIES: usize = 1 << 28;
 
 /// The capacities of a world. [`storage!`](crate::storage!) takes the same settings by name.
@@ -66,7 +67,7 @@ impl Config {
         self
     }
 
-    /// The most entities alive at once: 1 to 268,435,456.
+    /// The most entities alive at once: 1 to 65,536 on Cortex-M, and to 268,435,456 elsewhere.
     ///
     /// Each takes a slot of 8 bytes, and 2 bytes in its chunk, or 4 if this is over 65,536.
     pub const fn entities(mut self, entities: usize) -> Self {
@@ -139,7 +140,7 @@ impl Config {
         Ok(Geometry {
             chunk_bytes: bytes as u32,
             pad: align as u8 - 1,
-            wide: self.entities > 1 << 16,
+            wide: self.entities > MAX_NARROW_ENTITIES,
         })
     }
 
@@ -154,6 +155,9 @@ impl Config {
         }
         if !matches!(self.entities, 1..=MAX_ENTITIES) {
             return invalid("`entities` must be from 1 to 268435456");
+        }
+        if geometry.wide && !WIDE_INDICES {
+            return invalid("`entities` must be at most 65536 on Cortex-M");
         }
         let archetypes = match self.archetypes {
             None => self.chunks,

@@ -12,6 +12,9 @@ use crate::schema::{ComponentInfo, ComponentSet, Shape};
 /// The most rows in a chunk. It bounds the mask that a chunk view keeps on the stack.
 pub const MAX_ROWS: usize = 4096;
 
+/// Whether slot indices can take four bytes. No microcontroller has a use for more than 65,536
+/// entities, and telling the widths apart would cost every spawn and move.
+pub(crate) const WIDE_INDICES: bool = !cfg!(all(target_arch = "arm", target_os = "none"));
 /// Rows per word of a mask.
 pub(crate) const WORD_BITS: usize = 32;
 pub(crate) const VERSION_BYTES: usize = 8;
@@ -41,7 +44,7 @@ impl Geometry {
 
     #[inline]
     const fn index_bytes(self) -> u32 {
-        if self.wide { 4 } else { 2 }
+        if WIDE_INDICES && self.wide { 4 } else { 2 }
     }
 
     /// Rows per chunk for the entities that have exactly `set`.

@@ -62,8 +62,8 @@ pub fn get(world: &World<Bodies>, entity: Entity) -> Option<&Position> {
 
 /// Switches one velocity on or off.
 #[inline(never)]
-pub fn set_enabled(world: &mut World<Bodies>, entity: Entity, enabled: bool) -> bool {
-    world.set_enabled::<Velocity>(entity, enabled).is_ok()
+pub fn set_enabled<const ON: bool>(world: &mut World<Bodies>, entity: Entity) -> bool {
+    world.set_enabled::<Velocity>(entity, ON).is_ok()
 }
 
 /// Adds a component.

@@ -7,7 +7,7 @@ use core::mem::MaybeUninit;
 
 use super::{InSchema, Mask, QueryData, QueryFilter, ReadOnly};
 use crate::geometry::{MAX_ROWS, WORD_BITS};
-use crate::store::{ArchetypePtr, BitColumn, ChunkPtr, SlotTable, Store, used_bits};
+use crate::store::{ArchetypePtr, BitColumn, ChunkPtr, SlotTable, Store, keep_rolled, used_bits};
 use crate::{Component, Schema, Version};
 
 /// A store's chunks, with the right to access them as `D` does for `'w`.
@@ -79,16 +79,20 @@ impl<'w, D: QueryData, F: QueryFilter> Selection<'w, D, F> {
         Chunks(self)
     }
 
-    /// The number of matching rows in each chunk that has any.
+    /// The number of matching rows in each chunk.
     #[inline]
     pub fn counts(&self) -> impl Iterator<Item = usize> {
         let mut cursor = Cursor::<D, F> { ..self.cursor };
         core::iter::from_fn(move || {
             let scan = cursor.next()?;
-            if !scan.masked {
+            if !scan.is_masked() {
                 return Some(scan.len);
             }
-            Some(scan.words().map(|word| word.count_ones() as usize).sum())
+            Some(
+                scan.words(0)
+                    .map(|(_, word)| word.count_ones() as usize)
+                    .sum(),
+            )
         })
     }
 }
@@ -104,76 +108,52 @@ struct Cursor<D: QueryData, F: QueryFilter> {
 }
 
 impl<D: QueryData, F: QueryFilter> Cursor<D, F> {
-    /// The next chunk with a matching row.
+    /// The first chunk of the next archetype that matches.
     #[inline(always)]
-    fn next(&mut self) -> Option<Scan<D, F>> {
+    fn next_archetype(&mut self) -> Option<ChunkPtr> {
         let (data, filter) = self.ids;
         loop {
-            let chunk = match self.chunk {
-                Some(chunk) => chunk,
-                None => loop {
-                    let archetype = self.archetype?;
-                    self.archetype = archetype.next();
-                    // SAFETY: the ids are of the store's schema.
-                    if unsafe { D::matches(data, archetype) && F::matches(filter, archetype) } {
-                        break archetype.first_chunk();
-                    }
-                },
-            };
-            self.chunk = chunk.next();
-            // SAFETY: the chunk's archetype matches.
-            let (data, filter) = unsafe {
-                (
-                    D::state(data, chunk, self.slots),
-                    F::state(filter, chunk, self.slots),
-                )
-            };
-            let mut scan = Scan::<D, F> {
-                chunk,
-                len: chunk.len(),
-                data,
-                filter,
-                entity_bits: chunk.entity_bits(),
-                masked: false,
-                next: 0,
-            };
-            scan.masked = scan.needs_words();
-            if !scan.masked || scan.skip_empty_words() {
-                return Some(scan);
+            keep_rolled();
+            let archetype = self.archetype?;
+            self.archetype = archetype.next();
+            // SAFETY: the ids are of the store's schema.
+            if unsafe { D::matches(data, archetype) && F::matches(filter, archetype) } {
+                return Some(archetype.first_chunk());
             }
         }
     }
 
-    /// The next chunk with a matching row, opened for access row by row.
+    /// The next chunk of an archetype that matches. Its bits may still refuse every row.
     #[inline(always)]
-    fn open(&mut self) -> Option<Rows<D, F>> {
-        let scan = self.next()?;
-        // SAFETY: the selection has the access of `D`.
-        unsafe { D::stamp(scan.data, self.version) };
-        Some(Rows {
-            scan,
-            base: 0,
-            word: 0,
+    fn next(&mut self) -> Option<Scan<D, F>> {
+        let chunk = self.chunk.or_else(|| self.next_archetype())?;
+        self.chunk = chunk.next();
+        let (data, filter) = self.ids;
+        Some(Scan {
+            chunk,
+            len: chunk.len(),
+            // SAFETY: the chunk's archetype matches.
+            data: unsafe { D::state(data, chunk, self.slots) },
+            // SAFETY: likewise.
+            filter: unsafe { F::state(filter, chunk, self.slots) },
+            version: self.version,
         })
     }
 }
 
-/// One matching chunk.
+/// One chunk of an archetype that matches.
 struct Scan<D: QueryData, F: QueryFilter> {
     chunk: ChunkPtr,
     len: usize,
     data: D::State,
     filter: F::State,
-    entity_bits: BitColumn,
-    /// Whether some row might not match.
-    masked: bool,
-    /// The first row of the next word to read.
-    next: usize,
+    version: Version,
 }
 
 impl<D: QueryData, F: QueryFilter> Scan<D, F> {
+    /// Whether some row might not match.
     #[inline(always)]
-    fn needs_words(&self) -> bool {
+    fn is_masked(&self) -> bool {
         self.chunk.is_masked() || F::negates(self.filter)
     }
 
@@ -183,42 +163,78 @@ impl<D: QueryData, F: QueryFilter> Scan<D, F> {
     ///
     /// `row` is a multiple of 32, and less than the chunk's length.
     #[inline(always)]
-    unsafe fn word(&self, row: usize) -> u32 {
+    unsafe fn word(&self, entities: BitColumn, row: usize) -> u32 {
+        keep_rolled();
         // SAFETY: the caller's promise. A `&mut` to bits lives only within `BitsMut::update`,
         // which borrows the one view of this chunk.
         unsafe {
-            let word = D::word(self.data, row) & F::word(self.filter, row);
-            let entities = if F::INCLUDES_DISABLED {
-                u32::MAX
-            } else {
-                self.entity_bits.word(row).get()
-            };
-            word & entities & used_bits(self.len - row)
+            let mut word = D::word(self.data, row) & F::word(self.filter, row);
+            if !F::INCLUDES_DISABLED {
+                word &= entities.word(row).get();
+            }
+            word & used_bits(self.len - row)
         }
     }
 
-    /// The whole mask.
+    /// The words of the mask from row `start` on, a multiple of 32, each with its first row.
     #[inline(always)]
-    fn words(&self) -> impl Iterator<Item = u32> {
-        // SAFETY: these are the first rows of the words in use.
-        (0..self.len.div_ceil(WORD_BITS)).map(|index| unsafe { self.word(index * WORD_BITS) })
+    fn words(&self, start: usize) -> impl Iterator<Item = (usize, u32)> {
+        debug_assert!(start.is_multiple_of(WORD_BITS));
+        let (entities, mut next) = (self.chunk.entity_bits(), start);
+        core::iter::from_fn(move || {
+            let row = next;
+            next += WORD_BITS;
+            // SAFETY: it is a multiple of 32 below the length.
+            (row < self.len).then(|| (row, unsafe { self.word(entities, row) }))
+        })
     }
 
-    /// Returns whether a word with a match is left.
+    /// Records write access. A chunk without a matching row is never stamped.
     #[inline(always)]
-    fn skip_empty_words(&mut self) -> bool {
-        // SAFETY: no chunk is empty, and the loop ends at its length.
-        while unsafe { self.word(self.next) } == 0 {
-            self.next += WORD_BITS;
-            if self.next >= self.len {
-                return false;
+    fn stamp(&self) {
+        // SAFETY: the selection has the access of `D`.
+        unsafe { D::stamp(self.data, self.version) }
+    }
+
+    /// Visits the matching rows. A chunk without a mask, and
+    /// each full word, gets a plain loop that can be unrolled and vectorised.
+    #[inline(always)]
+    fn fold<A>(&self, mut all: A, visit: &mut impl FnMut(A, usize) -> A) -> A {
+        if !self.is_masked() {
+            self.stamp();
+            for row in 0..self.len {
+                all = visit(all, row);
+            }
+            return all;
+        }
+        for (base, mut word) in self.words(0) {
+            if word == 0 {
+                continue;
+            }
+            self.stamp();
+            if word == u32::MAX {
+                for row in base..base + WORD_BITS {
+                    all = visit(all, row);
+                }
+                continue;
+            }
+            while word != 0 {
+                all = visit(all, base + pop_lowest(&mut word));
             }
         }
-        true
+        all
     }
 }
 
-/// The rows of one chunk that are still to be visited.
+/// Clears the lowest set bit of a word that has one, and returns its index.
+#[inline(always)]
+fn pop_lowest(word: &mut u32) -> usize {
+    let index = word.trailing_zeros() as usize;
+    *word &= word.wrapping_sub(1);
+    index
+}
+
+/// A chunk that is being visited row by row.
 struct Rows<D: QueryData, F: QueryFilter> {
     scan: Scan<D, F>,
     /// What is left of the last word read, and its first row.
@@ -227,63 +243,12 @@ struct Rows<D: QueryData, F: QueryFilter> {
 }
 
 impl<D: QueryData, F: QueryFilter> Rows<D, F> {
-    /// Reads the next word, if there is one.
+    /// Starts at the first match from row `start` on, a multiple of 32.
     #[inline(always)]
-    fn refill(&mut self) -> Option<()> {
-        let scan = &mut self.scan;
-        (scan.next < scan.len).then(|| {
-            self.base = scan.next;
-            scan.next += WORD_BITS;
-            self.word = if scan.masked {
-                // SAFETY: `next` was a multiple of 32 below the length.
-                unsafe { scan.word(self.base) }
-            } else {
-                used_bits(scan.len - self.base)
-            };
-        })
-    }
-
-    /// Takes the first row of a word that is not empty.
-    #[inline(always)]
-    fn pop(&mut self) -> usize {
-        let row = self.base + self.word.trailing_zeros() as usize;
-        self.word &= self.word.wrapping_sub(1);
-        row
-    }
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<usize> {
-        while self.word == 0 {
-            self.refill()?;
-        }
-        Some(self.pop())
-    }
-
-    /// Visits a chunk without a mask, and each full word, in a plain loop that can be unrolled
-    /// and vectorised.
-    #[inline(always)]
-    fn fold<A>(mut self, mut all: A, visit: &mut impl FnMut(A, usize) -> A) -> A {
-        loop {
-            while self.word != 0 {
-                all = visit(all, self.pop());
-            }
-            let start = self.scan.next;
-            if start >= self.scan.len {
-                return all;
-            }
-            if self.scan.masked {
-                self.refill();
-                if self.word != u32::MAX {
-                    continue;
-                }
-                self.word = 0;
-            } else {
-                self.scan.next = self.scan.len;
-            }
-            for row in start..self.scan.next {
-                all = visit(all, row);
-            }
-        }
+    fn seek(scan: Scan<D, F>, start: usize) -> Option<Self> {
+        let (base, word) = scan.words(start).find(|&(_, word)| word != 0)?;
+        scan.stamp();
+        Some(Self { scan, word, base })
     }
 }
 
@@ -301,23 +266,43 @@ impl<'w, D: QueryData, F: QueryFilter> Iterator for Iter<'w, D, F> {
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         loop {
-            if let Some(rows) = &mut self.rows
-                && let Some(row) = rows.next()
-            {
-                // SAFETY: the selection has the access of `D` for `'w`, and no row comes twice.
-                return Some(unsafe { D::item(rows.scan.data, row) });
-            }
-            self.rows = Some(self.selection.cursor.open()?);
+            let (scan, start) = match &mut self.rows {
+                Some(rows) if rows.word != 0 => {
+                    let row = rows.base + pop_lowest(&mut rows.word);
+                    // SAFETY: the selection has the access of `D` for `'w`, and no row comes twice.
+                    return Some(unsafe { D::item(rows.scan.data, row) });
+                }
+                Some(rows) => (Scan { ..rows.scan }, rows.base + WORD_BITS),
+                None => (self.selection.cursor.next()?, 0),
+            };
+            self.rows = Rows::seek(scan, start);
         }
     }
 
     #[inline(always)]
     fn fold<A, V: FnMut(A, Self::Item) -> A>(mut self, mut all: A, mut visit: V) -> A {
-        while let Some(rows) = self.rows.take().or_else(|| self.selection.cursor.open()) {
-            let data = rows.scan.data;
-            all = rows.fold(all, &mut |all, row| {
-                // SAFETY: the selection has the access of `D` for `'w`, and no row comes twice.
-                visit(all, unsafe { D::item(data, row) })
+        // A chunk that `next` has begun is finished by it.
+        if let Some(rows) = self.rows.take() {
+            let mut rest = Some(rows);
+            while let Some(Rows {
+                scan,
+                mut word,
+                base,
+            }) = rest
+            {
+                while word != 0 {
+                    // SAFETY: as in `next`.
+                    all = visit(all, unsafe {
+                        D::item(scan.data, base + pop_lowest(&mut word))
+                    });
+                }
+                rest = Rows::seek(scan, base + WORD_BITS);
+            }
+        }
+        while let Some(scan) = self.selection.cursor.next() {
+            all = scan.fold(all, &mut |all, row| {
+                // SAFETY: as in `next`.
+                visit(all, unsafe { D::item(scan.data, row) })
             });
         }
         all
@@ -334,12 +319,17 @@ impl<'w, D: QueryData, F: QueryFilter> Iterator for Chunks<'w, D, F> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        Some(Chunk {
-            scan: self.0.cursor.next()?,
-            version: self.0.cursor.version,
-            mask: MaybeUninit::uninit(),
-            store: PhantomData,
-        })
+        loop {
+            let scan = self.0.cursor.next()?;
+            if !scan.is_masked() || scan.words(0).any(|(_, word)| word != 0) {
+                let mask = MaybeUninit::uninit();
+                return Some(Chunk {
+                    scan,
+                    mask,
+                    store: PhantomData,
+                });
+            }
+        }
     }
 }
 
@@ -348,7 +338,6 @@ impl<D: QueryData, F: QueryFilter> FusedIterator for Chunks<'_, D, F> {}
 /// One chunk of a [`Query`](crate::Query). It holds room for a mask: 512 bytes.
 pub struct Chunk<'w, D: QueryData, F: QueryFilter = ()> {
     scan: Scan<D, F>,
-    version: Version,
     mask: MaybeUninit<[u32; MAX_ROWS / WORD_BITS]>,
     store: PhantomData<&'w mut ()>,
 }
@@ -370,19 +359,19 @@ impl<D: QueryData, F: QueryFilter> Chunk<'_, D, F> {
         let Self { scan, mask, .. } = self;
         let mut needed = false;
         let words = mask.as_mut_ptr().cast::<u32>();
-        if scan.needs_words() {
-            for (index, word) in scan.words().enumerate() {
-                needed |= word != used_bits(scan.len - index * WORD_BITS);
+        if scan.is_masked() {
+            for (row, word) in scan.words(0) {
+                needed |= word != used_bits(scan.len - row);
                 // SAFETY: no chunk has more rows than the buffer has bits.
-                unsafe { words.add(index).write(word) };
+                unsafe { words.add(row / WORD_BITS).write(word) };
             }
         }
+        scan.stamp();
         // SAFETY: a mask that is needed was just written. The chunk came once from a selection
         // with the access of `D`, and `&mut self` allows one set of columns at a time.
         unsafe {
             let mask =
                 needed.then(|| core::slice::from_raw_parts(words, scan.len.div_ceil(WORD_BITS)));
-            D::stamp(scan.data, self.version);
             (mask, D::columns(scan.data, scan.len))
         }
     }

@@ -17,7 +17,7 @@ pub struct ComponentInfo {
 /// What it takes to lay out, move and drop a component's values.
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {
-    /// Moves one value, unless a few words of one column do that.
+    /// Moves one value, unless it is up to four whole words in one column.
     pub(crate) relocate: Option<Relocate>,
     pub(crate) drop: Option<DropRows>,
     /// The bytes that one value takes in all its columns.
@@ -55,8 +55,8 @@ impl ComponentInfo {
                 "` is larger than the largest chunk, of 64 KiB",
             ]);
         }
-        // Past a few words, the compiler's own copy beats a loop by more than the call costs.
-        let by_words = columns <= 1 && row_bytes % 4 == 0 && row_bytes <= 32;
+
+        let by_words = columns <= 1 && row_bytes % 4 == 0 && row_bytes <= 16;
         let shape = Shape {
             relocate: if by_words { None } else { Some(relocate::<T>) },
             drop: if needs_drop::<T>() {

@@ -96,7 +96,7 @@ impl<S: Schema> Store<S> {
         // SAFETY: the chunk has its archetype's components, and `&mut self` excludes all others.
         unsafe {
             row.set_bit(row.chunk.entity_bits(), enabled);
-            for &id in row.chunk.archetype().ids::<S>() {
+            for id in row.chunk.archetype().ids::<S>() {
                 row.chunk.column(id).stamp(self.version);
             }
         }

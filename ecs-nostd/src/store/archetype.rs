@@ -3,7 +3,7 @@
 //! A record is a head, then three arrays whose lengths follow from the schema:
 //!
 //! ```text
-//! head | offset of each component's column, 0 if absent | ids of those present | signature
+//! head | offset of each component's column, 0 if absent | an entry for each one present | signature
 //! ```
 //!
 //! The offsets come first, so a query finds them without knowing the schema.
@@ -15,8 +15,8 @@ use core::ops::Deref;
 use core::ptr::NonNull;
 use core::slice;
 
-use super::{ChunkPtr, shape};
-use crate::geometry::{ChunkLayout, Demand, Geometry};
+use super::{ChunkPtr, Column, Uses, keep_rolled, shape};
+use crate::geometry::{ChunkLayout, Demand, Geometry, WIDE_INDICES};
 use crate::schema::Signature;
 use crate::{Error, Pool, Schema};
 
@@ -39,12 +39,26 @@ pub struct ArchetypeHead {
     wide: bool,
 }
 
+/// A component of an archetype, with all that moving a row needs to know of it.
+#[derive(Clone, Copy)]
+pub(super) struct Entry {
+    pub id: u8,
+    /// The words to copy for one value, or [`Entry::RELOCATE`].
+    pub words: u8,
+}
+
+impl Entry {
+    /// The value is moved by its shape's function.
+    pub const RELOCATE: u8 = u8::MAX;
+}
+
 /// The layout of a record.
 pub(super) struct Record<S>(PhantomData<S>);
 
 impl<S: Schema> Record<S> {
-    const IDS_AT: usize = size_of::<ArchetypeHead>() + 2 * S::SHAPES.len();
-    const SIGNATURE_AT: usize = (Self::IDS_AT + S::SHAPES.len()).next_multiple_of(4);
+    const ENTRIES_AT: usize = size_of::<ArchetypeHead>() + 2 * S::SHAPES.len();
+    const SIGNATURE_AT: usize =
+        (Self::ENTRIES_AT + size_of::<Entry>() * S::SHAPES.len()).next_multiple_of(4);
     pub const LAYOUT: Layout = {
         let size = Self::SIGNATURE_AT + size_of::<S::Signature>();
         match Layout::from_size_align(size, align_of::<ArchetypeHead>()) {
@@ -114,7 +128,7 @@ impl ArchetypePtr {
 
     #[inline(always)]
     pub(super) fn is_wide(self) -> bool {
-        self.wide
+        WIDE_INDICES && self.wide
     }
 
     /// # Safety
@@ -146,18 +160,56 @@ impl ArchetypePtr {
         unsafe { self.offset(id) != 0 }
     }
 
+    /// The column of a component in the chunk that starts at `data`.
+    ///
+    /// # Safety
+    ///
+    /// That chunk is of this archetype, which has the component `id`.
+    #[inline(always)]
+    pub(super) unsafe fn column(self, data: NonNull<u8>, id: u8) -> Column {
+        // SAFETY: `id` is of the schema, and the offsets lie within a chunk.
+        let start = unsafe { data.add(self.offset(id)) };
+        debug_assert!(start != data);
+        Column {
+            start,
+            capacity: self.capacity(),
+            pad: self.pad(),
+            mask_bytes: self.mask_bytes(),
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `S` is the store's schema.
+    #[inline(always)]
+    unsafe fn entries_at<S: Schema>(self) -> NonNull<Entry> {
+        // SAFETY: the record has room for an entry for each component of the schema.
+        unsafe { self.0.byte_add(Record::<S>::ENTRIES_AT).cast() }
+    }
+
+    /// Its components, by ascending id.
+    ///
+    /// # Safety
+    ///
+    /// `S` is the store's schema, and no archetype is drafted during `'a`.
+    #[inline(always)]
+    pub(super) unsafe fn entries<'a, S: Schema>(self) -> &'a [Entry] {
+        // SAFETY: that many entries were written there.
+        unsafe { slice::from_raw_parts(self.entries_at::<S>().as_ptr(), self.components.into()) }
+    }
+
     /// The ids of its components, ascending.
     ///
     /// # Safety
     ///
-    /// `S` is the store's schema, and no archetype is created during `'a`.
+    /// As for [`entries`](Self::entries), while the iterator lives.
     #[inline(always)]
-    pub(super) unsafe fn ids<'a, S: Schema>(self) -> &'a [u8] {
-        // SAFETY: that many ids were written there.
-        unsafe {
-            let ids = self.0.cast::<u8>().add(Record::<S>::IDS_AT);
-            slice::from_raw_parts(ids.as_ptr(), self.components.into())
-        }
+    pub(super) unsafe fn ids<S: Schema>(self) -> impl Iterator<Item = u8> {
+        // SAFETY: the caller's promise.
+        unsafe { self.entries::<S>() }.iter().map(|entry| {
+            keep_rolled();
+            entry.id
+        })
     }
 
     /// # Safety
@@ -226,7 +278,8 @@ impl<S: Schema> Archetypes<S> {
 
     #[inline(always)]
     fn bucket(&self, signature: &S::Signature) -> &Link {
-        let index = signature.hash().wrapping_shr(self.shift);
+        // SAFETY: `new` was given at least one bit.
+        let index = unsafe { signature.hash().unchecked_shr(self.shift) };
         // SAFETY: the shift leaves `bucket_bits` bits, and a zeroed link is `None`.
         unsafe { self.buckets.add(index as usize).as_ref() }
     }
@@ -236,6 +289,7 @@ impl<S: Schema> Archetypes<S> {
         let mut archetype = self.bucket(signature).get()?;
         // SAFETY: the archetypes of this pool are of the schema `S`.
         while !unsafe { archetype.signature::<S>() }.same(signature) {
+            keep_rolled();
             archetype = archetype.next_in_bucket.get()?;
         }
         Some(archetype)
@@ -256,12 +310,20 @@ impl<S: Schema> Archetypes<S> {
             while word != 0 {
                 let id = (index as u32 * 32 + word.trailing_zeros()) as u8;
                 word &= word - 1;
+                keep_rolled();
                 // SAFETY: `id` is of the schema, and a record has room for each such id.
                 unsafe {
-                    demand.add(shape::<S>(id));
+                    let shape = shape::<S>(id);
+                    demand.add(shape);
                     if let Some(record) = record {
-                        let ids = record.0.cast::<u8>().add(Record::<S>::IDS_AT);
-                        ids.add(components).write(id);
+                        let words = match shape.relocate {
+                            Some(_) if Uses::<S>::RELOCATE => Entry::RELOCATE,
+                            _ => (shape.row_bytes / 4) as u8,
+                        };
+                        record
+                            .entries_at::<S>()
+                            .add(components)
+                            .write(Entry { id, words });
                     }
                 }
                 components += 1;
@@ -316,12 +378,12 @@ impl<S: Schema> Archetypes<S> {
             pad: layout.pad as u8,
             wide: self.geometry.wide,
         };
-        // SAFETY: the record was free, so nothing borrows it, and the draft has written its ids.
+        // SAFETY: the record was free, so nothing borrows it, and the draft has written its entries.
         unsafe {
             archetype.0.write(head);
             let signature_at = archetype.0.byte_add(Record::<S>::SIGNATURE_AT);
             signature_at.cast().write(*signature);
-            for &id in archetype.ids::<S>() {
+            for id in archetype.ids::<S>() {
                 archetype.offset_at(id).write(layout.place(shape::<S>(id)));
             }
         }
@@ -342,13 +404,14 @@ impl<S: Schema> Archetypes<S> {
     pub unsafe fn destroy(&mut self, archetype: ArchetypePtr) {
         // SAFETY: the archetypes of this pool are of the schema `S`.
         let (signature, ids) = unsafe { (archetype.signature::<S>(), archetype.ids::<S>()) };
-        for &id in ids {
+        for id in ids {
             // SAFETY: `id` is of the schema, and no reference to an offset is ever made.
             unsafe { archetype.offset_at(id).write(0) };
         }
 
         let mut link = self.bucket(&signature);
         while let Some(other) = link.get().filter(|&other| other != archetype) {
+            keep_rolled();
             // SAFETY: as in `deref`, for as long as the pool is borrowed.
             link = unsafe { &other.0.as_ref().next_in_bucket };
         }

@@ -3,7 +3,7 @@
 
 use core::iter::successors;
 
-use super::{ArchetypePtr, BitColumn, ChunkPtr, Store, shape, used_bits};
+use super::{ArchetypePtr, BitColumn, ChunkPtr, Slot, Store, shape, used_bits};
 use crate::geometry::{VERSION_BYTES, WORD_BITS};
 use crate::schema::Signature;
 use crate::{Corruption, Schema};
@@ -82,10 +82,7 @@ impl<S: Schema> Store<S> {
             "a signature finds its one archetype",
         )?;
         let all = (0..S::SHAPES.len()).map(|id| id as u8);
-        let listed = all
-            .clone()
-            .filter(|&id| signature.has(id))
-            .eq(ids.iter().copied());
+        let listed = all.clone().filter(|&id| signature.has(id)).eq(ids);
         require(listed, "an archetype lists the components of its signature")?;
 
         // The layout is worked out anew, from what each part must have room for.
@@ -144,8 +141,7 @@ impl<S: Schema> Store<S> {
         for row in 0..len {
             // SAFETY: the row is in use.
             let slot = self.slots.get(unsafe { chunk.slots().get(row) });
-            let slot = slot.filter(|slot| slot.generation % 2 == 1);
-            let place = slot.map(|slot| slot.link);
+            let place = slot.and_then(Slot::place);
             require(
                 place == Some(chunk.row(row).place()),
                 "a row's slot points back to it",
@@ -170,7 +166,7 @@ impl<S: Schema> Store<S> {
         check_bits(chunk.entity_bits())?;
         // SAFETY: the chunk has its archetype's components, and `&self` excludes writers.
         unsafe {
-            for &id in chunk.archetype().ids::<S>() {
+            for id in chunk.archetype().ids::<S>() {
                 let column = chunk.column(id);
                 require(
                     column.version() <= self.version,
@@ -191,7 +187,7 @@ impl<S: Schema> Store<S> {
             "slots stay within their pool",
         )?;
         let used = (0..slots.fresh).filter_map(|index| slots.get(index));
-        let living = used.filter(|slot| slot.generation % 2 == 1).count() as u32;
+        let living = used.filter(|slot| slot.place().is_some()).count() as u32;
         require(living == rows, "every living slot has a row")?;
 
         let free = bounded_len(slots.free(), slots.fresh);
@@ -201,7 +197,7 @@ impl<S: Schema> Store<S> {
         )?;
         let available = free + (slots.capacity - slots.fresh);
         require(available == slots.available, "available slots are counted")?;
-        let all_dead = slots.free().all(|(_, slot)| slot.generation % 2 == 0);
+        let all_dead = slots.free().all(|(_, slot)| slot.place().is_none());
         require(all_dead, "a free slot has no entity")?;
         let newest = slots.free().last();
         require(

@@ -5,7 +5,7 @@ use core::ops::Deref;
 use core::ptr::NonNull;
 use core::sync::atomic::{AtomicBool, Ordering};
 
-use super::{ArchetypePtr, BitColumn, Column, Stamp};
+use super::{ArchetypePtr, BitColumn, Column, Place, Stamp};
 use crate::{Error, Pool, Version};
 
 /// What describes a chunk. Heads lie in an array of their own: at the chunks' stride they would
@@ -93,6 +93,12 @@ impl ChunkPtr {
         self.masked.store(true, Ordering::Relaxed);
     }
 
+    /// Its first byte.
+    #[inline(always)]
+    pub(super) fn data(self) -> NonNull<u8> {
+        self.data
+    }
+
     /// The column of a component.
     ///
     /// # Safety
@@ -100,16 +106,8 @@ impl ChunkPtr {
     /// The chunk has the component `id`.
     #[inline(always)]
     pub(crate) unsafe fn column(self, id: u8) -> Column {
-        let archetype = self.archetype();
-        // SAFETY: `id` is of this schema, and the archetype's offsets lie within the chunk.
-        let start = unsafe { self.data.add(archetype.offset(id)) };
-        debug_assert!(start != self.data);
-        Column {
-            start,
-            capacity: archetype.capacity(),
-            pad: archetype.pad(),
-            mask_bytes: archetype.mask_bytes(),
-        }
+        // SAFETY: the caller's promise.
+        unsafe { self.archetype().column(self.data, id) }
     }
 
     /// The column of a component, if the chunk has it.
@@ -192,10 +190,13 @@ pub struct Row {
 }
 
 impl Row {
-    /// The row as a slot stores it: the chunk's index in the high half, its own in the low.
+    /// The row as a slot stores it.
     #[inline(always)]
-    pub(super) fn place(self) -> u32 {
-        u32::from(self.chunk.index) << 16 | self.index as u32
+    pub(super) fn place(self) -> Place {
+        Place {
+            chunk: self.chunk.index,
+            row: self.index as u16,
+        }
     }
 
     /// Sets one of its bits.
@@ -265,11 +266,11 @@ impl Chunks {
     ///
     /// `place` is that of a row of this pool.
     #[inline(always)]
-    pub unsafe fn row_at(&self, place: u32) -> Row {
-        debug_assert!(place >> 16 < self.capacity);
+    pub unsafe fn row_at(&self, place: Place) -> Row {
+        debug_assert!(u32::from(place.chunk) < self.capacity);
         // SAFETY: the caller's promise.
-        let chunk = ChunkPtr(unsafe { self.heads.add((place >> 16) as usize) });
-        chunk.row(place as usize & 0xffff)
+        let chunk = ChunkPtr(unsafe { self.heads.add(place.chunk.into()) });
+        chunk.row(place.row.into())
     }
 
     #[inline(always)]

@@ -151,8 +151,11 @@ impl BitColumn {
     /// The column has `bytes` bytes, and nothing else uses them.
     #[inline(always)]
     pub(super) unsafe fn fill(self, bytes: usize) {
-        // SAFETY: the caller's promise.
-        unsafe { self.0.write_bytes(0xff, bytes / 4) }
+        for word in 0..bytes / 4 {
+            // SAFETY: the caller's promise. Volatile, or the loop becomes a call to `memset`, which
+            // takes longer than these few words do.
+            unsafe { self.0.add(word).write_volatile(u32::MAX) }
+        }
     }
 }
 

@@ -14,6 +14,7 @@ mod check;
 mod chunk;
 mod column;
 mod fields;
+mod hint;
 mod layout;
 mod region;
 mod rows;
@@ -36,11 +37,12 @@ pub use fields::{
     ByField, Gathered, GatheredMut, Refs, RefsMut, Slices, SlicesMut, Split, View, read_field,
     write_field,
 };
+pub(crate) use hint::keep_rolled;
 pub(crate) use layout::{DropRows, Relocate, drop_rows, relocate};
 pub use layout::{Layout, Mut, Ref, Slice, SliceMut, Whole};
 pub use region::{Region, StaticRegion, Taken, region_bytes};
 pub use slots::SlotTable;
-use slots::{Slot, Slots};
+use slots::{Place, Slot, Slots};
 pub(crate) use structure::Finally;
 pub use structure::Spawned;
 

@@ -1,9 +1,12 @@
 //! Adding, moving and removing rows. This code knows the schema's table but no component's
 //! type, so firmware has it once, however many bundles and queries it uses.
 
-use core::mem::MaybeUninit;
+use core::ptr::NonNull;
 
-use super::{ArchetypePtr, BitColumn, ChunkPtr, Row, Store, Uses, shape};
+use super::archetype::Entry;
+use super::{
+    ArchetypePtr, BitColumn, ChunkPtr, Column, Layout, Row, Store, Uses, Whole, keep_rolled, shape,
+};
 use crate::{Error, Schema, Version};
 
 impl<S: Schema> Store<S> {
@@ -61,7 +64,7 @@ impl<S: Schema> Store<S> {
 
         // SAFETY: the chunk is ours alone, and now has the archetype's components.
         unsafe {
-            for &id in archetype.ids::<S>() {
+            for id in archetype.ids::<S>() {
                 chunk.column(id).stamp(Version::ZERO);
             }
             let bytes = archetype.mask_bytes();
@@ -128,30 +131,32 @@ impl<S: Schema> Store<S> {
             let chunk = self.open_chunk(signature)?;
             let to = self.push_row(chunk);
             let (source, target) = (from.chunk.archetype(), chunk.archetype());
-            let grows = source.ids::<S>().len() < target.ids::<S>().len();
-            self.move_row(if grows { source } else { target }, from, to);
+            let grows = source.entries::<S>().len() < target.entries::<S>().len();
+            let common = if grows { source } else { target };
+            self.move_row(common, Side::of(from, source), Side::of(to, target));
+            if from.chunk.is_masked() {
+                move_bits::<S>(common, from, to);
+            }
             self.close_hole(from);
             Ok(to)
         }
     }
 
-    /// Moves an entity into another row, with the values, bits and changes of the components of
-    /// `common`.
+    /// Moves an entity into another row, with the values and changes of the components of
+    /// `common`, but not their bits.
     ///
     /// # Safety
     ///
     /// Both chunks have those components. `from` holds their values, and `to` does not.
     #[inline(always)]
-    unsafe fn move_row(&mut self, common: ArchetypePtr, from: Row, to: Row) {
+    unsafe fn move_row(&mut self, common: ArchetypePtr, source: Side, target: Side) {
+        let (from, to) = (source.row, target.row);
         // SAFETY: the caller's promise, and `&mut self` excludes every borrow of the chunks.
         unsafe {
             let slot = from.chunk.slots().get(from.index);
             to.chunk.slots().set(to.index, slot);
             self.slots.set_place(slot, to.place());
-            move_values::<S>(common, from, to);
-            if from.chunk.is_masked() || to.chunk.is_masked() {
-                move_bits::<S>(common, from, to);
-            }
+            move_values::<S>(common, source, target);
         }
     }
 
@@ -171,12 +176,17 @@ impl<S: Schema> Store<S> {
         unsafe {
             if last != hole {
                 hole.chunk.stamp_order(self.version);
-                self.move_row(archetype, last, hole);
+                self.move_row(
+                    archetype,
+                    Side::of(last, archetype),
+                    Side::of(hole, archetype),
+                );
+            }
+            if chunk.is_masked() || hole.chunk.is_masked() {
+                move_bits::<S>(archetype, last, hole);
             }
             if last.index == 0 {
                 self.free_last_chunk(archetype);
-            } else if chunk.is_masked() {
-                reset_bits::<S>(last);
             }
         }
     }
@@ -202,37 +212,24 @@ impl<S: Schema> Store<S> {
     }
 }
 
-/// # Safety
-///
-/// As for [`Store::move_row`].
-#[inline(always)]
-unsafe fn move_values<S: Schema>(common: ArchetypePtr, from: Row, to: Row) {
-    // SAFETY: the caller's promise. A component without `relocate` is one column of whole words,
-    // and every column is aligned to a word.
-    unsafe {
-        for &id in common.ids::<S>() {
-            let (source, target) = (from.chunk.column(id), to.chunk.column(id));
-            let version = source.version();
-            if version > target.version() {
-                target.stamp(version);
-            }
-            let shape = shape::<S>(id);
-            if Uses::<S>::RELOCATE
-                && let Some(relocate) = shape.relocate
-            {
-                relocate(from, to, id);
-                continue;
-            }
-            // A call to `memcpy` would cost more than these few words do.
-            let bytes = usize::from(shape.row_bytes);
-            let source = source.start.add(from.index * bytes);
-            let target = target.start.add(to.index * bytes);
-            let mut left = bytes;
-            while left != 0 {
-                left -= 4;
-                let word = source.add(left).cast::<MaybeUninit<u32>>().read();
-                target.add(left).cast().write(word);
-            }
+/// One end of a move, with what its chunk's head says. That is read once: the compiler cannot
+/// know that the copies leave it alone.
+#[derive(Clone, Copy)]
+struct Side {
+    row: Row,
+    archetype: ArchetypePtr,
+    data: NonNull<u8>,
+}
+
+impl Side {
+    #[inline(always)]
+    fn of(row: Row, archetype: ArchetypePtr) -> Self {
+        debug_assert!(row.chunk.archetype() == archetype);
+        let data = row.chunk.data();
+        Self {
+            row,
+            archetype,
+            data,
         }
     }
 }
@@ -240,29 +237,58 @@ unsafe fn move_values<S: Schema>(common: ArchetypePtr, from: Row, to: Row) {
 /// # Safety
 ///
 /// As for [`Store::move_row`].
+#[inline(always)]
+unsafe fn move_values<S: Schema>(common: ArchetypePtr, from: Side, to: Side) {
+    // SAFETY: the caller's promise. An entry that counts words is of one column of whole words,
+    // and every column is aligned to a word.
+    unsafe {
+        for &Entry { id, words } in common.entries::<S>() {
+            keep_rolled();
+            let source = from.archetype.column(from.data, id);
+            let target = to.archetype.column(to.data, id);
+            let version = source.version();
+            if version > target.version() {
+                target.stamp(version);
+            }
+            // A call to `memcpy`, or even a loop, would cost more than these few words do.
+            let (source, target) = ((source, from.row.index), (target, to.row.index));
+            match words {
+                1 => copy_words::<1>(source, target),
+                2 => copy_words::<2>(source, target),
+                3 => copy_words::<3>(source, target),
+                4 => copy_words::<4>(source, target),
+                Entry::RELOCATE if Uses::<S>::RELOCATE => {
+                    shape::<S>(id).relocate.unwrap_unchecked()(from.row, to.row, id);
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+/// # Safety
+///
+/// Each is a live column of values of `N` words, and a row of it. They are not the same row.
+#[inline(always)]
+unsafe fn copy_words<const N: usize>(from: (Column, usize), to: (Column, usize)) {
+    // SAFETY: the caller's promise. The copy is untyped, so padding and pointers survive it.
+    unsafe { <Whole as Layout<[u32; N]>>::relocate(from.0, from.1, to.0, to.1) }
+}
+
+/// Copies the bits of `from` to `to`, then sets those of `from`, which falls out of use. The two
+/// may be one row.
+///
+/// # Safety
+///
+/// Both chunks have the components of `common`, and are the caller's alone.
 #[inline(never)]
 unsafe fn move_bits<S: Schema>(common: ArchetypePtr, from: Row, to: Row) {
     // SAFETY: the caller's promise.
     unsafe {
         each_bit_column::<S>(common, from.chunk, to.chunk, |source, target| {
             to.set_bit(target, source.get(from.index));
+            source.set(from.index, true);
         });
-    }
-}
-
-/// Sets the bits of a row that has fallen out of use.
-///
-/// # Safety
-///
-/// The chunk is in use in a store of the schema `S`, and the caller's alone.
-#[inline(never)]
-unsafe fn reset_bits<S: Schema>(row: Row) {
-    let Row { chunk, index } = row;
-    // SAFETY: the caller's promise.
-    unsafe {
-        each_bit_column::<S>(chunk.archetype(), chunk, chunk, |bits, _| {
-            bits.set(index, true)
-        })
     }
 }
 
@@ -282,7 +308,7 @@ unsafe fn each_bit_column<S: Schema>(
     if Uses::<S>::ENABLED_BITS {
         // SAFETY: the caller's promise, and only enableable components are asked for bits.
         unsafe {
-            for &id in common.ids::<S>() {
+            for id in common.ids::<S>() {
                 if shape::<S>(id).enableable {
                     visit(a.column(id).bits(), b.column(id).bits());
                 }
@@ -302,7 +328,7 @@ pub(super) unsafe fn drop_values<S: Schema>(chunk: ChunkPtr, first: usize, count
     if Uses::<S>::DESTRUCTORS {
         // SAFETY: the caller's promise.
         unsafe {
-            for &id in chunk.archetype().ids::<S>() {
+            for id in chunk.archetype().ids::<S>() {
                 if let Some(drop_rows) = shape::<S>(id).drop {
                     drop_rows(chunk, id, first, count);
                 }

@@ -6,13 +6,41 @@ use crate::{Entity, Error, Pool};
 
 const NONE: u32 = u32::MAX;
 
+/// Where a row is. Its halves are loaded apart, which spares taking them apart.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(C, align(4))]
+pub(super) struct Place {
+    pub chunk: u16,
+    pub row: u16,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+union Link {
+    place: Place,
+    next_free: u32,
+}
+
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(super) struct Slot {
     /// Odd while an entity lives here.
-    pub generation: u32,
-    /// That entity's place, or else the next free slot.
-    pub link: u32,
+    generation: u32,
+    link: Link,
+}
+
+impl Slot {
+    /// Where its entity is, if it has one.
+    pub fn place(self) -> Option<Place> {
+        // SAFETY: any four bytes are a place.
+        (self.generation % 2 == 1).then_some(unsafe { self.link.place })
+    }
+
+    #[inline(always)]
+    fn next_free(self) -> u32 {
+        // SAFETY: a place has no padding, so it is a number too.
+        unsafe { self.link.next_free }
+    }
 }
 
 /// The array of slots, for reading.
@@ -88,9 +116,18 @@ impl Slots {
 
     /// The place of a living entity.
     #[inline(always)]
-    pub fn place(&self, entity: Entity) -> Option<u32> {
-        let slot = self.get(entity.index())?;
-        (slot.generation == entity.generation()).then_some(slot.link)
+    pub fn place(&self, entity: Entity) -> Option<Place> {
+        if entity.index() >= self.fresh {
+            return None;
+        }
+        // SAFETY: slots below `fresh` are initialised, and any four bytes are a place.
+        unsafe {
+            let slot = self.at(entity.index());
+            ((*slot).generation == entity.generation()).then(|| Place {
+                chunk: (*slot).link.place.chunk,
+                row: (*slot).link.place.row,
+            })
+        }
     }
 
     #[inline(always)]
@@ -120,7 +157,7 @@ impl Slots {
     ///
     /// A slot is available.
     #[inline(always)]
-    pub unsafe fn allocate(&mut self, place: u32) -> Entity {
+    pub unsafe fn allocate(&mut self, place: Place) -> Entity {
         self.available -= 1;
         let (index, generation) = if self.oldest_free == NONE {
             self.fresh += 1;
@@ -129,12 +166,12 @@ impl Slots {
             let index = self.oldest_free;
             // SAFETY: the free list holds initialised slots.
             let slot = unsafe { self.at(index).read() };
-            self.oldest_free = slot.link;
+            self.oldest_free = slot.next_free();
             (index, slot.generation | 1)
         };
         let slot = Slot {
             generation,
-            link: place,
+            link: Link { place },
         };
         // SAFETY: with none free, the available slot is a fresh one, so below the capacity.
         unsafe { self.at(index).write(slot) };
@@ -147,9 +184,9 @@ impl Slots {
     ///
     /// An entity lives in slot `index`.
     #[inline(always)]
-    pub unsafe fn set_place(&mut self, index: u32, place: u32) {
+    pub unsafe fn set_place(&mut self, index: u32, place: Place) {
         // SAFETY: a slot in use is initialised.
-        unsafe { (*self.at(index)).link = place }
+        unsafe { (*self.at(index)).link.place = place }
     }
 
     /// Ends the life of an entity.
@@ -165,7 +202,7 @@ impl Slots {
             let generation = (*slot).generation.wrapping_add(1);
             slot.write(Slot {
                 generation,
-                link: NONE,
+                link: Link { next_free: NONE },
             });
             if generation == 0 {
                 self.retired += 1;
@@ -174,7 +211,7 @@ impl Slots {
             if self.oldest_free == NONE {
                 self.oldest_free = index;
             } else {
-                (*self.at(self.newest_free)).link = index;
+                (*self.at(self.newest_free)).link.next_free = index;
             }
         }
         self.newest_free = index;
@@ -184,7 +221,7 @@ impl Slots {
     /// The free slots, oldest first.
     pub fn free(&self) -> impl Iterator<Item = (u32, Slot)> {
         let at = |index| Some((index, self.get(index)?));
-        core::iter::successors(at(self.oldest_free), move |(_, slot)| at(slot.link))
+        core::iter::successors(at(self.oldest_free), move |(_, slot)| at(slot.next_free()))
     }
 
     /// Leaves each free slot at most `lives` more entities, and at least one.

@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use core::mem::{ManuallyDrop, drop};
 
 use super::rows::drop_values;
-use super::{ArchetypePtr, Bundle, Row, SlotTable, Store};
+use super::{ArchetypePtr, Bundle, ChunkPtr, Place, Row, SlotTable, Store, keep_rolled};
 use crate::schema::Signature;
 use crate::{Entity, Error, Rejected, Schema};
 
@@ -66,36 +66,22 @@ impl<S: Schema> Store<S> {
             }
         }
 
-        let (mut first, mut open, mut len) = (None, None, 0);
-        // Each value is made before its row, so the store is whole if the iterator panics.
-        while len < count
-            && let Some(bundle) = bundles.next()
-        {
-            let (row, end, slots, columns) = match open {
-                Some(open) => open,
-                None => {
-                    // SAFETY: there is room for `count` rows. The chunk has the bundle's
-                    // components, is ours alone, and gets a row below.
-                    unsafe {
-                        let chunk = self.open_chunk(signature).unwrap_unchecked();
-                        let columns = I::Item::columns(chunk);
-                        I::Item::stamp(columns, self.version);
-                        chunk.stamp_order(self.version);
-                        let row = chunk.row(chunk.len());
-                        first.get_or_insert(row);
-                        (row, chunk.archetype().capacity(), chunk.slots(), columns)
-                    }
-                }
-            };
-            // SAFETY: there are slots for `count` entities, and the chunk has room for the row.
-            unsafe {
-                slots.set(row.index, self.slots.allocate(row.place()).index());
-                bundle.write(columns, row.index);
+        let (mut first, mut len) = (None, 0);
+        while len < count {
+            // SAFETY: there is room for `count` rows. `Filling` adds one, or frees the chunk.
+            let chunk = unsafe { self.open_chunk(signature).unwrap_unchecked() };
+            let start = chunk.len();
+            let end = chunk.archetype().capacity().min(start + (count - len));
+            // SAFETY: the chunk has the bundle's components and room up to `end`, and there are
+            // slots for `count` entities.
+            let reached = unsafe { Filling { store: self, chunk }.fill(end, &mut bundles) };
+            if reached > start {
+                first.get_or_insert(chunk.row(start));
             }
-            let next = row.chunk.row(row.index + 1);
-            row.chunk.set_len(next.index);
-            open = (next.index < end).then_some((next, end, slots, columns));
-            len += 1;
+            len += reached - start;
+            if reached < end {
+                break;
+            }
         }
         Ok(Spawned {
             next: first,
@@ -199,6 +185,58 @@ impl<S: Schema> Store<S> {
             }
             let _free = Finally(|| self.free_last_chunk(archetype));
             drop_values::<S>(chunk, 0, len);
+        }
+    }
+}
+
+/// The last chunk of an archetype while a batch fills it. It is freed if it stays empty, because
+/// the batch's iterator ends early or panics.
+struct Filling<'s, S: Schema> {
+    store: &'s mut Store<S>,
+    chunk: ChunkPtr,
+}
+
+impl<S: Schema> Filling<'_, S> {
+    /// Adds rows up to `end`, or until `bundles` runs out, and returns the chunk's new length.
+    ///
+    /// # Safety
+    ///
+    /// The chunk has just the components of `B`. `end` is past its length, and there
+    /// are rows and slots for all up to it.
+    #[inline(always)]
+    unsafe fn fill<B: Bundle<S>>(self, end: usize, bundles: &mut impl Iterator<Item = B>) -> usize {
+        let (chunk, version) = (self.chunk, self.store.version);
+        let (mut row, slots, first_place) = (chunk.len(), chunk.slots(), chunk.row(0).place());
+        chunk.stamp_order(version);
+        // SAFETY: the caller's promise. A row is counted only once it is whole.
+        unsafe {
+            let columns = B::columns(chunk);
+            B::stamp(columns, version);
+            for bundle in bundles {
+                keep_rolled();
+                bundle.write(columns, row);
+                let entity = self.store.slots.allocate(Place {
+                    row: row as u16,
+                    ..first_place
+                });
+                slots.set(row, entity.index());
+                row += 1;
+                chunk.set_len(row);
+                if row == end {
+                    break;
+                }
+            }
+        }
+        row
+    }
+}
+
+impl<S: Schema> Drop for Filling<'_, S> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if self.chunk.len() == 0 {
+            // SAFETY: it is the last chunk of its archetype, and empty.
+            unsafe { self.store.free_last_chunk(self.chunk.archetype()) };
         }
     }
 }

@@ -149,11 +149,11 @@ fn main() -> ! {
 
     shuffle(&mut handles, 3);
     let offs = bench.each(&handles, |world, (entity, _)| {
-        store::set_enabled(world, entity, black_box(false))
+        store::set_enabled::<false>(world, entity)
     });
     assert_eq!(bench.world.view::<&Velocity>().count(), 0);
     let (on, off) = handles.split_at(ENTITIES / 2);
-    let switch_on = |world: &mut _, (entity, _)| store::set_enabled(world, entity, black_box(true));
+    let switch_on = |world: &mut _, (entity, _)| store::set_enabled::<true>(world, entity);
     let ons = bench.each(on, switch_on).total;
     report("iterate_half", bench.iterate(), ENTITIES);
     bench.expect_steps(on, 1.0);
