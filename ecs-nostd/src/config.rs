@@ -4,7 +4,7 @@ use core::alloc::Layout;
 
 use crate::error::fail_build;
 use crate::geometry::{CHUNK_ALIGN, Demand, Geometry, MAX_CHUNK_BYTES, WIDE_INDICES};
-use crate::store::{Bundle, element_layouts};
+use crate::store::{Bundle, BundleAccess, element_layouts};
 use crate::{Error, Schema};
 
 const DEFAULT_CHUNK_BYTES: usize = 16384;
@@ -105,7 +105,7 @@ impl Config {
         let Ok(geometry) = self.geometry() else {
             return 0;
         };
-        match geometry.rows_of(&B::SET, S::COMPONENTS) {
+        match geometry.rows_of(&B::Access::SET, S::COMPONENTS) {
             Ok(rows) => rows as usize,
             Err(_) => 0,
         }

@@ -3,7 +3,7 @@
 use core::fmt;
 use core::mem::MaybeUninit;
 
-use crate::store::Store;
+use crate::store::{BundleAccess, Store};
 use crate::{
     Bundle, Component, Config, Corruption, Enableable, Entity, Error, Has, InSchema, Mut, Query,
     QueryData, QueryFilter, ReadOnly, Ref, Rejected, Schema, Spawned, Version,
@@ -85,7 +85,7 @@ impl<S: Schema> World<S> {
     #[inline]
     pub fn spawn<B: Bundle<S>>(&mut self, bundle: B) -> Result<Entity, Rejected<B>> {
         // Here, and in the other methods, so that a build error points to the caller's line.
-        let _ = const { B::SET };
+        let _ = const { B::Access::SET };
         self.store.spawn(bundle)
     }
 
@@ -116,7 +116,7 @@ impl<S: Schema> World<S> {
         B: Bundle<S>,
         I: IntoIterator<Item = B, IntoIter: ExactSizeIterator>,
     {
-        let _ = const { B::SET };
+        let _ = const { B::Access::SET };
         self.store.spawn_batch(bundles.into_iter())
     }
 
@@ -164,7 +164,7 @@ impl<S: Schema> World<S> {
     /// [`Error::NoSuchEntity`], [`Error::Full`] and [`Error::RowTooLarge`].
     #[inline]
     pub fn insert<B: Bundle<S>>(&mut self, entity: Entity, bundle: B) -> Result<(), Rejected<B>> {
-        let _ = const { B::SET };
+        let _ = const { B::Access::SET };
         self.store.insert(entity, bundle)
     }
 
@@ -177,7 +177,7 @@ impl<S: Schema> World<S> {
     /// moves to another archetype, which may need a chunk.
     #[inline]
     pub fn remove<B: Bundle<S>>(&mut self, entity: Entity) -> Result<B, Error> {
-        let _ = const { B::SET };
+        let _ = const { B::Access::SET };
         self.store.remove(entity)
     }
 

@@ -1,7 +1,7 @@
 //! `#[derive(Component)]`.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote, quote_spanned};
+use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Error, Fields, Generics, Result, Type, parse_quote};
@@ -46,18 +46,22 @@ pub fn derive(input: DeriveInput) -> Result<TokenStream> {
     let mut output = TokenStream::new();
 
     let layout = if options.by_field {
-        // On a concrete type the bound is checked at once, and its span says what asked for it.
-        let (_, arguments, _) = input.generics.split_for_impl();
-        let copy = quote_spanned!(ident.span()=> #ident #arguments: ::core::marker::Copy);
-        generics
-            .make_where_clause()
-            .predicates
-            .push(parse_quote!(#copy));
+        if !generics.params.is_empty() {
+            let (_, arguments, _) = input.generics.split_for_impl();
+            let copy = parse_quote!(#ident #arguments: ::core::marker::Copy);
+            generics.make_where_clause().predicates.push(copy);
+        }
         output.extend(by_field(&input, &generics)?);
         quote!(::ecs_nostd::Split)
     } else {
         quote!(::ecs_nostd::Whole)
     };
+
+    if let Some(group) = &options.group {
+        // A group may list only some instances of a generic type. Just those are components.
+        let listed = parse_quote!(#group: ::ecs_nostd::Includes<Self>);
+        generics.make_where_clause().predicates.push(listed);
+    }
 
     let (parameters, arguments, bounds) = generics.split_for_impl();
     let this = quote!(#ident #arguments #bounds);
@@ -180,12 +184,12 @@ fn by_field(input: &DeriveInput, generics: &Generics) -> Result<TokenStream> {
 
             #[inline(always)]
             unsafe fn scatter(
-                self,
                 mut __columns: ::ecs_nostd::__private::Column,
                 __row: ::core::primitive::usize,
+                __value: Self,
             ) {
                 unsafe {
-                    #(::ecs_nostd::__private::write_field::<#types>(&mut __columns, __row, self.#members);)*
+                    #(::ecs_nostd::__private::write_field::<#types>(&mut __columns, __row, __value.#members);)*
                 }
             }
         }

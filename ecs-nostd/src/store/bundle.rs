@@ -1,5 +1,6 @@
 //! Bundles: a component, or a tuple of bundles.
 
+use core::marker::PhantomData;
 use core::mem::needs_drop;
 
 use super::{ChunkPtr, Column, Layout};
@@ -12,6 +13,33 @@ use crate::{Component, Has, Schema, Version};
 /// 16 bundles. Tuples nest, and `()` is the empty bundle.
 ///
 /// A bundle that has a component twice, or that no chunk of any size could hold, fails the build.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a bundle for the schema `{S}`",
+    note = "a bundle is a component that the schema lists, or a tuple of bundles"
+)]
+pub trait Bundle<S: Schema>: Parts<Access: BundleAccess<S, Value = Self>> {}
+
+impl<S: Schema, B: Parts<Access: BundleAccess<S, Value = B>>> Bundle<S> for B {}
+
+/// Tells a component from a tuple before the schema is looked at, which lets the compiler's error
+/// name the one component that the schema lacks.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component, or a tuple of them",
+    note = "a component is a type with `#[derive(Component)]`"
+)]
+pub trait Parts: Sized {
+    /// [`One`], or a tuple of the parts' own.
+    type Access;
+}
+
+/// The [`BundleAccess`] of a single component.
+pub struct One<T>(PhantomData<T>);
+
+impl<T: Component> Parts for T {
+    type Access = One<T>;
+}
+
+/// Moves a bundle into and out of rows.
 ///
 /// # Safety
 ///
@@ -19,41 +47,25 @@ use crate::{Component, Has, Schema, Version};
 ///
 /// Callers pass chunks of a store with the schema `S` that have all of `SET`, and keep to the
 /// contract of [`Layout`].
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a bundle for the schema `{S}`",
-    note = "a bundle is a component that the schema lists, or a tuple of bundles"
-)]
-#[allow(
-    clippy::missing_safety_doc,
-    reason = "the trait states one contract for all methods"
-)]
-pub unsafe trait Bundle<S: Schema>: Sized {
-    #[doc(hidden)]
+pub unsafe trait BundleAccess<S: Schema> {
     const SET: ComponentSet;
-    #[doc(hidden)]
+    type Value;
     type Columns: Copy;
     /// The values that `replace` pushed out.
-    #[doc(hidden)]
     type Displaced;
 
     /// The name of a component that is not in `signature`.
-    #[doc(hidden)]
     fn missing(signature: &S::Signature) -> Option<&'static str>;
-    #[doc(hidden)]
     unsafe fn columns(chunk: ChunkPtr) -> Self::Columns;
-    #[doc(hidden)]
     unsafe fn stamp(columns: Self::Columns, version: Version);
-    #[doc(hidden)]
-    unsafe fn read(columns: Self::Columns, row: usize) -> Self;
-    #[doc(hidden)]
-    unsafe fn write(self, columns: Self::Columns, row: usize);
+    unsafe fn read(columns: Self::Columns, row: usize) -> Self::Value;
+    unsafe fn write(columns: Self::Columns, row: usize, value: Self::Value);
     /// Writes to a row that holds values for the components in `held`. It drops nothing, so no
     /// destructor can panic while the row is incomplete.
-    #[doc(hidden)]
     unsafe fn replace(
-        self,
         columns: Self::Columns,
         row: usize,
+        value: Self::Value,
         held: &S::Signature,
     ) -> Self::Displaced;
 }
@@ -76,8 +88,9 @@ const fn combine<S: Schema>(mut parts: &[ComponentSet]) -> ComponentSet {
 }
 
 // SAFETY: every method touches the one column of `T`, whose id `Has` vouches for.
-unsafe impl<S: Has<T>, T: Component> Bundle<S> for T {
+unsafe impl<S: Has<T>, T: Component> BundleAccess<S> for One<T> {
     const SET: ComponentSet = combine::<S>(&[ComponentSet::of(S::ID)]);
+    type Value = T;
     type Columns = Column;
     type Displaced = Option<T>;
 
@@ -105,18 +118,18 @@ unsafe impl<S: Has<T>, T: Component> Bundle<S> for T {
     }
 
     #[inline(always)]
-    unsafe fn write(self, column: Column, row: usize) {
+    unsafe fn write(column: Column, row: usize, value: T) {
         // SAFETY: the caller's promise.
-        unsafe { T::Layout::write(column, row, self) }
+        unsafe { T::Layout::write(column, row, value) }
     }
 
     #[inline(always)]
-    unsafe fn replace(self, column: Column, row: usize, held: &S::Signature) -> Option<T> {
+    unsafe fn replace(column: Column, row: usize, value: T, held: &S::Signature) -> Option<T> {
         // SAFETY: the row is read only if it holds a value, which is then overwritten.
         unsafe {
             let must_drop = needs_drop::<T>() && held.has(S::ID);
             let displaced = must_drop.then(|| T::Layout::read(column, row));
-            T::Layout::write(column, row, self);
+            T::Layout::write(column, row, value);
             displaced
         }
     }
@@ -124,10 +137,15 @@ unsafe impl<S: Has<T>, T: Component> Bundle<S> for T {
 
 macro_rules! tuple_bundle {
     ($($part:ident $index:tt)*) => {
+        impl<$($part: Parts),*> Parts for ($($part,)*) {
+            type Access = ($($part::Access,)*);
+        }
+
         // SAFETY: each method does the same for every part, and `combine` proves them disjoint.
         #[allow(unused_variables, unused_unsafe, clippy::unused_unit, reason = "for `()`")]
-        unsafe impl<S: Schema, $($part: Bundle<S>),*> Bundle<S> for ($($part,)*) {
+        unsafe impl<S: Schema, $($part: BundleAccess<S>),*> BundleAccess<S> for ($($part,)*) {
             const SET: ComponentSet = combine::<S>(&[$($part::SET),*]);
+            type Value = ($($part::Value,)*);
             type Columns = ($($part::Columns,)*);
             type Displaced = ($($part::Displaced,)*);
 
@@ -149,26 +167,26 @@ macro_rules! tuple_bundle {
             }
 
             #[inline(always)]
-            unsafe fn read(columns: Self::Columns, row: usize) -> Self {
+            unsafe fn read(columns: Self::Columns, row: usize) -> Self::Value {
                 // SAFETY: the caller's promise covers each part.
                 unsafe { ($($part::read(columns.$index, row),)*) }
             }
 
             #[inline(always)]
-            unsafe fn write(self, columns: Self::Columns, row: usize) {
+            unsafe fn write(columns: Self::Columns, row: usize, value: Self::Value) {
                 // SAFETY: the caller's promise covers each part.
-                unsafe { $(self.$index.write(columns.$index, row);)* }
+                unsafe { $($part::write(columns.$index, row, value.$index);)* }
             }
 
             #[inline(always)]
             unsafe fn replace(
-                self,
                 columns: Self::Columns,
                 row: usize,
+                value: Self::Value,
                 held: &S::Signature,
             ) -> Self::Displaced {
                 // SAFETY: the caller's promise covers each part.
-                unsafe { ($(self.$index.replace(columns.$index, row, held),)*) }
+                unsafe { ($($part::replace(columns.$index, row, value.$index, held),)*) }
             }
         }
     };

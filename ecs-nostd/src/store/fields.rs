@@ -29,7 +29,7 @@ pub unsafe trait ByField: Copy + 'static {
     #[doc(hidden)]
     unsafe fn gather(columns: Column, row: usize) -> Self;
     #[doc(hidden)]
-    unsafe fn scatter(self, columns: Column, row: usize);
+    unsafe fn scatter(columns: Column, row: usize, value: Self);
 }
 
 /// What each field of a [`ByField::Fields`] holds: [`Refs`], [`RefsMut`], [`Slices`] or
@@ -127,13 +127,13 @@ unsafe impl<T: ByField> Layout<T> for Split {
     #[inline(always)]
     unsafe fn write(column: Column, row: usize, value: T) {
         // SAFETY: the caller's promise.
-        unsafe { value.scatter(column, row) }
+        unsafe { T::scatter(column, row, value) }
     }
 
     #[inline(always)]
     unsafe fn relocate(from: Column, from_row: usize, to: Column, to_row: usize) {
         // SAFETY: the caller's promise.
-        unsafe { T::gather(from, from_row).scatter(to, to_row) }
+        unsafe { T::scatter(to, to_row, T::gather(from, from_row)) }
     }
 
     #[inline(always)]
@@ -208,7 +208,7 @@ impl<T: ByField> Drop for GatheredMut<'_, T> {
     #[inline(always)]
     fn drop(&mut self) {
         // SAFETY: the row is borrowed exclusively for as long as `self` lives.
-        unsafe { self.value.scatter(self.column, self.row) }
+        unsafe { T::scatter(self.column, self.row, self.value) }
     }
 }
 

@@ -28,6 +28,7 @@ use core::ptr::NonNull;
 pub use archetype::ArchetypePtr;
 use archetype::{Archetypes, Record};
 pub use bundle::Bundle;
+pub(crate) use bundle::BundleAccess;
 use chunk::{ChunkHead, Chunks};
 pub use chunk::{ChunkPtr, Row, SlotColumn};
 use column::Stamp;

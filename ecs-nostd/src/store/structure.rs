@@ -5,7 +5,9 @@ use core::marker::PhantomData;
 use core::mem::{ManuallyDrop, drop};
 
 use super::rows::drop_values;
-use super::{ArchetypePtr, Bundle, ChunkPtr, Place, Row, SlotTable, Store, keep_rolled};
+use super::{
+    ArchetypePtr, Bundle, BundleAccess, ChunkPtr, Place, Row, SlotTable, Store, keep_rolled,
+};
 use crate::schema::Signature;
 use crate::{Entity, Error, Rejected, Schema};
 
@@ -15,11 +17,11 @@ impl<S: Schema> Store<S> {
         // SAFETY: a bundle's ids are of the schema. The new row has just its components, and
         // gets their values before anything else runs.
         unsafe {
-            match self.spawn_row(S::Signature::EMPTY.with(&B::SET)) {
+            match self.spawn_row(S::Signature::EMPTY.with(&B::Access::SET)) {
                 Ok((entity, row)) => {
-                    let columns = B::columns(row.chunk);
-                    B::stamp(columns, self.version);
-                    bundle.write(columns, row.index);
+                    let columns = B::Access::columns(row.chunk);
+                    B::Access::stamp(columns, self.version);
+                    B::Access::write(columns, row.index, bundle);
                     Ok(entity)
                 }
                 Err(error) => Err(Rejected {
@@ -48,11 +50,12 @@ impl<S: Schema> Store<S> {
     }
 
     #[inline]
-    pub fn spawn_batch<I>(&mut self, mut bundles: I) -> Result<Spawned<'_>, Rejected<I>>
+    pub fn spawn_batch<B, I>(&mut self, mut bundles: I) -> Result<Spawned<'_>, Rejected<I>>
     where
-        I: ExactSizeIterator<Item: Bundle<S>>,
+        B: Bundle<S>,
+        I: ExactSizeIterator<Item = B>,
     {
-        let signature = S::Signature::EMPTY.with(&I::Item::SET);
+        let signature = S::Signature::EMPTY.with(&B::Access::SET);
         // The count is trusted only as an upper bound: an iterator may lie about it.
         let count = bundles.len();
         if count != 0 {
@@ -98,7 +101,7 @@ impl<S: Schema> Store<S> {
         unsafe {
             let moved = self.locate(entity).and_then(|row| {
                 let held = row.chunk.archetype().signature::<S>();
-                let wanted = held.with(&B::SET);
+                let wanted = held.with(&B::Access::SET);
                 let row = if wanted.same(&held) {
                     row
                 } else {
@@ -108,9 +111,9 @@ impl<S: Schema> Store<S> {
             });
             match moved {
                 Ok((row, held)) => {
-                    let columns = B::columns(row.chunk);
-                    B::stamp(columns, self.version);
-                    drop(bundle.replace(columns, row.index, &held));
+                    let columns = B::Access::columns(row.chunk);
+                    B::Access::stamp(columns, self.version);
+                    drop(B::Access::replace(columns, row.index, bundle, &held));
                     Ok(())
                 }
                 Err(error) => Err(Rejected {
@@ -128,11 +131,12 @@ impl<S: Schema> Store<S> {
         // row has moved on without them.
         unsafe {
             let held = row.chunk.archetype().signature::<S>();
-            if let Some(name) = B::missing(&held) {
+            if let Some(name) = B::Access::missing(&held) {
                 return Err(Error::MissingComponent(name));
             }
-            let bundle = ManuallyDrop::new(B::read(B::columns(row.chunk), row.index));
-            let wanted = held.without(&B::SET);
+            let bundle =
+                ManuallyDrop::new(B::Access::read(B::Access::columns(row.chunk), row.index));
+            let wanted = held.without(&B::Access::SET);
             if !wanted.same(&held) {
                 self.migrate(row, wanted)?;
             }
@@ -210,11 +214,11 @@ impl<S: Schema> Filling<'_, S> {
         chunk.stamp_order(version);
         // SAFETY: the caller's promise. A row is counted only once it is whole.
         unsafe {
-            let columns = B::columns(chunk);
-            B::stamp(columns, version);
+            let columns = B::Access::columns(chunk);
+            B::Access::stamp(columns, version);
             for bundle in bundles {
                 keep_rolled();
-                bundle.write(columns, row);
+                B::Access::write(columns, row, bundle);
                 let entity = self.store.slots.allocate(Place {
                     row: row as u16,
                     ..first_place

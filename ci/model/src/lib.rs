@@ -1,0 +1,40 @@
+//! Random operations on a world and on a simple model of it, which must agree after every step:
+//! on results and errors, handles, visiting order, values, bits, versions and destructors.
+//!
+//! It needs no heap, so the same test runs on the host and on every board.
+
+#![no_std]
+
+mod components;
+mod model;
+mod queries;
+mod trial;
+
+pub use components::{Ledger, Zoo};
+pub use model::{Limits, MAX_CHUNKS, MAX_ENTITIES};
+pub use trial::{Coverage, Trial};
+
+/// The random choices of one step.
+struct Dice(oorandom::Rand32);
+
+impl Dice {
+    fn new(seed: u32) -> Self {
+        Self(oorandom::Rand32::new(seed.into()))
+    }
+
+    fn next(&mut self) -> u32 {
+        self.0.rand_u32()
+    }
+
+    fn below(&mut self, limit: usize) -> usize {
+        self.next() as usize % limit
+    }
+
+    fn byte(&mut self) -> u8 {
+        self.next() as u8
+    }
+
+    fn flip(&mut self) -> bool {
+        self.next() % 2 == 1
+    }
+}

@@ -1,0 +1,232 @@
+//! The queries of a trial, each run in every way and checked entity by entity.
+
+use ecs_nostd::{
+    Enableable, Enabled, EnabledMut, Entity, Has, InSchema, IncludeDisabled, QueryFilter, With,
+    Without,
+};
+use heapless::Vec;
+
+use crate::Dice;
+use crate::components::{
+    Aligned, Byte, Flag, InColumns, Mixed, Owner, Set, Tag, Triple, Value, Word, Zoo, pick,
+};
+use crate::model::{MAX_ENTITIES, Model, Slot, WHOLE};
+use crate::trial::Trial;
+
+/// A filter, and the model's reading of it.
+trait Filter: QueryFilter + InSchema<Zoo> {
+    const INCLUDES_DISABLED_ENTITIES: bool = false;
+
+    /// Whether an entity passes, given the kinds that it has enabled.
+    fn passes(enabled: Set) -> bool;
+}
+
+impl Filter for () {
+    fn passes(_: Set) -> bool {
+        true
+    }
+}
+
+impl Filter for IncludeDisabled {
+    const INCLUDES_DISABLED_ENTITIES: bool = true;
+
+    fn passes(_: Set) -> bool {
+        true
+    }
+}
+
+impl<T: Value> Filter for With<T>
+where
+    Zoo: Has<T>,
+{
+    fn passes(enabled: Set) -> bool {
+        enabled >> T::KIND & 1 == 1
+    }
+}
+
+impl<T: Value> Filter for Without<T>
+where
+    Zoo: Has<T>,
+{
+    fn passes(enabled: Set) -> bool {
+        enabled >> T::KIND & 1 == 0
+    }
+}
+
+impl<A: Filter, B: Filter> Filter for (A, B) {
+    const INCLUDES_DISABLED_ENTITIES: bool =
+        A::INCLUDES_DISABLED_ENTITIES || B::INCLUDES_DISABLED_ENTITIES;
+
+    fn passes(enabled: Set) -> bool {
+        A::passes(enabled) && B::passes(enabled)
+    }
+}
+
+fn enabled(slot: &Slot) -> Set {
+    slot.set & !slot.disabled
+}
+
+/// The slots that have all of `present`, have all of `on` enabled, and pass `F`, last first.
+fn matching<F: Filter>(model: &Model, present: Set, on: Set) -> Vec<u8, MAX_ENTITIES> {
+    let matches = |&index: &u8| {
+        let slot = &model.slots[usize::from(index)];
+        (F::INCLUDES_DISABLED_ENTITIES || slot.disabled & WHOLE == 0)
+            && slot.set & present == present
+            && enabled(slot) & on == on
+            && F::passes(enabled(slot))
+    };
+    model.living().rev().filter(matches).collect()
+}
+
+/// Takes the next slot that a visit should reach, which must be that of `entity`.
+fn reach(expected: &mut Vec<u8, MAX_ENTITIES>, model: &Model, entity: Entity) -> u8 {
+    let slot = expected
+        .pop()
+        .expect("the query visits no more than the model");
+    assert_eq!(entity, model.entity(slot));
+    slot
+}
+
+fn is_set(words: &[u32], row: usize) -> bool {
+    words[row / 32] >> (row % 32) & 1 == 1
+}
+
+impl Trial {
+    pub(crate) fn query(&mut self, dice: &mut Dice) {
+        match dice.below(12) {
+            0 | 6 => self.rewrite::<Byte, Flag, ()>(dice),
+            1 | 7 => self.rewrite::<Byte, Mixed, Without<Flag>>(dice),
+            2 => self.rewrite::<Mixed, Byte, (Without<Tag>, IncludeDisabled)>(dice),
+            3 | 8 => self.rewrite::<Flag, Word, With<Byte>>(dice),
+            4 => self.rewrite::<Owner, Triple, (With<Mixed>, Without<Byte>)>(dice),
+            5 => self.rewrite::<Aligned, Owner, ()>(dice),
+            _ => pick!(dice.below(3), T in [Byte, Flag, Mixed] => self.switch_bits::<T>(dice)),
+        }
+    }
+
+    /// Writes every `W` that passes `F`, and reads an optional `O` beside it.
+    fn rewrite<W: InColumns, O: Value, F: Filter>(&mut self, dice: &mut Dice)
+    where
+        Zoo: Has<W> + Has<O>,
+    {
+        let Self {
+            world,
+            model,
+            ledger,
+            coverage,
+            checkpoint,
+            ..
+        } = self;
+        let mut expected = matching::<F>(model, 0, 1 << W::KIND);
+        let mut query = world.query_filtered::<(Entity, &mut W, Option<&O>), F>();
+        assert_eq!(query.count(), expected.len());
+        let (way, byte) = (dice.below(6).saturating_sub(2), dice.byte());
+
+        if way == 0 {
+            for mut chunk in query.chunks() {
+                let first = *expected.last().expect("a chunk has a match");
+                let changed = chunk.version_of::<W>().map(|version| version > *checkpoint);
+                assert_eq!(changed, Some(*model.changed(first) >> W::KIND & 1 == 1));
+                let (len, left) = (chunk.len(), expected.len());
+                let (mask, (entities, mut values, others)) = chunk.columns();
+                assert_eq!(W::addresses(&values) % model.limits.column_align, 0);
+                let set = model.slots[usize::from(first)].set;
+                assert_eq!(others.is_some(), set >> O::KIND & 1 == 1);
+                for row in (0..len).filter(|&row| mask.is_none_or(|words| is_set(words, row))) {
+                    let slot = reach(&mut expected, model, entities.get(row).expect("a row"));
+                    let old = W::new(byte, ledger).swap(&mut values, row);
+                    assert_eq!(old, model.slots[usize::from(slot)].bytes[W::KIND]);
+                    model.write(slot, 1 << W::KIND, byte);
+                }
+                let visited = left - expected.len();
+                assert_eq!(mask.is_none(), visited == len);
+                if let Some(words) = mask {
+                    assert_eq!(words.len(), len.div_ceil(32));
+                    let ones = words.iter().map(|word| word.count_ones() as usize);
+                    assert_eq!(ones.sum::<usize>(), visited);
+                    coverage.mask_of_several_words += u32::from(words.len() > 1);
+                }
+            }
+        } else {
+            // By `fold` alone, by `next` alone, or by a few of `next` and then `fold`.
+            let by_next = [0, usize::MAX, dice.below(40)][way - 1];
+            let mut visit = |entity, value: &mut W, other: Option<u8>| {
+                let index = reach(&mut expected, model, entity);
+                let slot = model.slots[usize::from(index)];
+                assert_eq!(value.byte(), slot.bytes[W::KIND]);
+                assert_eq!(
+                    other,
+                    (enabled(&slot) >> O::KIND & 1 == 1).then_some(slot.bytes[O::KIND])
+                );
+                *value = W::new(byte, ledger);
+                model.write(index, 1 << W::KIND, byte);
+            };
+            let mut items = query.iter();
+            for _ in 0..by_next {
+                let Some((entity, mut value, other)) = items.next() else {
+                    break;
+                };
+                visit(entity, &mut value, other.map(|other| other.byte()));
+            }
+            items.for_each(|(entity, mut value, other)| {
+                visit(entity, &mut value, other.map(|other| other.byte()));
+            });
+        }
+        assert!(
+            expected.is_empty(),
+            "the query visits all that the model does"
+        );
+    }
+
+    /// Reads the bits of `T` through a query, and writes random ones.
+    fn switch_bits<T: Value + Enableable>(&mut self, dice: &mut Dice)
+    where
+        Zoo: Has<T>,
+    {
+        let Self { world, model, .. } = self;
+        let is_on =
+            |model: &Model, slot: u8| enabled(&model.slots[usize::from(slot)]) >> T::KIND & 1 == 1;
+        let mut expected = matching::<()>(model, 1 << T::KIND, 0);
+        // All, most, half or few end up enabled.
+        let odds = [0, 1, 8, 15][dice.below(4)];
+        match dice.below(3) {
+            0 => world
+                .view::<(Entity, Enabled<T>)>()
+                .for_each(|(entity, on)| {
+                    assert_eq!(on, is_on(model, reach(&mut expected, model, entity)));
+                }),
+            1 => world
+                .query::<(Entity, EnabledMut<T>)>()
+                .for_each(|(entity, mut bit)| {
+                    let (slot, on) = (reach(&mut expected, model, entity), dice.below(16) >= odds);
+                    assert_eq!(bit.get(), is_on(model, slot));
+                    bit.set(on);
+                    model.switch(slot, 1 << T::KIND, on);
+                }),
+            _ => {
+                expected = matching::<IncludeDisabled>(model, 1 << T::KIND, 0);
+                let mut query = world.query_filtered::<(Entity, EnabledMut<T>), IncludeDisabled>();
+                for mut chunk in query.chunks() {
+                    let (_, (entities, mut bits)) = chunk.columns();
+                    for (row, entity) in entities.iter().enumerate() {
+                        let slot = model.find(entity).expect("it is alive");
+                        assert_eq!(is_set(bits.words(), row), is_on(model, slot));
+                    }
+                    bits.update(|words| {
+                        // This clears the bits past the last row too, which must not last.
+                        words.fill(0);
+                        for (row, entity) in entities.iter().enumerate() {
+                            let on = dice.below(16) >= odds;
+                            words[row / 32] |= u32::from(on) << (row % 32);
+                            model.switch(reach(&mut expected, model, entity), 1 << T::KIND, on);
+                        }
+                    });
+                }
+            }
+        }
+        assert!(
+            expected.is_empty(),
+            "the query visits all that the model does"
+        );
+    }
+}

@@ -1,0 +1,8 @@
+#![allow(dead_code)]
+
+use ecs_nostd::*;
+
+schema! { Game: }
+storage! { static STORE: Game, chunks = 4 }
+
+fn main() {}
