@@ -1,167 +1,74 @@
-//! SIMD kernels over slices and bit masks.
+//! SIMD kernels over slices and bit masks, for the desktop and Cortex-M.
+//!
+//! A kernel does the same sum on each element of its slices, or on those that a [`Mask`] selects.
+//! It needs no heap, never panics, and touches nothing outside its slices.
+//!
+//! ```
+//! use ecs_kernels::{Comparison, clamp, compare, integrate};
+//!
+//! let mut heights = [1.0, 2.0, 3.0];
+//! let speeds = [-4.0, -4.0, -4.0];
+//! let mut falling = [0b101];
+//!
+//! integrate(&mut heights, &speeds, 0.5, Some(&falling))?;
+//! clamp(&mut heights, 0.0, 10.0, None)?;
+//! assert_eq!(heights, [0.0, 2.0, 1.0]);
+//!
+//! compare(&heights, Comparison::Greater, 0.0, None, &mut falling)?;
+//! assert_eq!(falling, [0b110]);
+//! # Ok::<(), ecs_kernels::Error>(())
+//! ```
+//!
+//! # Results
+//!
+//! An element's result depends on its inputs alone: not on its position, the length or the mask.
+//! An element that is masked off keeps its bits.
+//!
+//! - [`Q15`] results are the same bits on every [`Backend`]. They are rounded to the nearest
+//!   value, a tie upwards, and then saturated.
+//! - `f32` results of the functions at the top level are *strict*: each operation is rounded as
+//!   IEEE 754 says, in the documented order, so they too are the same bits everywhere. There are
+//!   two exceptions. The sign and payload of a computed NaN are unspecified; and
+//!   [`Backend::Helium`] takes a subnormal operand or result as zero, in comparisons too.
+//! - The functions in [`fast`] may fuse and approximate, within stated bounds.
+//!
+//! # Layers
+//!
+//! Each kernel's maths is a function of one element, under the attribute `#[kernel]`. That turns
+//! it into Rust over the traits of `lanes`, and into assembly for Helium and the scalar FPU.
+//! `lanes` also holds the loops over masks and tails, the back ends, and all hand-written `unsafe`.
 
 #![no_std]
 
+// The code that `#[kernel]` writes names this crate as any other crate would.
+extern crate self as ecs_kernels;
+
+mod arithmetic;
+mod backend;
+mod comparison;
+mod element;
 mod error;
+pub mod fast;
+#[doc(hidden)]
+pub mod lanes;
+mod quaternion;
 
+pub use arithmetic::{add, clamp, integrate};
+pub use backend::{BACKEND, Backend};
+pub use comparison::{Comparison, compare};
+pub use element::{Element, Q15};
 pub use error::Error;
+pub use quaternion::normalize_multiply;
 
-/// Which elements a kernel works on: all, or those whose bit is set.
+/// Which elements a kernel works on.
+///
+/// `None` means all of them. Otherwise element `i` is on if bit `i % 32` of word `i / 32` is set.
+/// Bits and words past the last element are ignored, and too few words are an [`Error`].
+///
+/// ```
+/// let mut values = [0.0; 4];
+/// ecs_kernels::add(&mut values, &[1.0; 4], Some(&[0b1111_0110]))?;
+/// assert_eq!(values, [0.0, 1.0, 1.0, 0.0]);
+/// # Ok::<(), ecs_kernels::Error>(())
+/// ```
 pub type Mask<'a> = Option<&'a [u32]>;
-
-/// A fixed-point number from -1 to just under 1.
-pub type Q15 = fixed::types::I1F15;
-
-/// A set of instructions that the kernels can be built for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub enum Backend {
-    /// One element at a time.
-    Plain,
-}
-
-impl core::fmt::Display for Backend {
-    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
-        f.write_str("plain")
-    }
-}
-
-/// The back end of this build.
-pub const BACKEND: Backend = Backend::Plain;
-
-mod sealed {
-    pub trait Sealed {
-        fn sum(self, other: Self) -> Self;
-        fn add_product(self, a: Self, b: Self) -> Self;
-    }
-}
-
-/// A number that the kernels work on: `f32` or [`Q15`].
-pub trait Element: Copy + Default + PartialOrd + Send + Sync + 'static + sealed::Sealed {}
-
-impl Element for f32 {}
-impl Element for Q15 {}
-
-impl sealed::Sealed for f32 {
-    fn sum(self, other: Self) -> Self {
-        self + other
-    }
-    fn add_product(self, a: Self, b: Self) -> Self {
-        self + a * b
-    }
-}
-
-impl sealed::Sealed for Q15 {
-    fn sum(self, other: Self) -> Self {
-        self.saturating_add(other)
-    }
-    fn add_product(self, a: Self, b: Self) -> Self {
-        let product = (i32::from(a.to_bits()) * i32::from(b.to_bits()) + 0x4000) >> 15;
-        Self::from_bits((i32::from(self.to_bits()) + product).clamp(-0x8000, 0x7fff) as i16)
-    }
-}
-
-/// How [`compare`] tests a value against its threshold.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub enum Comparison {
-    /// `value < threshold`
-    Less,
-    /// `value <= threshold`
-    LessOrEqual,
-    /// `value > threshold`
-    Greater,
-    /// `value >= threshold`
-    GreaterOrEqual,
-    /// `value == threshold`
-    Equal,
-    /// `value != threshold`
-    NotEqual,
-}
-
-fn check(expected: usize, found: usize, mask: Mask<'_>) -> Result<(), Error> {
-    let needed_words = expected.div_ceil(32);
-    match mask {
-        _ if expected != found => Err(Error::UnequalLengths { expected, found }),
-        Some(words) if words.len() < needed_words => Err(Error::ShortMask {
-            needed_words,
-            found_words: words.len(),
-        }),
-        _ => Ok(()),
-    }
-}
-
-fn enabled<I: Iterator>(items: I, mask: Mask<'_>) -> impl Iterator<Item = (usize, I::Item)> {
-    items.enumerate().filter(move |(i, _)| {
-        mask.is_none_or(|words| {
-            words
-                .get(i / 32)
-                .is_some_and(|word| word >> (i % 32) & 1 != 0)
-        })
-    })
-}
-
-/// `value += rate * dt`, saturating in q15.
-pub fn integrate<T: Element>(
-    values: &mut [T],
-    rates: &[T],
-    dt: T,
-    mask: Mask<'_>,
-) -> Result<(), Error> {
-    check(values.len(), rates.len(), mask)?;
-    for (_, (value, rate)) in enabled(values.iter_mut().zip(rates), mask) {
-        *value = value.add_product(*rate, dt);
-    }
-    Ok(())
-}
-
-/// `value += addend`, saturating in q15.
-pub fn add<T: Element>(values: &mut [T], addends: &[T], mask: Mask<'_>) -> Result<(), Error> {
-    check(values.len(), addends.len(), mask)?;
-    for (_, (value, addend)) in enabled(values.iter_mut().zip(addends), mask) {
-        *value = value.sum(*addend);
-    }
-    Ok(())
-}
-
-/// Raises each value to `min`, then lowers it to `max`.
-pub fn clamp<T: Element>(values: &mut [T], min: T, max: T, mask: Mask<'_>) -> Result<(), Error> {
-    check(values.len(), values.len(), mask)?;
-    for (_, value) in enabled(values.iter_mut(), mask) {
-        let raised = if *value < min { min } else { *value };
-        *value = if raised > max { max } else { raised };
-    }
-    Ok(())
-}
-
-/// Writes to `out` whether each enabled value passes the comparison, and leaves its other bits.
-pub fn compare<T: Element>(
-    values: &[T],
-    comparison: Comparison,
-    threshold: T,
-    mask: Mask<'_>,
-    out: &mut [u32],
-) -> Result<(), Error> {
-    check(values.len(), values.len(), mask)?;
-    let needed_words = values.len().div_ceil(32);
-    if out.len() < needed_words {
-        return Err(Error::ShortOutput {
-            needed_words,
-            found_words: out.len(),
-        });
-    }
-    for (i, &value) in enabled(values.iter(), mask) {
-        let passes = match comparison {
-            Comparison::Less => value < threshold,
-            Comparison::LessOrEqual => value <= threshold,
-            Comparison::Greater => value > threshold,
-            Comparison::GreaterOrEqual => value >= threshold,
-            Comparison::Equal => value == threshold,
-            Comparison::NotEqual => value != threshold,
-        };
-        if let Some(word) = out.get_mut(i / 32) {
-            *word = *word & !(1 << (i % 32)) | u32::from(passes) << (i % 32);
-        }
-    }
-    Ok(())
-}
