@@ -28,6 +28,8 @@ pub struct Choice {
     pub vfp: bool,
     /// Whether the core lacks an instruction that counts zeros.
     pub no_clz: bool,
+    /// Whether the compiler may use Helium by itself, although the back end does not.
+    pub idle_helium: bool,
 }
 
 /// The fastest back end that is sure to run on `target`.
@@ -72,6 +74,7 @@ pub fn choose(target: &Target<'_>) -> Choice {
         backend,
         vfp: backend == "dsp" && fpu,
         no_clz: matches!(arch, "thumbv6m" | "thumbv8m.base"),
+        idle_helium: helium && backend != "helium",
     }
 }
 

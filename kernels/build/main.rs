@@ -18,7 +18,11 @@ fn main() {
     println!("cargo::rerun-if-changed=build");
     println!(r#"cargo::rustc-check-cfg=cfg(backend, values("plain", "wide", "dsp", "helium"))"#);
     println!(r#"cargo::rustc-cfg=backend="{}""#, choice.backend);
-    for (name, is_set) in [("vfp", choice.vfp), ("no_clz", choice.no_clz)] {
+    for (name, is_set) in [
+        ("vfp", choice.vfp),
+        ("no_clz", choice.no_clz),
+        ("idle_helium", choice.idle_helium),
+    ] {
         println!("cargo::rustc-check-cfg=cfg({name})");
         if is_set {
             println!("cargo::rustc-cfg={name}");

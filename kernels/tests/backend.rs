@@ -79,6 +79,9 @@ fn the_back_end_follows_from_the_target_and_its_flags() {
         assert_eq!(choice.no_clz, triple.starts_with("thumbv6m"), "{triple}");
         let forced = choose(triple, flags, true);
         assert_eq!((forced.backend, forced.vfp), ("plain", false), "{triple}");
+        if backend == "helium" {
+            assert!(forced.idle_helium && !choice.idle_helium, "{flags}");
+        }
     }
 }
 

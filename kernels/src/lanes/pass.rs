@@ -35,7 +35,15 @@ impl<L: Lanes> Access<L> for Aligned {
     #[inline(always)]
     unsafe fn load(self, from: *const L::Element) -> L {
         // SAFETY: the caller promises `L::COUNT` aligned elements, and any bytes are a valid `L`.
-        unsafe { from.cast::<L>().read() }
+        unsafe {
+            // This keeps the compiler from vectorising. Its own Helium code would flush
+            // subnormals, and some of its comparisons are true for NaN.
+            if cfg!(idle_helium) {
+                from.cast::<L>().read_volatile()
+            } else {
+                from.cast::<L>().read()
+            }
+        }
     }
 
     #[inline(always)]

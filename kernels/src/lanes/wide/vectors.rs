@@ -6,14 +6,14 @@ use crate::Q15;
 use crate::lanes::{FloatLanes, Lanes};
 
 cfg_select! {
-    target_feature = "avx512f" => { pub use wide::{f32x16 as F32Lanes, i32x16 as F32Bits}; }
+    target_feature = "avx" => { pub use wide::{f32x16 as F32Lanes, i32x16 as F32Bits}; }
     target_feature = "avx" => { pub use wide::{f32x8 as F32Lanes, i32x8 as F32Bits}; }
     _ => { pub use wide::{f32x4 as F32Lanes, i32x4 as F32Bits}; }
 }
 
 // `Q15Part` is the widest vector that has a rounding multiply, and no more lanes than a lane has bits.
 cfg_select! {
-    target_feature = "avx512bw" => { pub use wide::{i16x32 as Q15Lanes, i16x16 as Q15Part}; }
+    target_feature = "avx2" => { pub use wide::{i16x32 as Q15Lanes, i16x16 as Q15Part}; }
     target_feature = "avx2" => { pub use wide::{i16x16 as Q15Lanes, i16x16 as Q15Part}; }
     _ => { pub use wide::{i16x8 as Q15Lanes, i16x8 as Q15Part}; }
 }
