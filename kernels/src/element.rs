@@ -34,8 +34,8 @@ pub trait Element:
 impl Element for f32 {}
 impl Element for Q15 {}
 
-/// What the back ends know of an element. It has no methods, since
-/// those would compete with a user's own wherever `T: Element`.
+/// What the back ends know of an element. It declares no methods, since those would compete with
+/// a user's own wherever `T: Element`.
 pub trait Sealed: bytemuck::Pod {
     /// One element, as lanes.
     type ScalarLanes: Lanes<Element = Self>;

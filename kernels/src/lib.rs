@@ -1,7 +1,7 @@
 //! SIMD kernels over slices and bit masks, for the desktop and Cortex-M.
 //!
-//! A kernel does the same sum on each element of its slices, or on those that a [`Mask`] selects.
-//! It needs no heap, never panics, and touches nothing outside its slices.
+//! A kernel does the same arithmetic on each element of its slices, or on those that a [`Mask`]
+//! selects. It needs no heap, never panics, and touches nothing outside its slices.
 //!
 //! ```
 //! use ecs_kernels::{Comparison, clamp, compare, integrate};

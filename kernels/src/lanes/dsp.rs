@@ -106,7 +106,10 @@ macro_rules! instructions {
 /// It is one block, since the compiler does not keep the flags between two.
 #[inline(always)]
 fn select_at_least(a: u32, b: u32, yes: u32, no: u32) -> u32 {
-    instructions!("ssub16 {t}, {a}, {b}", "sel {out}, {yes}, {no}"; a = a, b = b, yes = yes, no = no; t)
+    instructions!(
+        "ssub16 {t}, {a}, {b}", "sel {out}, {yes}, {no}";
+        a = a, b = b, yes = yes, no = no; t
+    )
 }
 
 #[inline(always)]

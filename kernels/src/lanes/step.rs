@@ -51,7 +51,8 @@ pub unsafe trait Kernel<T: Element>: Step<T::ScalarLanes> + Step<T::VectorLanes>
     /// The addresses of all columns, combined by a bitwise or.
     fn address_bits(self) -> usize;
 
-    /// Runs on `count` elements. A test's bits come back rotated right by the lanes of every vector.
+    /// Runs on `count` elements. A test's bits come back rotated right, by one for each lane
+    /// of each vector that it ran, a partial one included.
     ///
     /// # Safety
     ///

@@ -37,20 +37,21 @@ pub unsafe fn dense<T: Element, K: Kernel<T>>(kernel: K, count: usize) -> u32 {
 #[inline(always)]
 pub unsafe fn mixed<T: Element, K: Kernel<T>>(kernel: K, count: usize, mut bits: u32) -> u32 {
     let lanes = T::VectorLanes::COUNT;
-    let mut found = 0;
-    while bits != 0 {
-        let index = bits.trailing_zeros() as usize;
-        let start = index - index % lanes;
-        if start + lanes <= count {
-            let access = Selected(T::VectorLanes::from_bitmask(bits >> start));
+    let (mut found, mut start) = (0, 0);
+    while start + lanes <= count {
+        // For a short kernel, an empty vector costs less than a branch that is hard to predict.
+        if K::IS_SHORT || bits & low_bits(lanes) != 0 {
+            let access = Selected(T::VectorLanes::from_bitmask(bits));
             // SAFETY: the whole vector is within `count`.
             found |= unsafe { step_at(kernel, start, access) };
-            bits &= !(low_bits(lanes) << start);
-        } else {
-            // SAFETY: bit `index` is set.
-            found |= unsafe { single(kernel, index) };
-            bits &= bits - 1;
         }
+        bits = bits.unbounded_shr(lanes as u32);
+        start += lanes;
+    }
+    while bits != 0 {
+        // SAFETY: this element's bit is set.
+        found |= unsafe { single(kernel, start + bits.trailing_zeros() as usize) };
+        bits &= bits - 1;
     }
     found
 }

@@ -11,7 +11,7 @@ cfg_select! {
     _ => { pub use wide::{f32x4 as F32Lanes, i32x4 as F32Bits}; }
 }
 
-// `Q15Part` is the widest vector that has a rounding multiply, and no more lanes than a lane has bits.
+// `Q15Part` is the widest vector that has a rounding multiply, and whose mask fits in one lane.
 cfg_select! {
     target_feature = "avx2" => { pub use wide::{i16x32 as Q15Lanes, i16x16 as Q15Part}; }
     target_feature = "avx2" => { pub use wide::{i16x16 as Q15Lanes, i16x16 as Q15Part}; }
@@ -115,7 +115,9 @@ impl VectorLanes for F32Lanes {
 
     #[inline(always)]
     fn choose(self, on: Self, off: Self) -> Self {
-        self.select(on, off)
+        // If the compiler sees a selection, it makes a masked store of it, which takes several
+        // times as long on some AMD processors.
+        core::hint::black_box(self).bitselect(on, off)
     }
 }
 
