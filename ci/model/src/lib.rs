@@ -10,20 +10,23 @@ mod model;
 mod queries;
 mod trial;
 
+use rand_xoshiro::Xoshiro128PlusPlus;
+use rand_xoshiro::rand_core::{Rng, SeedableRng};
+
 pub use components::{Ledger, Zoo};
 pub use model::{Limits, MAX_CHUNKS, MAX_ENTITIES};
 pub use trial::{Coverage, Trial};
 
 /// The random choices of one step.
-struct Dice(oorandom::Rand32);
+struct Dice(Xoshiro128PlusPlus);
 
 impl Dice {
     fn new(seed: u32) -> Self {
-        Self(oorandom::Rand32::new(seed.into()))
+        Self(Xoshiro128PlusPlus::seed_from_u64(seed.into()))
     }
 
     fn next(&mut self) -> u32 {
-        self.0.rand_u32()
+        self.0.next_u32()
     }
 
     fn below(&mut self, limit: usize) -> usize {
