@@ -31,7 +31,8 @@
 /// build of a schema or a storage that has it.
 pub use ecs_nostd_macros::Component;
 /// Declares a [`Group`](crate::Group): a library's components under one name, which a schema
-/// lists in their place. Each of them names the group in turn. Groups can be generic.
+/// lists in their place. Each of them names the group in turn, so the components of a generic
+/// group take its parameters, with its bounds.
 ///
 /// ```
 /// mod physics {

@@ -22,6 +22,15 @@ pub fn fail(error: impl defmt::Format) -> ! {
     exit_with(debug::EXIT_FAILURE)
 }
 
+/// Logs the outcome of a demo, and ends the run with the status that goes with it.
+pub fn finish(outcome: Result<impl defmt::Format, impl defmt::Format>) -> ! {
+    match outcome {
+        Ok(report) => defmt::println!("{}", report),
+        Err(error) => fail(error),
+    }
+    exit()
+}
+
 fn exit_with(status: debug::ExitStatus) -> ! {
     loop {
         debug::exit(status);

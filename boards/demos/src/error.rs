@@ -1,0 +1,49 @@
+//! Why a demo stopped.
+
+use ecs_nostd::{Corruption, Rejected};
+
+/// Why a demo stopped.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Error {
+    /// The world refused an operation.
+    Store(ecs_nostd::Error),
+    /// A kernel refused its slices.
+    Kernel(ecs_kernels::Error),
+    /// The world failed its own check.
+    Corrupt(Corruption),
+    /// The self-test expected this, and it did not hold.
+    Expected(&'static str),
+}
+
+message!(Error, |error, f, say| match error {
+    Error::Store(error) => say!(f, "{}", error),
+    Error::Kernel(error) => say!(f, "{}", error),
+    Error::Corrupt(error) => say!(f, "{}", error),
+    Error::Expected(fact) => say!(f, "the self-test expected that {}", fact),
+});
+
+impl core::error::Error for Error {}
+
+impl From<ecs_nostd::Error> for Error {
+    fn from(error: ecs_nostd::Error) -> Self {
+        Self::Store(error)
+    }
+}
+
+impl<T> From<Rejected<T>> for Error {
+    fn from(rejected: Rejected<T>) -> Self {
+        Self::Store(rejected.error)
+    }
+}
+
+impl From<ecs_kernels::Error> for Error {
+    fn from(error: ecs_kernels::Error) -> Self {
+        Self::Kernel(error)
+    }
+}
+
+impl From<Corruption> for Error {
+    fn from(error: Corruption) -> Self {
+        Self::Corrupt(error)
+    }
+}

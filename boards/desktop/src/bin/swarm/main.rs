@@ -1,0 +1,114 @@
+//! The swarm on the desktop: in the terminal, as a GIF, or as a summary.
+
+mod canvas;
+mod recording;
+mod terminal;
+
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use clap::{Parser, value_parser};
+use ecs_demos::swarm::{Particle, Particles, Swarm};
+use ecs_nostd::{Config, World, schema};
+
+use canvas::Canvas;
+use recording::Recording;
+use terminal::Terminal;
+
+/// The time between two frames, on the screen and in a recording.
+const FRAME: Duration = Duration::from_millis(30);
+
+schema! { Desktop: Particles<f32> }
+
+/// Particles that are born, steer, bounce, sleep and die. Without a terminal it runs at full speed
+/// and prints only a summary.
+#[derive(Parser)]
+#[command(name = "swarm", allow_negative_numbers = true)]
+struct Flags {
+    /// The number of particles
+    #[arg(long, value_name = "N", default_value_t = 50_000, value_parser = value_parser!(u32).range(1..=5_000_000))]
+    entities: u32,
+    /// The number of ticks to run
+    #[arg(long, value_name = "N", default_value_t = 400, value_parser = value_parser!(u32).range(1..=1_000_000))]
+    ticks: u32,
+    /// The seed of the random numbers
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    /// Record the run as an animated GIF
+    #[arg(long, value_name = "FILE")]
+    gif: Option<PathBuf>,
+}
+
+fn run(flags: &Flags) -> Result<String> {
+    let entities = flags.entities as usize;
+    let config = Config::new().entities(entities);
+    let rows = config.rows_per_chunk::<Desktop, Particle<f32>>();
+    let world = &mut World::<Desktop>::boxed(config.chunks(entities.div_ceil(rows)))?;
+    let mut swarm = Swarm::<f32>::new(world, entities, flags.seed)?;
+    let mut dying = vec![None; entities.div_ceil(32)];
+
+    let mut recording = flags.gif.as_deref().map(Recording::create).transpose()?;
+    let terminal = io::stdout().is_terminal().then(Terminal::open).transpose();
+    let mut terminal = terminal.context("cannot use the terminal")?;
+    let (mut total, mut worst) = (Duration::ZERO, Duration::ZERO);
+    for tick in 1..=flags.ticks {
+        let start = Instant::now();
+        swarm.tick(world, &mut dying)?;
+        let time = start.elapsed();
+        (total, worst) = (total + time, worst.max(time));
+
+        let picture = |size| {
+            let mut canvas = Canvas::new(size, entities);
+            let Ok(()) = swarm.draw(world, &mut canvas);
+            canvas
+        };
+        if let Some(recording) = &mut recording {
+            recording.add(&picture(Recording::SIZE))?;
+        }
+        if let Some(terminal) = &mut terminal {
+            let (alive, ticks) = (world.len(), flags.ticks);
+            let status = format!(
+                "{alive} entities | {} per tick | {tick}/{ticks} | q quits",
+                millis(time)
+            );
+            terminal
+                .show(&picture(Terminal::size()), &status)
+                .context("cannot draw")?;
+            if terminal.quits_before(start + FRAME) {
+                break;
+            }
+        }
+    }
+    drop(terminal);
+    recording.map(Recording::finish).transpose()?;
+
+    let census = swarm.census(world);
+    let (mean, worst) = (millis(total / census.ticks), millis(worst));
+    let kernels = ecs_kernels::BACKEND;
+    Ok(format!(
+        "swarm: {census}\ntick time: {mean} mean, {worst} worst; kernels: {kernels}"
+    ))
+}
+
+fn millis(time: Duration) -> String {
+    format!("{:.3} ms", time.as_secs_f64() * 1000.0)
+}
+
+fn main() -> ExitCode {
+    let outcome =
+        run(&Flags::parse()).and_then(|summary| match writeln!(io::stdout(), "{summary}") {
+            // A reader that has seen enough, such as `head`, is no failure.
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            written => written.context("cannot print the summary"),
+        });
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

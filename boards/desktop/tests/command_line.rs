@@ -1,0 +1,85 @@
+//! The desktop demos as a user runs them, without a terminal.
+
+use std::fs::File;
+use std::path::Path;
+use std::process::{Command, Output};
+
+fn swarm(flags: &[&str]) -> Output {
+    Command::new(env!("CARGO_BIN_EXE_swarm"))
+        .args(flags)
+        .output()
+        .unwrap()
+}
+
+fn census(flags: &[&str]) -> String {
+    let output = swarm(flags);
+    assert!(output.status.success(), "{output:?}");
+    let summary = String::from_utf8(output.stdout).unwrap();
+    let (census, times) = summary.split_once('\n').unwrap();
+    assert!(
+        times.starts_with("tick time: ") && !summary.contains('\x1b'),
+        "{summary}"
+    );
+    census.to_owned()
+}
+
+#[test]
+fn flags_set_entities_ticks_and_seed() {
+    let run = |seed| census(&["--entities", "700", "--ticks", "90", "--seed", seed]);
+    assert!(run("5").starts_with("swarm: 700 entities after 90 ticks: "));
+    assert_eq!(run("5"), run("5"));
+    assert_ne!(run("5"), run("6"));
+}
+
+#[test]
+fn there_are_50_000_entities_by_default_and_one_is_enough() {
+    assert!(census(&["--ticks=1"]).starts_with("swarm: 50000 entities after 1 ticks"));
+    assert!(census(&["--entities=1"]).starts_with("swarm: 1 entities after 400 ticks"));
+}
+
+#[test]
+fn a_bad_flag_is_named() {
+    let cases: [(&[&str], &str); 7] = [
+        (&["--entities", "0"], "1..=5000000"),
+        (&["--entities", "99999999999"], "--entities"),
+        (&["--entities", "-5"], "1..=5000000"),
+        (&["--ticks", "many"], "--ticks"),
+        (&["--seed"], "--seed"),
+        (&["--entites", "5"], "--entities"),
+        (
+            &["--gif", "no/such/folder.gif"],
+            "cannot write the GIF to \"no/such/folder.gif\"",
+        ),
+    ];
+    for (flags, hint) in cases {
+        let output = swarm(flags);
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert!(
+            message.starts_with("error: ") && message.contains(hint),
+            "{message}"
+        );
+        assert!(matches!(output.status.code(), Some(1 | 2)) && output.stdout.is_empty());
+    }
+}
+
+#[test]
+fn a_recording_has_a_new_picture_for_each_tick() {
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("swarm.gif");
+    census(&[
+        "--entities=300",
+        "--ticks=4",
+        "--gif",
+        path.to_str().unwrap(),
+    ]);
+    let decoder = gif::Decoder::new(File::open(path).unwrap()).unwrap();
+    let frames: Vec<_> = decoder
+        .into_iter()
+        .map(|frame| frame.unwrap().buffer)
+        .collect();
+    assert_eq!(frames.len(), 4);
+    assert!(frames.windows(2).all(|pair| pair[0] != pair[1]));
+    for frame in frames {
+        let lit = frame.iter().filter(|&&index| index != 0).count();
+        assert!((200..=300).contains(&lit), "{lit} pixels are lit");
+    }
+}

@@ -1,0 +1,21 @@
+//! The swarm, in fixed point within 16 KB of RAM. The last frame is drawn to the log.
+
+#![no_std]
+#![no_main]
+#![forbid(unsafe_code)]
+
+use ecs_demos::swarm::{self, Particles};
+use ecs_kernels::Q15;
+use ecs_nostd::{schema, storage};
+
+const ENTITIES: usize = 200;
+
+schema! { Board: Particles<Q15> }
+storage! { static STORE: Board, entities = ENTITIES, chunks = 6, chunk_bytes = 1024 }
+
+#[cortex_m_rt::entry]
+fn main() -> ! {
+    defmt::println!("kernels: {}", ecs_kernels::BACKEND);
+    let print = |line: &str| defmt::println!("{=str}", line);
+    ecs_emulated::finish(swarm::run::<Q15, _>(&STORE, ENTITIES, print))
+}

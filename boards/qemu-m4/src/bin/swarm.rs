@@ -1,0 +1,20 @@
+//! The swarm, in floats within 128 KB of RAM. The last frame is drawn to the log.
+
+#![no_std]
+#![no_main]
+#![forbid(unsafe_code)]
+
+use ecs_demos::swarm::{self, Particles};
+use ecs_nostd::{schema, storage};
+
+const ENTITIES: usize = 2000;
+
+schema! { Board: Particles<f32> }
+storage! { static STORE: Board, entities = ENTITIES, chunks = 5 }
+
+#[cortex_m_rt::entry]
+fn main() -> ! {
+    defmt::println!("kernels: {}", ecs_kernels::BACKEND);
+    let print = |line: &str| defmt::println!("{=str}", line);
+    ecs_emulated::finish(swarm::run::<f32, _>(&STORE, ENTITIES, print))
+}
