@@ -38,7 +38,9 @@ impl Current {
         let (u, v) = (x * 3 / 2 + self.phases[0], y * 3 / 2 + self.phases[1]);
         let whirl = [sine(u) * cosine(v), -cosine(u) * sine(v)];
         let shear = [sine(y + self.phases[2]), sine(x - self.phases[2])];
-        [0, 1].map(|axis| ((whirl[axis] >> 17) + (shear[axis] >> 3)) as i16)
+        // Drawn towards the centre, or the whirls would fling everything against the walls.
+        let pull = [-x / 4, -y / 4];
+        [0, 1].map(|axis| ((whirl[axis] >> 17) + (shear[axis] >> 3) + pull[axis]) as i16)
     }
 }
 

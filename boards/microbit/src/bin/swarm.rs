@@ -4,14 +4,18 @@
 #![no_main]
 #![forbid(unsafe_code)]
 
-use ecs_demos::swarm::{self, Particles};
+use ecs_demos::swarm::{self, Particle, Particles};
 use ecs_kernels::Q15;
-use ecs_nostd::{schema, storage};
+use ecs_nostd::{Config, schema, storage};
 
 const ENTITIES: usize = 200;
 
 schema! { Board: Particles<Q15> }
-storage! { static STORE: Board, entities = ENTITIES, chunks = 6, chunk_bytes = 1024 }
+
+const CONFIG: Config = Config::new().entities(ENTITIES).chunk_bytes(1024);
+const CHUNKS: usize = ENTITIES.div_ceil(CONFIG.rows_per_chunk::<Board, Particle<Q15>>());
+
+storage! { static STORE: Board, config = CONFIG, chunks = CHUNKS }
 
 #[cortex_m_rt::entry]
 fn main() -> ! {

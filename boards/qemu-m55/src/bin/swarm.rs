@@ -4,13 +4,17 @@
 #![no_main]
 #![forbid(unsafe_code)]
 
-use ecs_demos::swarm::{self, Particles};
-use ecs_nostd::{schema, storage};
+use ecs_demos::swarm::{self, Particle, Particles};
+use ecs_nostd::{Config, schema, storage};
 
 const ENTITIES: usize = 2000;
 
 schema! { Board: Particles<f32> }
-storage! { static STORE: Board, entities = ENTITIES, chunks = 5 }
+
+const CONFIG: Config = Config::new().entities(ENTITIES);
+const CHUNKS: usize = ENTITIES.div_ceil(CONFIG.rows_per_chunk::<Board, Particle<f32>>());
+
+storage! { static STORE: Board, config = CONFIG, chunks = CHUNKS }
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
