@@ -5,6 +5,7 @@ use clap::ValueEnum;
 
 use crate::board::{self, Board};
 use crate::firmware::{self, Firmware, Goal};
+use crate::process::print;
 use crate::{elf, qemu};
 
 /// A set of cases that run on one board.
@@ -77,9 +78,9 @@ impl Suite {
         let note = format!("Instructions executed under QEMU, not cycles, {unit}.");
         if json {
             eprintln!("{note}");
-            rows.iter().for_each(|row| println!("{}", row.json()));
+            rows.iter().for_each(|row| print(&row.json()));
         } else {
-            println!("{note}\n\n{}", table(rows));
+            print(&format!("{note}\n\n{}", table(rows)));
         }
     }
 }

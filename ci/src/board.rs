@@ -13,6 +13,14 @@ pub struct Board {
     pub target: &'static str,
     /// Its QEMU machine.
     pub machine: &'static str,
+    /// The back end that the kernels must choose for it.
+    pub backend: &'static str,
+    /// Instructions that show that back end at work on q15, as in `selftest`.
+    pub q15_mnemonics: &'static [&'static str],
+    /// The same for the number type of its `swarm`.
+    pub swarm_mnemonics: &'static [&'static str],
+    /// How many particles its `swarm` holds.
+    pub swarm_entities: u32,
 }
 
 /// Cortex-M0 with 16 KB of RAM.
@@ -20,6 +28,10 @@ pub const MICROBIT: Board = Board {
     name: "microbit",
     target: "thumbv6m-none-eabi",
     machine: "microbit",
+    backend: "Plain",
+    q15_mnemonics: &[],
+    swarm_mnemonics: &[],
+    swarm_entities: 200,
 };
 
 /// Cortex-M4F.
@@ -27,6 +39,10 @@ pub const QEMU_M4: Board = Board {
     name: "qemu-m4",
     target: "thumbv7em-none-eabihf",
     machine: "mps2-an386",
+    backend: "Dsp",
+    q15_mnemonics: &["smlsd", "qadd16", "ssub16", "sel"],
+    swarm_mnemonics: &["vldmia"],
+    swarm_entities: 2000,
 };
 
 /// Cortex-M55 with Helium.
@@ -34,6 +50,10 @@ pub const QEMU_M55: Board = Board {
     name: "qemu-m55",
     target: "thumbv8m.main-none-eabihf",
     machine: "mps3-an547",
+    backend: "Helium",
+    q15_mnemonics: &["vqrdmlah.s16", "vqadd.s16", "vpst", "letp"],
+    swarm_mnemonics: &["vldrw.u32", "vpst", "letp"],
+    swarm_entities: 2000,
 };
 
 /// Every emulated board.

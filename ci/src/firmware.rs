@@ -14,6 +14,11 @@ pub const TESTS: &str = "ci/firmware";
 /// Benchmark images, which build for every board.
 pub const BENCHES: &str = "benches/firmware";
 
+/// The link test, which builds for every board.
+pub const NO_PANIC: &str = "ci/no-panic";
+/// The firmware crates that belong to no one board.
+pub const SHARED: [&str; 4] = [TESTS, BENCHES, NO_PANIC, "boards/emulated"];
+
 /// A firmware crate, as built for one board.
 pub struct Firmware {
     board: &'static Board,
@@ -72,6 +77,11 @@ impl Firmware {
 
     /// Builds one binary and returns its ELF file.
     pub fn build(&self, bin: &str, goal: Goal) -> Result<PathBuf> {
+        executable(&self.build_command(bin, goal)?.read()?)
+    }
+
+    /// The command that builds one binary.
+    pub fn build_command(&self, bin: &str, goal: Goal) -> Result<Command> {
         let profile = match goal {
             Goal::Speed => "release",
             Goal::Size => "small",
@@ -79,7 +89,7 @@ impl Firmware {
         let mut command = self.cargo("rustc")?;
         command.args(["--profile", profile, "--bin", bin, JSON_MESSAGES]);
         command.args(["--", "-L"]).arg(self.board.dir());
-        executable(&command.read()?)
+        Ok(command)
     }
 }
 

@@ -2,12 +2,15 @@
 
 mod bench;
 mod board;
+mod desktop;
 mod disassembly;
 mod elf;
 mod firmware;
+mod images;
 mod process;
 mod qemu;
 mod sysroot;
+mod test;
 mod tools;
 
 use std::path::PathBuf;
@@ -19,9 +22,7 @@ use clap::{Args, Parser};
 
 use board::Board;
 use firmware::{Firmware, Goal};
-use process::{Run, cargo};
-
-const DESKTOP: &str = "desktop";
+use process::print;
 
 /// Builds, runs, tests and measures everything in this repository.
 #[derive(Parser)]
@@ -54,8 +55,12 @@ enum Task {
         #[arg(default_value = "")]
         name: String,
     },
-    /// Run clippy on the firmware crates, as built for one board
-    Clippy { board: String },
+    /// Set up what is missing, then run every lint and every test, on the host and under QEMU
+    Test {
+        /// Run only the checks whose names contain this
+        #[arg(default_value = "", hide_default_value = true)]
+        filter: String,
+    },
 }
 
 #[derive(Args)]
@@ -84,17 +89,14 @@ impl Optimise {
 
 fn board_names() -> PossibleValuesParser {
     let emulated = board::EMULATED.map(|board| board.name);
-    PossibleValuesParser::new([DESKTOP].into_iter().chain(emulated))
+    PossibleValuesParser::new([desktop::NAME].into_iter().chain(emulated))
 }
 
 impl Image {
     fn build(&self) -> Result<PathBuf> {
         let Some(board) = Board::named(&self.board) else {
             anyhow::ensure!(!self.optimise.small, "`--small` is for firmware only");
-            let mut build = cargo();
-            build.args(["build", "--quiet", "--release", "--package=ecs-desktop"]);
-            build.args(["--bin", &self.demo, firmware::JSON_MESSAGES]);
-            return firmware::executable(&build.read()?);
+            return desktop::build(&self.demo);
         };
         let crates = [
             Firmware::demos(board),
@@ -118,13 +120,13 @@ impl Image {
             return code.with_context(|| format!("the demo ended with {status}"));
         };
         anyhow::ensure!(flags.is_empty(), "only desktop demos take flags");
-        Ok(qemu::run(board, &self.build()?, |line| println!("{line}"))?.status)
+        Ok(qemu::run(board, &self.build()?, print)?.status)
     }
 }
 
 fn run(task: Task) -> Result<u8> {
     match task {
-        Task::Build(image) => println!("{}", image.build()?.display()),
+        Task::Build(image) => print(&image.build()?.to_string_lossy()),
         Task::Run { image, flags } => return image.run(&flags),
         Task::Bench {
             suite,
@@ -132,28 +134,20 @@ fn run(task: Task) -> Result<u8> {
             optimise,
         } => suite.print(&suite.measure(optimise.goal())?, json),
         Task::Asm { image, name } => {
-            anyhow::ensure!(image.board != DESKTOP, "`asm` is for firmware only");
+            anyhow::ensure!(image.board != desktop::NAME, "`asm` is for firmware only");
             let functions = disassembly::functions(&image.build()?)?;
             for function in functions
                 .iter()
                 .filter(|function| function.name.contains(&name))
             {
-                println!(
+                print(&format!(
                     "{}:\n\t{}",
                     function.name,
                     function.instructions.join("\n\t")
-                );
+                ));
             }
         }
-        Task::Clippy { board } => {
-            let board = Board::named(&board).context("no such board")?;
-            for dir in [firmware::TESTS, firmware::BENCHES, "kernels"] {
-                Firmware::new(board, dir)
-                    .cargo("clippy")?
-                    .args(["--", "-Dwarnings"])
-                    .run()?;
-            }
-        }
+        Task::Test { filter } => test::run(&filter)?,
     }
     Ok(0)
 }

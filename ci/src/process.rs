@@ -1,5 +1,6 @@
 //! Running other programs, with errors that say which one failed.
 
+use std::io::{self, Write};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Duration;
@@ -19,6 +20,14 @@ pub fn cargo() -> Command {
     let mut command = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     command.current_dir(root());
     command
+}
+
+/// Prints a line of results. A reader that has seen enough, such as `head`, is no failure.
+pub fn print(line: &str) {
+    match writeln!(io::stdout(), "{line}") {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => panic!("cannot print: {error}"),
+        _ => {}
+    }
 }
 
 /// Whether `program --version` can be run.
@@ -44,7 +53,7 @@ impl Run for Command {
     }
 
     fn run_aside(&mut self) -> Result<()> {
-        self.stdout(std::io::stderr()).run()
+        self.stdout(io::stderr()).run()
     }
 
     fn read(&mut self) -> Result<String> {

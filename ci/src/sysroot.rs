@@ -139,7 +139,7 @@ fn build(rustc: &Rustc, target: &str, cache: &Path, sysroot: &Path) -> Result<()
     // rustc looks for its linker, `rust-lld`, under the host's name in the same sysroot.
     let host = rustlib.join(&rustc.host);
     if !host.exists() {
-        link_dir(&rustc.sysroot.join("lib/rustlib").join(&rustc.host), &host)?;
+        link_dir(rustc.sysroot.join("lib/rustlib").join(&rustc.host), &host)?;
     }
     fs::rename(staged, libraries(sysroot, target))?;
     Ok(fs::remove_dir_all(stub)?)

@@ -32,3 +32,18 @@ mod text;
 
 pub use error::Error;
 pub use text::TextScreen;
+
+/// The examples of the README and the manual, as doctests. This crate has all that they use.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../../README.md")]
+    struct Readme;
+    #[doc = include_str!("../../../docs/store.md")]
+    struct Store;
+    #[doc = include_str!("../../../docs/queries.md")]
+    struct Queries;
+    #[doc = include_str!("../../../docs/memory.md")]
+    struct Memory;
+    #[doc = include_str!("../../../docs/kernels.md")]
+    struct Kernels;
+}

@@ -43,14 +43,12 @@ unsafe fn HardFault(frame: &ExceptionFrame) -> ! {
     exit_with(debug::EXIT_FAILURE)
 }
 
-#[cfg(feature = "panic-handler")]
 #[panic_handler]
 fn panic(info: &core::panic::PanicInfo<'_>) -> ! {
     fail(defmt::Display2Format(info))
 }
 
 /// defmt's own assertions have logged their message by now.
-#[cfg(feature = "panic-handler")]
 #[defmt::panic_handler]
 fn defmt_panic() -> ! {
     exit_with(debug::EXIT_FAILURE)

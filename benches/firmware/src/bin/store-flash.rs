@@ -16,7 +16,7 @@ fn use_each() -> Option<()> {
     store::spawn_batch(world, black_box(999)).then_some(())?;
     store::iterate(world, black_box(0.5));
     store::set_enabled::<false>(world, entity).then_some(())?;
-store::set_enabled::<true>(world, entity).then_some(())?;
+    store::set_enabled::<true>(world, entity).then_some(())?;
     store::insert(world, entity, black_box(7)).then_some(())?;
     (store::remove(world, entity)? == 7).then_some(())?;
     (store::get(world, entity)?.0[0] == 6.0).then_some(())?;

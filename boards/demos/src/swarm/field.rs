@@ -36,11 +36,13 @@ impl Current {
     pub fn velocity(self, x: i16, y: i16) -> [i16; 2] {
         let (x, y) = (i32::from(x), i32::from(y));
         let (u, v) = (x * 3 / 2 + self.phases[0], y * 3 / 2 + self.phases[1]);
-        let whirl = [sine(u) * cosine(v), -cosine(u) * sine(v)];
-        let shear = [sine(y + self.phases[2]), sine(x - self.phases[2])];
-        // Drawn towards the centre, or the whirls would fling everything against the walls.
-        let pull = [-x / 4, -y / 4];
-        [0, 1].map(|axis| ((whirl[axis] >> 17) + (shear[axis] >> 3) + pull[axis]) as i16)
+        // With a pull to the centre, or the whirls would fling everything against the walls.
+        let mix =
+            |whirl: i32, shear: i32, place: i32| ((whirl >> 17) + (shear >> 3) - place / 4) as i16;
+        [
+            mix(sine(u) * cosine(v), sine(y + self.phases[2]), x),
+            mix(-cosine(u) * sine(v), sine(x - self.phases[2]), y),
+        ]
     }
 }
 

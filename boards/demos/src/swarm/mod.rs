@@ -341,7 +341,7 @@ fn age<N: Number>(mut lives: Query<(Entity, &mut Life<N>)>, dying: &mut [Option<
 pub fn run<N: Number, S>(
     storage: &Storage<S>,
     population: usize,
-    print: impl FnMut(&str),
+    print: fn(&str),
 ) -> Result<Census, Error>
 where
     S: Schema + Includes<Particles<N>>,

@@ -1,0 +1,23 @@
+//! Must link: the store, the kernels and the demos have no path to a panic.
+
+#![no_std]
+#![no_main]
+
+use ecs_demos::swarm::{self, Particles};
+use ecs_kernels::Q15;
+use ecs_no_panic::keep;
+use ecs_nostd::schema;
+
+schema! { Swarms: Particles<f32>, Particles<Q15> }
+
+#[cortex_m_rt::entry]
+fn main() -> ! {
+    ecs_no_panic::store::keep_all();
+    ecs_no_panic::kernels::keep_all();
+    keep![
+        ecs_demos::selftest::run,
+        swarm::run::<f32, Swarms>,
+        swarm::run::<Q15, Swarms>,
+    ];
+    ecs_no_panic::exit()
+}

@@ -1,0 +1,126 @@
+//! Every operation of the store, on every kind of component.
+
+#![expect(dead_code, reason = "only the store reads the components' fields")]
+
+use core::hint::black_box;
+use core::ops::Range;
+
+use ecs_nostd::{
+    Bundle, Component, Config, Enableable, Enabled, EnabledMut, Entity, Fields, Has, InSchema,
+    IncludeDisabled, QueryData, QueryFilter, Storage, With, Without, World, schema,
+};
+
+use crate::keep;
+
+#[derive(Component, Default)]
+#[component(enableable)]
+struct Words([u32; 3]);
+
+#[derive(Component, Default)]
+struct Bytes([[u8; 11]; 7]);
+
+#[derive(Component, Clone, Copy, Default)]
+#[component(by_field, enableable)]
+struct Split(u8, f32, [i16; 2]);
+
+#[derive(Component, Default)]
+#[component(enableable)]
+struct Tag;
+
+#[derive(Component, Default)]
+struct Owner(u8);
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        black_box(self.0);
+    }
+}
+
+schema! { All: Words, Bytes, Split, Tag, Owner }
+
+/// Keeps them all in the image.
+pub fn keep_all() {
+    keep![
+        Storage::<All>::take,
+        World::<All>::in_region,
+        World::<All>::despawn,
+        World::<All>::clear,
+        World::<All>::contains,
+        World::<All>::len,
+        World::<All>::set_entity_enabled,
+        World::<All>::is_entity_enabled,
+        World::<All>::checkpoint,
+        World::<All>::check,
+        drop::<World<All>>,
+        Config::bytes::<All>,
+        Config::rows_per_chunk::<All, (Words, Split)>,
+        Entity::from_bits,
+        bundle::<()>,
+        bundle::<Words>,
+        bundle::<(Bytes, (Split, Tag), Owner)>,
+        component::<Words>,
+        component::<Split>,
+        component::<Tag>,
+        query::<(&mut Words, &Split, Entity), ()>,
+        query::<(&mut Split, Option<&mut Owner>, Option<&Words>), (With<Tag>, Without<Bytes>)>,
+        query::<(Fields<&mut Split>, Enabled<Words>), (Without<Tag>, IncludeDisabled)>,
+        bits,
+    ];
+}
+
+fn bundle<B: Bundle<All> + Default>(world: &mut World<All>, entity: Entity, batch: Range<u16>) {
+    black_box(&world.spawn(B::default()));
+    black_box(&world.insert(entity, B::default()));
+    black_box(&world.remove::<B>(entity));
+    if let Ok(spawned) = world.spawn_batch(batch.map(|_| B::default())) {
+        black_box(spawned).for_each(consume);
+    }
+}
+
+fn component<T: Enableable>(world: &mut World<All>, entity: Entity, enabled: bool)
+where
+    All: Has<T>,
+{
+    black_box(&world.has::<T>(entity));
+    black_box(&world.get::<T>(entity));
+    black_box(&world.get_mut::<T>(entity));
+    black_box(&world.version_of::<T>(entity));
+    black_box(&world.set_enabled::<T>(entity, enabled));
+    black_box(&world.is_enabled::<T>(entity));
+}
+
+fn query<D, F>(world: &mut World<All>)
+where
+    D: QueryData + InSchema<All>,
+    F: QueryFilter + InSchema<All>,
+{
+    let mut query = world.query_filtered::<D, F>();
+    black_box(query.count());
+    query.for_each(consume);
+    let mut items = black_box(query.iter());
+    black_box(items.next());
+    items.for_each(consume);
+    for mut chunk in query.chunks() {
+        black_box((
+            chunk.len(),
+            chunk.order_version(),
+            chunk.version_of::<Split>(),
+        ));
+        black_box(chunk.columns());
+    }
+}
+
+fn bits(world: &mut World<All>, row: usize, enabled: bool) {
+    let mut query = world.query::<(Entity, EnabledMut<Tag>)>();
+    query.for_each(|(_, mut bit)| bit.set(bit.get() ^ enabled));
+    for mut chunk in query.chunks() {
+        let (_, (entities, mut bits)) = chunk.columns();
+        black_box((entities.get(row), bits.words()));
+        entities.iter().for_each(consume);
+        bits.update(|words| consume(words));
+    }
+}
+
+fn consume<T>(value: T) {
+    black_box(value);
+}

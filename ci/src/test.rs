@@ -1,0 +1,224 @@
+//! `cargo xtask test`: every check of the repository. A check that cannot run fails.
+
+use std::fs;
+use std::process::Command;
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+
+use crate::bench::Suite;
+use crate::board::{self, Board};
+use crate::firmware::{self, Firmware, Goal};
+use crate::process::{Run, cargo, root};
+use crate::{desktop, images, qemu, sysroot, tools};
+
+/// The features that each library must build with, on the host and on every board.
+const FEATURE_SETS: [(&str, &[&str]); 2] = [
+    ("ecs-nostd", &["", "alloc", "defmt", "alloc,defmt"]),
+    ("ecs-kernels", &["", "defmt", "plain"]),
+];
+
+/// Runs the checks whose names contain `filter`, and stops at the first that fails.
+pub fn run(filter: &str) -> Result<()> {
+    let mut checks = Checks { filter, passed: 0 };
+    checks.run("set-up", set_up)?;
+    checks.run("format", format)?;
+    host(&mut checks)?;
+    for board in board::EMULATED {
+        emulated(&mut checks, board)?;
+    }
+    for suite in Suite::value_variants() {
+        let name = suite
+            .to_possible_value()
+            .context("every suite has a name")?;
+        checks.run(&format!("bench {}", name.get_name()), || {
+            suite.measure(Goal::Speed).map(drop)
+        })?;
+    }
+    ensure!(checks.passed > 0, "no check has `{filter}` in its name");
+    println!("{} passed, 0 failed", checks.passed);
+    Ok(())
+}
+
+struct Checks<'f> {
+    filter: &'f str,
+    passed: u32,
+}
+
+impl Checks<'_> {
+    fn run(&mut self, name: &str, check: impl FnOnce() -> Result<()>) -> Result<()> {
+        if name.contains(self.filter) {
+            let start = Instant::now();
+            check().with_context(|| format!("the check `{name}` failed"))?;
+            println!("ok  {name} ({:.0} s)", start.elapsed().as_secs_f64());
+            self.passed += 1;
+        }
+        Ok(())
+    }
+}
+
+/// First, so that a machine that lacks something says so at once.
+fn set_up() -> Result<()> {
+    for component in ["fmt", "clippy"] {
+        let version = cargo().args([component, "--version"]).read();
+        version.context("install rustfmt and clippy: `rustup component add rustfmt clippy`")?;
+    }
+    tools::QEMU.command()?;
+    tools::OBJDUMP.command()?;
+    board::EMULATED
+        .iter()
+        .try_for_each(|board| sysroot::provide(board.target).map(drop))
+}
+
+fn format() -> Result<()> {
+    let boards = board::EMULATED.map(Board::dir);
+    let others = firmware::SHARED.map(|dir| root().join(dir));
+    for dir in [root().to_owned()].into_iter().chain(boards).chain(others) {
+        cargo()
+            .current_dir(dir)
+            .args(["fmt", "--all", "--check"])
+            .run()?;
+    }
+    Ok(())
+}
+
+/// `cargo <words>` in the root workspace.
+fn on_host(words: &str) -> Command {
+    let mut command = cargo();
+    let mut words = words.split_whitespace();
+    command
+        .args(words.next())
+        .args(["--quiet", "--locked"])
+        .args(words);
+    command
+}
+
+fn host(checks: &mut Checks<'_>) -> Result<()> {
+    checks.run("host clippy", || {
+        on_host("clippy --workspace --all-targets -- -Dwarnings").run()?;
+        on_host("clippy --workspace --all-targets --all-features -- -Dwarnings").run()
+    })?;
+    checks.run("host features", || {
+        each_feature_set(|package, features| on_host("check").args(package).args(features).run())
+    })?;
+    checks.run("host docs", || {
+        let mut doc = on_host("doc --workspace --no-deps --all-features");
+        doc.env("RUSTDOCFLAGS", "-Dwarnings").run()
+    })?;
+    checks.run("host tests", || on_host("test --workspace").run())?;
+    checks.run("host kernels, plain", || {
+        on_host("test -p ecs-kernels -p ecs-kernels-checks --features ecs-kernels/plain").run()
+    })?;
+    checks.run("host kernels, widest lanes", || {
+        let mut test = on_host("test -p ecs-kernels-checks --test host --target-dir target/native");
+        test.env_remove("CARGO_ENCODED_RUSTFLAGS")
+            .env("RUSTFLAGS", "-Ctarget-cpu=native")
+            .run()
+    })?;
+    checks.run("desktop selftest", || {
+        is_expected_selftest(&Command::new(desktop::build("selftest")?).read()?)
+    })?;
+    checks.run("desktop swarm", || {
+        let summary = cargo().args(["run", "--quiet", "--release"]).read()?;
+        has_line(&summary, "swarm: 50000 entities after 400 ticks")
+    })
+}
+
+fn each_feature_set(mut check: impl FnMut([&str; 2], [&str; 2]) -> Result<()>) -> Result<()> {
+    for (package, sets) in FEATURE_SETS {
+        sets.iter()
+            .try_for_each(|set| check(["--package", package], ["--features", set]))?;
+    }
+    Ok(())
+}
+
+fn emulated(checks: &mut Checks<'_>, board: &'static Board) -> Result<()> {
+    let mut run = |what: &str, check: &dyn Fn() -> Result<()>| {
+        checks.run(&format!("{} {what}", board.name), check)
+    };
+    let (demos, tests) = (
+        Firmware::demos(board),
+        Firmware::new(board, firmware::TESTS),
+    );
+    let log = |image: &std::path::Path| {
+        anyhow::Ok(qemu::run(board, image, |_| ())?.success()?.join("\n"))
+    };
+
+    run("clippy", &|| {
+        let deny = ["--", "-Dwarnings"];
+        demos.cargo("clippy")?.args(deny).run()?;
+        for dir in firmware::SHARED {
+            Firmware::new(board, dir)
+                .cargo("clippy")?
+                .args(deny)
+                .run()?;
+        }
+        // The libraries have code that only this target compiles.
+        each_feature_set(|package, features| {
+            Firmware::new(board, ".")
+                .cargo("clippy")?
+                .args(package)
+                .args(features)
+                .args(deny)
+                .run()
+        })
+    })?;
+    run("selftest", &|| {
+        let image = demos.build("selftest", Goal::Speed)?;
+        images::is_static(&image)?;
+        images::kernels_use(&image, board.q15_mnemonics)?;
+        is_expected_selftest(&log(&image)?)
+    })?;
+    run("swarm", &|| {
+        let image = demos.build("swarm", Goal::Speed)?;
+        images::is_static(&image)?;
+        images::kernels_use(&image, board.swarm_mnemonics)?;
+        has_line(
+            &log(&image)?,
+            &format!("{} entities after 300 ticks", board.swarm_entities),
+        )
+    })?;
+    run("counter", &|| {
+        has_line(
+            &log(&tests.build("counter", Goal::Speed)?)?,
+            "the counter is exact",
+        )
+    })?;
+    run("model", &|| {
+        has_line(
+            &log(&tests.build("model", Goal::Speed)?)?,
+            "6000 steps agree",
+        )
+    })?;
+    for (goal, level) in [(Goal::Speed, "3"), (Goal::Size, "s")] {
+        run(&format!("kernels, opt-level {level}"), &|| {
+            let log = log(&tests.build("kernel-checks", goal)?)?;
+            has_line(&log, &format!("back end: {}", board.backend))
+        })?;
+        run(&format!("no panic, opt-level {level}"), &|| {
+            images::cannot_panic(board, goal)
+        })?;
+    }
+    Ok(())
+}
+
+fn has_line(log: &str, start: &str) -> Result<()> {
+    ensure!(
+        log.lines().any(|line| line.starts_with(start)),
+        "no line starts with `{start}`:\n{log}"
+    );
+    Ok(())
+}
+
+/// Every board must print the checked-in report, and so the same checksum.
+fn is_expected_selftest(report: &str) -> Result<()> {
+    let path = "ci/expected/selftest.txt";
+    let expected =
+        fs::read_to_string(root().join(path)).with_context(|| format!("cannot read {path}"))?;
+    ensure!(
+        report.lines().eq(expected.lines()),
+        "{path} has:\n{expected}\nbut the report is:\n{report}"
+    );
+    Ok(())
+}
