@@ -83,8 +83,9 @@ pub use world::World;
 /// What the macros expand to. It is no part of the stable interface.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::schema::{ComponentInfo, Shape, base, concat, member, shapes};
+    pub use crate::schema::{ComponentInfo, Shape, base, concat, count, member, shapes};
     pub use crate::store::{
-        Column, Region, StaticRegion, Taken, read_field, region_bytes, write_field,
+        Column, Region, StaticRegion, Taken, field_layout, read_field, region_bytes, view_field,
+        write_field,
     };
 }

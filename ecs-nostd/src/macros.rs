@@ -27,8 +27,8 @@
 /// }
 /// ```
 ///
-/// A component that is aligned to more than 64 bytes, or is too large for a chunk, fails the
-/// build of a schema or a storage that has it.
+/// A component that is too large for a chunk fails the build of a schema or a storage that has it.
+/// So does one that is aligned to more than 64 bytes, unless it is a tag.
 pub use ecs_nostd_macros::Component;
 /// Declares a [`Group`](crate::Group): a library's components under one name, which a schema
 /// lists in their place. Each of them names the group in turn, so the components of a generic
@@ -57,6 +57,8 @@ pub use ecs_nostd_macros::Component;
 pub use ecs_nostd_macros::group;
 /// Declares a [`Schema`](crate::Schema): a type that stands for a list of at most 256 components,
 /// named one by one or by [`group!`]. A component can be in any number of schemas.
+///
+/// Like a group, it takes docs, `cfg`, `deprecated` and lint levels, but no other attribute.
 ///
 /// ```
 /// use ecs_nostd::{Component, World, schema};

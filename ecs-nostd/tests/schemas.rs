@@ -102,6 +102,15 @@ fn a_schema_has_up_to_256_components_and_an_entity_can_have_them_all() {
 }
 
 #[test]
+fn a_condition_covers_all_of_a_schema() {
+    schema! { #[cfg(false)] Chosen: common::Frozen }
+    schema! { #[cfg(true)] Chosen: Health }
+    let mut world = World::<Chosen>::boxed(small(1, 1)).unwrap();
+    let entity = world.spawn(Health(1)).unwrap();
+    assert_eq!(world.get::<Health>(entity), Ok(&Health(1)));
+}
+
+#[test]
 fn an_empty_schema_still_has_entities() {
     schema! { Nothing: }
     let mut world = World::<Nothing>::boxed(small(1, 3)).unwrap();

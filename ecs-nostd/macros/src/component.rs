@@ -73,7 +73,7 @@ pub fn derive(input: DeriveInput) -> Result<TokenStream> {
     let (group, index) = match &options.group {
         Some(group) => (
             quote!(#group),
-            quote!(<#group as ::ecs_nostd::Includes<Self>>::BASE),
+            quote!(<<Self as ::ecs_nostd::Component>::Group as ::ecs_nostd::Includes<Self>>::BASE),
         ),
         None => {
             output.extend(quote! {
@@ -145,7 +145,13 @@ fn by_field(input: &DeriveInput, generics: &Generics) -> Result<TokenStream> {
         _ => quote!((#(#declarations,)*) #bounds;),
     };
     let members: Vec<_> = fields.members().collect();
-    let types: Vec<_> = fields.iter().map(|field| &field.ty).collect();
+    // The unsafe code takes each field's type from the struct itself. The tokens of that type could
+    // mean another here, where `__View` and `Self` have other meanings.
+    let fields = members
+        .iter()
+        .map(|member| quote!(|__this: &Self| &raw const __this.#member));
+    let fields: Vec<_> = fields.collect();
+    let private = quote!(::ecs_nostd::__private);
 
     Ok(quote! {
         #[doc = #doc]
@@ -156,40 +162,40 @@ fn by_field(input: &DeriveInput, generics: &Generics) -> Result<TokenStream> {
             type Fields<__View: ::ecs_nostd::View> = #views #view_arguments;
 
             const COLUMNS: &'static [::core::alloc::Layout] =
-                &[#(::core::alloc::Layout::new::<#types>()),*];
+                &[#(#private::field_layout(#fields)),*];
 
             #[inline(always)]
             unsafe fn fields<__View: ::ecs_nostd::View>(
-                mut __columns: ::ecs_nostd::__private::Column,
+                mut __columns: #private::Column,
                 __at: ::core::primitive::usize,
             ) -> Self::Fields<__View> {
                 unsafe {
                     #views {
-                        #(#members: __View::next::<#types>(&mut __columns, __at),)*
+                        #(#members: #private::view_field::<__View, Self, _>(#fields, &mut __columns, __at),)*
                     }
                 }
             }
 
             #[inline(always)]
             unsafe fn gather(
-                mut __columns: ::ecs_nostd::__private::Column,
+                mut __columns: #private::Column,
                 __row: ::core::primitive::usize,
             ) -> Self {
                 unsafe {
                     Self {
-                        #(#members: ::ecs_nostd::__private::read_field::<#types>(&mut __columns, __row),)*
+                        #(#members: #private::read_field(&mut __columns, __row),)*
                     }
                 }
             }
 
             #[inline(always)]
             unsafe fn scatter(
-                mut __columns: ::ecs_nostd::__private::Column,
+                mut __columns: #private::Column,
                 __row: ::core::primitive::usize,
                 __value: Self,
             ) {
                 unsafe {
-                    #(::ecs_nostd::__private::write_field::<#types>(&mut __columns, __row, __value.#members);)*
+                    #(#private::write_field(&mut __columns, __row, __value.#members);)*
                 }
             }
         }

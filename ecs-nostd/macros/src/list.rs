@@ -1,4 +1,8 @@
 //! `schema!` and `group!`: a name for a list of components.
+//!
+//! The `unsafe` impls are sound only if they are for the struct declared beside them, and if each
+//! entry means the same type wherever it is pasted. So no attribute may remove the struct alone,
+//! and the expansion declares no name that an entry could refer to.
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
@@ -6,6 +10,18 @@ use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Attribute, Error, Generics, Ident, Result, Token, Type, Visibility};
+
+/// Attributes that cannot replace the struct. `cfg` goes on the impls too.
+const ATTRIBUTES: [&str; 8] = [
+    "doc",
+    "cfg",
+    "deprecated",
+    "allow",
+    "expect",
+    "warn",
+    "deny",
+    "forbid",
+];
 
 /// `#[attributes] pub Name<Generics>: Entry, Entry`
 pub struct List {
@@ -19,6 +35,15 @@ pub struct List {
 impl Parse for List {
     fn parse(input: ParseStream<'_>) -> Result<Self> {
         let attributes = input.call(Attribute::parse_outer)?;
+        let is_known = |attribute: &&Attribute| {
+            ATTRIBUTES
+                .iter()
+                .any(|name| attribute.path().is_ident(name))
+        };
+        if let Some(other) = attributes.iter().find(|attribute| !is_known(attribute)) {
+            let message = "expected docs, `cfg`, `deprecated` or a lint level";
+            return Err(Error::new(other.path().span(), message));
+        }
         let (visibility, name, generics) = (input.parse()?, input.parse()?, input.parse()?);
         input.parse::<Token![:]>()?;
         let entries = Punctuated::<Type, Token![,]>::parse_terminated(input)?;
@@ -33,8 +58,8 @@ impl Parse for List {
 }
 
 impl List {
-    /// The type itself. Its field makes it `Send` and `Sync` just if its entries are.
-    fn declaration(&self) -> TokenStream {
+    /// The type and its `impls`. Its field makes it `Send` and `Sync` just if its entries are.
+    fn declare(&self, impls: TokenStream) -> TokenStream {
         let Self {
             attributes,
             visibility,
@@ -42,9 +67,15 @@ impl List {
             generics,
             entries,
         } = self;
+        let conditions = attributes
+            .iter()
+            .filter(|attribute| attribute.path().is_ident("cfg"));
         quote! {
             #(#attributes)*
             #visibility struct #name #generics(::core::marker::PhantomData<(#(#entries,)*)>);
+
+            #(#conditions)*
+            const _: () = { #impls };
         }
     }
 
@@ -73,28 +104,20 @@ pub fn schema(list: List) -> Result<TokenStream> {
     let groups = list.entries.iter();
     let groups = groups
         .map(|entry| quote_spanned!(entry.span()=> <#entry as ::ecs_nostd::Group>::COMPONENTS));
-    let declaration = list.declaration();
-    let positions = list.positions(|index| quote!(::ecs_nostd::__private::base(__GROUPS, #index)));
-    Ok(quote! {
-        #declaration
+    let private = quote!(::ecs_nostd::__private);
+    let this = quote!(<#name as ::ecs_nostd::Schema>);
+    let count = quote!({ #private::count(#this::GROUPS) });
+    let positions = list.positions(|index| quote!(#private::base(#this::GROUPS, #index)));
+    Ok(list.declare(quote! {
+        unsafe impl ::ecs_nostd::Schema for #name {
+            type Signature = [::core::primitive::u32; ::core::primitive::usize::div_ceil(#count, 32)];
+            const GROUPS: &'static [&'static [#private::ComponentInfo]] = &[#(#groups),*];
+            const COMPONENTS: &'static [#private::ComponentInfo] = &#private::concat::<#count>(#this::GROUPS);
+            const SHAPES: &'static [#private::Shape] = &#private::shapes::<#count>(#this::COMPONENTS);
+        }
 
-        const _: () = {
-            const __GROUPS: &[&[::ecs_nostd::__private::ComponentInfo]] = &[#(#groups),*];
-            const __COUNT: ::core::primitive::usize =
-                ::ecs_nostd::__private::base(__GROUPS, __GROUPS.len());
-            const __COMPONENTS: [::ecs_nostd::__private::ComponentInfo; __COUNT] =
-                ::ecs_nostd::__private::concat(__GROUPS);
-
-            unsafe impl ::ecs_nostd::Schema for #name {
-                type Signature = [::core::primitive::u32; __COUNT.div_ceil(32)];
-                const COMPONENTS: &'static [::ecs_nostd::__private::ComponentInfo] = &__COMPONENTS;
-                const SHAPES: &'static [::ecs_nostd::__private::Shape] =
-                    &::ecs_nostd::__private::shapes::<__COUNT>(&__COMPONENTS);
-            }
-
-            #positions
-        };
-    })
+        #positions
+    }))
 }
 
 pub fn group(list: List) -> Result<TokenStream> {
@@ -104,15 +127,13 @@ pub fn group(list: List) -> Result<TokenStream> {
     let members = members.map(
         |entry| quote_spanned!(entry.span()=> ::ecs_nostd::__private::member::<Self, #entry>()),
     );
-    let declaration = list.declaration();
-    let positions = list.positions(|index| quote!(#index));
-    Ok(quote! {
-        #declaration
 
+    let positions = list.positions(|index| quote!(#index));
+    Ok(list.declare(quote! {
         unsafe impl #parameters ::ecs_nostd::Group for #name #arguments {
             const COMPONENTS: &'static [::ecs_nostd::__private::ComponentInfo] = &[#(#members),*];
         }
 
         #positions
-    })
+    }))
 }

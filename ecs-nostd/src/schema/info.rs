@@ -104,6 +104,11 @@ pub const fn base(groups: &[&[ComponentInfo]], mut count: usize) -> usize {
     base
 }
 
+/// The number of components in all entries of a schema.
+pub const fn count(groups: &[&[ComponentInfo]]) -> usize {
+    base(groups, groups.len())
+}
+
 /// The components of a schema's entries, `N` in all, as one list.
 #[track_caller]
 pub const fn concat<const N: usize>(mut groups: &[&[ComponentInfo]]) -> [ComponentInfo; N] {

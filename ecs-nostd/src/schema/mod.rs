@@ -7,7 +7,7 @@ mod info;
 mod set;
 
 use crate::store::Layout;
-pub use info::{ComponentInfo, Shape, base, concat, member, shapes};
+pub use info::{ComponentInfo, Shape, base, concat, count, member, shapes};
 pub use set::{ComponentSet, MAX_COMPONENTS, Signature};
 
 /// A type that entities can have. Implement it with [`derive(Component)`](macro@crate::Component).
@@ -74,6 +74,9 @@ pub unsafe trait Group: 'static {
 pub unsafe trait Schema: 'static {
     #[doc(hidden)]
     type Signature: Signature;
+    /// The components of each entry, from which the macro derives the rest.
+    #[doc(hidden)]
+    const GROUPS: &'static [&'static [ComponentInfo]];
     #[doc(hidden)]
     const COMPONENTS: &'static [ComponentInfo];
     /// Apart from `COMPONENTS`, so that firmware carries no names unless it prints them.

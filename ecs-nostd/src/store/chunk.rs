@@ -12,7 +12,7 @@ use crate::{Error, Pool, Version};
 /// all compete for the same lines of a cache.
 pub struct ChunkHead {
     data: NonNull<u8>,
-    /// Dangling while the chunk is free.
+    /// Meaningless while the chunk is free.
     pub(super) archetype: Cell<ArchetypePtr>,
     /// The next chunk of the archetype, or the next free one.
     pub(super) next: Cell<Option<ChunkPtr>>,

@@ -81,6 +81,26 @@ views! {
     SlicesMut<'a>: &'a mut [T] = slice_mut;
 }
 
+/// The layout of the field that `_field` picks.
+pub const fn field_layout<C, T>(_field: fn(&C) -> *const T) -> alloc::Layout {
+    alloc::Layout::new::<T>()
+}
+
+/// Views the next field, which `_field` picks.
+///
+/// # Safety
+///
+/// That of [`Layout`], and the next field is a `T`.
+#[inline(always)]
+pub unsafe fn view_field<V: View, C, T: 'static>(
+    _field: fn(&C) -> *const T,
+    columns: &mut Column,
+    at: usize,
+) -> V::Of<T> {
+    // SAFETY: the caller's promise.
+    unsafe { V::next(columns, at) }
+}
+
 /// Reads the next field of a row.
 ///
 /// # Safety

@@ -1,6 +1,7 @@
 //! The store: slots, chunks and archetypes in one region of memory, behind a safe interface.
 //!
-//! Between calls, and whenever user code runs, these hold. `check` tests them.
+//! These hold between calls, and `check` tests them. Destructors and a batch's iterator run in
+//! the middle of a call, which is sound only because they cannot reach the store.
 //!
 //! - Every archetype has chunks, none is empty, and all but its last are full.
 //! - Every row in use holds a value for each component of its archetype, and the index of a
@@ -35,8 +36,8 @@ use column::Stamp;
 pub use column::{BitColumn, Column};
 pub(crate) use column::{bit, used_bits};
 pub use fields::{
-    ByField, Gathered, GatheredMut, Refs, RefsMut, Slices, SlicesMut, Split, View, read_field,
-    write_field,
+    ByField, Gathered, GatheredMut, Refs, RefsMut, Slices, SlicesMut, Split, View, field_layout,
+    read_field, view_field, write_field,
 };
 pub(crate) use hint::keep_rolled;
 pub(crate) use layout::{DropRows, Relocate, drop_rows, relocate};

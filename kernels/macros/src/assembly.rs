@@ -93,6 +93,11 @@ impl<'a> Assembly<'a> {
         "{t}".to_owned()
     }
 
+    /// The number of lines so far.
+    pub fn lines(&self) -> usize {
+        self.lines.len()
+    }
+
     /// Whether any line so far contains `text`.
     pub fn mentions(&self, text: &str) -> bool {
         self.lines.iter().any(|line| line.contains(text))

@@ -265,6 +265,18 @@ mod tests {
     }
 
     #[test]
+    fn a_body_beyond_the_reach_of_a_loop_is_refused() {
+        let sums = |count| expand_sum(2, "", &"*a += *b1;".repeat(count));
+        assert!(sums(950).is_ok());
+        assert!(
+            sums(1024)
+                .unwrap_err()
+                .to_string()
+                .contains("too long for a Helium loop")
+        );
+    }
+
+    #[test]
     fn more_columns_than_core_registers_are_refused() {
         assert!(expand_sum(8, "", "").is_ok());
         assert_eq!(

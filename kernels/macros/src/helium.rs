@@ -10,6 +10,9 @@ use crate::program::{Format, Op, Program, Value};
 /// A body is repeated up to four times, while the loop stays within this many operations.
 const UNROLLED_LENGTH: usize = 32;
 
+/// The instructions that start and end a loop reach 4,094 bytes, and any other takes at most four.
+const MAX_LOOP_LINES: usize = 1000;
+
 /// Less half the bits of `x`, this is within 3.5% of `1 / sqrt(x)`.
 const INVERSE_SQRT_SEED: u32 = 0x5f37_5a86;
 /// Each round of Newton's method squares the error. After three, only rounding is left.
@@ -38,7 +41,7 @@ pub fn compile(kernel: &Kernel, format: Format, fast: bool) -> Result<Blocks, St
         })
     };
     Ok(Blocks {
-        run: emitter(false)?.run(),
+        run: emitter(false)?.run()?,
         step: emitter(true)?.step(),
     })
 }
@@ -98,7 +101,7 @@ impl Emitter<'_> {
     }
 
     /// An unrolled loop over whole blocks, then a tail-predicated one over the rest.
-    fn run(mut self) -> TokenStream {
+    fn run(mut self) -> Result<TokenStream, String> {
         self.setup();
         let fits = |repeats: &usize| repeats * self.allocation.body.len() <= UNROLLED_LENGTH;
         if let Some(repeats) = [4, 2].into_iter().find(fits) {
@@ -117,7 +120,10 @@ impl Emitter<'_> {
         self.body();
         emit!(self.assembly, "letp lr, 4b");
         emit!(self.assembly, "5:");
-        self.assembly.finish(self.format)
+        if self.assembly.lines() > MAX_LOOP_LINES {
+            return Err("this kernel is too long for a Helium loop: split it".to_owned());
+        }
+        Ok(self.assembly.finish(self.format))
     }
 
     fn step(mut self) -> TokenStream {

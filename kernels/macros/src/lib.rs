@@ -42,7 +42,8 @@ use proc_macro::TokenStream;
 /// | `a.inverse_sqrt()` | `f32` | `1 / sqrt(a)`; may be approximate in fast mode |
 ///
 /// In q15, `b` or `c` of `a + b * c` must be a uniform. A kernel has at most eight columns, or six
-/// if it returns `bool`. These limits come from Cortex-M, and are enforced on every target.
+/// if it returns `bool`, and about 1,000 operations. These limits come from Cortex-M, and are
+/// enforced on every target.
 #[proc_macro_attribute]
 pub fn kernel(arguments: TokenStream, function: TokenStream) -> TokenStream {
     syn::parse_macro_input!(arguments as syn::parse::Nothing);

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::{
     BinOp, Error, Expr, ExprBinary, ExprMethodCall, FnArg, GenericParam, Ident, ItemFn, Local, Pat,
@@ -35,6 +36,8 @@ pub struct Kernel {
 
 /// Checks `function`, and extracts its maths.
 pub fn parse(function: &ItemFn) -> Result<Kernel> {
+    refuse_attributes(function.sig.to_token_stream())?;
+    refuse_attributes(function.block.to_token_stream())?;
     let mut body = Body::new(signature(function)?);
     let mut statements = function.block.stmts.as_slice();
     let mut result = None;
@@ -64,6 +67,17 @@ pub fn parse(function: &ItemFn) -> Result<Kernel> {
 
 fn refuse<T>(tokens: impl ToTokens, message: &str) -> Result<T> {
     Err(Error::new_spanned(tokens, message))
+}
+
+/// Nothing here evaluates an attribute, so a `#[cfg]` would be silently ignored.
+fn refuse_attributes(tokens: TokenStream) -> Result<()> {
+    tokens.into_iter().try_for_each(|token| match token {
+        TokenTree::Group(group) => refuse_attributes(group.stream()),
+        TokenTree::Punct(mark) if mark.as_char() == '#' => {
+            refuse(mark, "a kernel has no attributes inside")
+        }
+        _ => Ok(()),
+    })
 }
 
 fn text(tokens: impl ToTokens) -> String {
@@ -354,6 +368,11 @@ mod tests {
     fn mistakes_are_explained() {
         for (source, expected) in [
             ("fn f(a: f32) {}", "needs a column"),
+            ("fn f(#[cfg(x)] a: &mut f32) {}", "no attributes"),
+            (
+                "fn f(a: &mut f32) { #[cfg(x)] let b = *a; }",
+                "no attributes",
+            ),
             ("fn f(a: &mut f64) {}", "expected `f32`, `Q15`"),
             ("fn f(a: &mut f32, b: Q15) {}", "the same element type"),
             ("fn f<U>(a: &mut U) {}", "expected `const FAST: bool`"),
