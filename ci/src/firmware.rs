@@ -28,9 +28,9 @@ pub struct Firmware {
 /// What the compiler optimises for.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Goal {
-    /// Opt-level 3: the profile `release`.
+    /// Opt-level 3.
     Speed,
-    /// Opt-level "s": the profile `small`.
+    /// Opt-level "s".
     Size,
 }
 
@@ -62,7 +62,13 @@ impl Firmware {
             .current_dir(self.board.dir())
             .env_remove("RUSTFLAGS")
             .env_remove("CARGO_ENCODED_RUSTFLAGS")
-            .args([subcommand, "--quiet", "--locked", "--manifest-path"])
+            .args([
+                subcommand,
+                "--quiet",
+                "--locked",
+                "--release",
+                "--manifest-path",
+            ])
             .arg(self.dir.join("Cargo.toml"))
             .arg("--target-dir")
             .arg(root().join("target/firmware"));
@@ -82,12 +88,12 @@ impl Firmware {
 
     /// The command that builds one binary.
     pub fn build_command(&self, bin: &str, goal: Goal) -> Result<Command> {
-        let profile = match goal {
-            Goal::Speed => "release",
-            Goal::Size => "small",
-        };
         let mut command = self.cargo("rustc")?;
-        command.args(["--profile", profile, "--bin", bin, JSON_MESSAGES]);
+        if goal == Goal::Size {
+            // A profile of its own would build every macro and build script again.
+            command.args(["--config", "profile.release.opt-level='s'"]);
+        }
+        command.args(["--bin", bin, JSON_MESSAGES]);
         command.args(["--", "-L"]).arg(self.board.dir());
         Ok(command)
     }

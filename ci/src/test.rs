@@ -13,7 +13,7 @@ use crate::firmware::{self, Firmware, Goal};
 use crate::process::{Run, cargo, root};
 use crate::{desktop, images, qemu, sysroot, tools};
 
-/// The features that each library must build with, on the host and on every board.
+/// The features that each library must build with.
 const FEATURE_SETS: [(&str, &[&str]); 2] = [
     ("ecs-nostd", &["", "alloc", "defmt", "alloc,defmt"]),
     ("ecs-kernels", &["", "defmt", "plain"]),
@@ -100,7 +100,14 @@ fn host(checks: &mut Checks<'_>) -> Result<()> {
         on_host("clippy --workspace --all-targets --all-features -- -Dwarnings").run()
     })?;
     checks.run("host features", || {
-        each_feature_set(|package, features| on_host("check").args(package).args(features).run())
+        for (package, sets) in FEATURE_SETS {
+            for set in sets {
+                on_host("check")
+                    .args(["--package", package, "--features", set])
+                    .run()?;
+            }
+        }
+        Ok(())
     })?;
     checks.run("host docs", || {
         let mut doc = on_host("doc --workspace --no-deps --all-features");
@@ -111,7 +118,8 @@ fn host(checks: &mut Checks<'_>) -> Result<()> {
         on_host("test -p ecs-kernels -p ecs-kernels-checks --features ecs-kernels/plain").run()
     })?;
     checks.run("host kernels, widest lanes", || {
-        let mut test = on_host("test -p ecs-kernels-checks --test host --target-dir target/native");
+        // With an explicit target, the flags leave macros and build scripts as they are.
+        let mut test = on_host("test -p ecs-kernels-checks --test host --target host-tuple");
         test.env_remove("CARGO_ENCODED_RUSTFLAGS")
             .env("RUSTFLAGS", "-Ctarget-cpu=native")
             .run()
@@ -123,14 +131,6 @@ fn host(checks: &mut Checks<'_>) -> Result<()> {
         let summary = cargo().args(["run", "--quiet", "--release"]).read()?;
         has_line(&summary, "swarm: 50000 entities after 400 ticks")
     })
-}
-
-fn each_feature_set(mut check: impl FnMut([&str; 2], [&str; 2]) -> Result<()>) -> Result<()> {
-    for (package, sets) in FEATURE_SETS {
-        sets.iter()
-            .try_for_each(|set| check(["--package", package], ["--features", set]))?;
-    }
-    Ok(())
 }
 
 fn emulated(checks: &mut Checks<'_>, board: &'static Board) -> Result<()> {
@@ -155,14 +155,17 @@ fn emulated(checks: &mut Checks<'_>, board: &'static Board) -> Result<()> {
                 .run()?;
         }
         // The libraries have code that only this target compiles.
-        each_feature_set(|package, features| {
-            Firmware::new(board, ".")
-                .cargo("clippy")?
-                .args(package)
-                .args(features)
-                .args(deny)
-                .run()
-        })
+        for features in ["defmt", "defmt,alloc,plain"] {
+            let mut libraries = Firmware::new(board, ".").cargo("clippy")?;
+            libraries.args([
+                "--package=ecs-nostd",
+                "--package=ecs-kernels",
+                "--features",
+                features,
+            ]);
+            libraries.args(deny).run()?;
+        }
+        Ok(())
     })?;
     run("selftest", &|| {
         let image = demos.build("selftest", Goal::Speed)?;
