@@ -1,8 +1,10 @@
 //! `cargo xtask test`: every check of the repository. A check that cannot run fails.
 
-use std::fs;
+use std::path::Path;
 use std::process::Command;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::time::Instant;
+use std::{fs, thread};
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
@@ -21,54 +23,54 @@ const FEATURE_SETS: [(&str, &[&str]); 2] = [
 
 /// Runs the checks whose names contain `filter`, and stops at the first that fails.
 pub fn run(filter: &str) -> Result<()> {
-    let mut checks = Checks { filter, passed: 0 };
-    checks.run("set-up", set_up)?;
+    let checks = &Checks {
+        filter,
+        passed: AtomicU32::new(0),
+        failed: AtomicBool::new(false),
+    };
+    checks.run("tools", tools)?;
     checks.run("format", format)?;
-    host(&mut checks)?;
-    for board in board::EMULATED {
-        emulated(&mut checks, board)?;
-    }
-    for suite in Suite::value_variants() {
-        let name = suite
-            .to_possible_value()
-            .context("every suite has a name")?;
-        checks.run(&format!("bench {}", name.get_name()), || {
-            suite.measure(Goal::Speed).map(drop)
-        })?;
-    }
-    ensure!(checks.passed > 0, "no check has `{filter}` in its name");
-    println!("{} passed, 0 failed", checks.passed);
+    // Each half spends much of its time on one core, and they build in different folders.
+    let outcomes = thread::scope(|scope| {
+        let firmware = scope.spawn(|| firmware(checks));
+        [host(checks), firmware.join().expect("no check panics")]
+    });
+    outcomes.into_iter().collect::<Result<()>>()?;
+
+    let passed = checks.passed.load(Ordering::Relaxed);
+    ensure!(passed > 0, "no check has `{filter}` in its name");
+    println!("{passed} passed, 0 failed");
     Ok(())
 }
 
 struct Checks<'f> {
     filter: &'f str,
-    passed: u32,
+    passed: AtomicU32,
+    /// Stops the other half, once one has an error to report.
+    failed: AtomicBool,
 }
 
 impl Checks<'_> {
-    fn run(&mut self, name: &str, check: impl FnOnce() -> Result<()>) -> Result<()> {
-        if name.contains(self.filter) {
+    fn run(&self, name: &str, check: impl FnOnce() -> Result<()>) -> Result<()> {
+        if name.contains(self.filter) && !self.failed.load(Ordering::Relaxed) {
             let start = Instant::now();
-            check().with_context(|| format!("the check `{name}` failed"))?;
+            let outcome = check().inspect_err(|_| self.failed.store(true, Ordering::Relaxed));
+            outcome.with_context(|| format!("the check `{name}` failed"))?;
             println!("ok  {name} ({:.0} s)", start.elapsed().as_secs_f64());
-            self.passed += 1;
+            self.passed.fetch_add(1, Ordering::Relaxed);
         }
         Ok(())
     }
 }
 
 /// First, so that a machine that lacks something says so at once.
-fn set_up() -> Result<()> {
+fn tools() -> Result<()> {
     for component in ["fmt", "clippy"] {
         let version = cargo().args([component, "--version"]).read();
         version.context("install rustfmt and clippy: `rustup component add rustfmt clippy`")?;
     }
     tools::QEMU.command()?;
-    tools::OBJDUMP.command()?;
-    board::EMULATED
-        .iter()
-        .try_for_each(|board| sysroot::provide(board.target).map(drop))
+    tools::OBJDUMP.command().map(drop)
 }
 
 fn format() -> Result<()> {
@@ -94,7 +96,7 @@ fn on_host(words: &str) -> Command {
     command
 }
 
-fn host(checks: &mut Checks<'_>) -> Result<()> {
+fn host(checks: &Checks<'_>) -> Result<()> {
     checks.run("host clippy", || {
         on_host("clippy --workspace --all-targets -- -Dwarnings").run()?;
         on_host("clippy --workspace --all-targets --all-features -- -Dwarnings").run()
@@ -133,18 +135,32 @@ fn host(checks: &mut Checks<'_>) -> Result<()> {
     })
 }
 
-fn emulated(checks: &mut Checks<'_>, board: &'static Board) -> Result<()> {
-    let mut run = |what: &str, check: &dyn Fn() -> Result<()>| {
+fn firmware(checks: &Checks<'_>) -> Result<()> {
+    for board in board::EMULATED {
+        emulated(checks, board)?;
+    }
+    for suite in Suite::value_variants() {
+        let name = suite
+            .to_possible_value()
+            .context("every suite has a name")?;
+        checks.run(&format!("bench {}", name.get_name()), || {
+            suite.measure(Goal::Speed).map(drop)
+        })?;
+    }
+    Ok(())
+}
+
+fn emulated(checks: &Checks<'_>, board: &'static Board) -> Result<()> {
+    let run = |what: &str, check: &dyn Fn() -> Result<()>| {
         checks.run(&format!("{} {what}", board.name), check)
     };
     let (demos, tests) = (
         Firmware::demos(board),
         Firmware::new(board, firmware::TESTS),
     );
-    let log = |image: &std::path::Path| {
-        anyhow::Ok(qemu::run(board, image, |_| ())?.success()?.join("\n"))
-    };
+    let log = |image: &Path| anyhow::Ok(qemu::run(board, image, |_| ())?.success()?.join("\n"));
 
+    run("target", &|| sysroot::provide(board.target).map(drop))?;
     run("clippy", &|| {
         let deny = ["--", "-Dwarnings"];
         demos.cargo("clippy")?.args(deny).run()?;
