@@ -36,7 +36,7 @@ impl Outcome {
 
 /// Runs `elf` to its end, and hands each line of its log to `show` as it arrives.
 pub fn run(board: &Board, elf: &Path, show: fn(&str)) -> Result<Outcome> {
-    let table = Table::parse(&fs::read(elf)?)?.context("the image has no defmt table")?;
+    let table = Table::parse(&fs::read(elf)?)?;
     let mut qemu = QEMU
         .command()?
         .args(["-M", board.machine])
@@ -50,7 +50,11 @@ pub fn run(board: &Board, elf: &Path, show: fn(&str)) -> Result<Outcome> {
         .stdout(Stdio::piped())
         .spawn()?;
     let log = qemu.stdout.take().context("QEMU has no output")?;
-    let decoder = thread::spawn(move || decode(&table, log, show));
+    let decoder = thread::spawn(move || match table {
+        Some(table) => decode(&table, log, show),
+        // An image without a logger has only its exit status.
+        None => Ok(Vec::new()),
+    });
     let status = wait_or_kill(&mut qemu, TIME_LIMIT)?;
     let lines = decoder.join().expect("the decoder does not panic")?;
     let Some(status) = status else {

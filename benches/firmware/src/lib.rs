@@ -2,6 +2,7 @@
 
 #![no_std]
 
+pub mod bare;
 pub mod store;
 
 /// Logs a row of ours for `cargo xtask bench`, which divides `total` by `count`.

@@ -1,14 +1,16 @@
-//! Start-up, fault handlers and exit: what the size of `store-flash` is measured against.
+//! Start-up and exit: what the size of `store-flash` is measured against.
 
 #![no_std]
 #![no_main]
 
-use core::hint::black_box;
+use ecs_target_benches::bare;
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
-    if black_box(false) {
-        ecs_emulated::fail(());
-    }
-    ecs_emulated::exit()
+    bare::exit(core::hint::black_box(true))
+}
+
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
+    bare::exit(false)
 }

@@ -6,6 +6,7 @@
 use core::hint::black_box;
 
 use ecs_nostd::storage;
+use ecs_target_benches::bare;
 use ecs_target_benches::store::{self, Bodies};
 
 storage! { static STORE: Bodies, chunks = 4, entities = 1000 }
@@ -25,8 +26,10 @@ fn use_each() -> Option<()> {
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
-    if use_each().is_none() {
-        ecs_emulated::fail(());
-    }
-    ecs_emulated::exit()
+    bare::exit(use_each().is_some())
+}
+
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
+    bare::exit(false)
 }
