@@ -127,7 +127,7 @@ fn table(rows: &[Row]) -> String {
             .iter()
             .map(|name| format!("{:>11}", cell(name)))
             .collect();
-        format!("{first:<22}{cells}").trim_end().to_owned()
+        format!("{first:<26}{cells}").trim_end().to_owned()
     };
     let mut lines = vec![line("case", &str::to_owned)];
     for case in cases {
