@@ -12,6 +12,12 @@ pub enum Error {
     NoSuchEntity(Entity),
     /// The entity lacks the component of this name.
     MissingComponent(&'static str),
+    /// The entity is alive, but the query does not select it.
+    NoMatch(Entity),
+    /// The entity was asked for twice at once.
+    Repeated(Entity),
+    /// The query should select one entity, and selects this many.
+    NotSingle(usize),
     /// A pool has too little room left.
     Full {
         /// What ran out.
@@ -124,6 +130,9 @@ macro_rules! message {
 message!([] Error, |error, f, say| match *error {
     Error::NoSuchEntity(entity) => say!(f, "entity {} does not exist", entity),
     Error::MissingComponent(name) => say!(f, "the entity has no `{}`", name),
+    Error::NoMatch(entity) => say!(f, "entity {} does not match the query", entity),
+    Error::Repeated(entity) => say!(f, "entity {} is asked for twice", entity),
+    Error::NotSingle(count) => say!(f, "the query has {} entities, not one", count),
     Error::Full { pool, limit } => say!(f, "out of {}: the limit is {}", pool, limit),
     Error::RowTooLarge { bytes, limit } => say!(
         f,

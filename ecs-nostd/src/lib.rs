@@ -68,8 +68,9 @@ pub use geometry::MAX_ROWS;
 pub use macros::{Component, group, schema, storage};
 use macros::{for_tuples, opaque_format};
 pub use query::{
-    BitMut, BitsMut, Chunk, Chunks, Enabled, EnabledMut, Entities, Fields, InSchema,
-    IncludeDisabled, Iter, Mask, Query, QueryData, QueryFilter, ReadOnly, Term, With, Without,
+    Absent, BitMut, BitsMut, Changed, Chunk, Chunks, Disabled, Enabled, EnabledMut, Entities,
+    Fields, IgnoreEnabled, InSchema, IncludeDisabled, Iter, Mask, Or, OrderChanged, Present, Query,
+    QueryData, QueryFilter, ReadOnly, StoredQuery, Term, With, Without,
 };
 pub use schema::{Component, Enableable, Group, Has, Includes, MAX_COMPONENTS, Schema};
 pub use storage::Storage;

@@ -39,7 +39,7 @@ use crate::{
 /// # Ok::<(), Error>(())
 /// ```
 pub struct World<S: Schema> {
-    store: Store<S>,
+    pub(crate) store: Store<S>,
 }
 
 /// Setting up.

@@ -4,8 +4,9 @@ mod common;
 
 use common::{Frozen, Game, Health, ORIGIN, Position, Velocity, world};
 use ecs_nostd::{
-    Config, Enabled, EnabledMut, Entity, Fields, InSchema, IncludeDisabled, QueryFilter, Version,
-    With, Without, World,
+    Absent, Changed, Config, Disabled, Enabled, EnabledMut, Entity, Error, Fields, IgnoreEnabled,
+    InSchema, IncludeDisabled, Or, OrderChanged, Present, QueryFilter, StoredQuery, Version, With,
+    Without, World,
 };
 
 /// Entities whose `Health` is enabled, disabled and missing, and one that is disabled as a whole.
@@ -34,6 +35,23 @@ fn terms_follow_the_enabled_bits() {
         [on, hidden]
     );
 
+    assert_eq!(passing::<Disabled<Health>>(&world), [off]);
+    assert_eq!(passing::<Present<Health>>(&world), [on, off]);
+    assert_eq!(passing::<Absent<Health>>(&world), [missing]);
+    assert_eq!(
+        passing::<Or<(With<Health>, With<Frozen>)>>(&world),
+        [on, missing]
+    );
+    assert_eq!(passing::<(With<Health>, IgnoreEnabled)>(&world), [on, off]);
+    assert_eq!(
+        passing::<(Without<Health>, IgnoreEnabled)>(&world),
+        [on, off, missing]
+    );
+    assert_eq!(
+        passing::<(Without<Frozen>, IgnoreEnabled)>(&world),
+        [on, off]
+    );
+
     let read: Vec<_> = world.view::<&Health>().into_iter().collect();
     assert_eq!(read, [&Health(1)]);
     let optional: Vec<_> = world.view::<Option<&Health>>().into_iter().collect();
@@ -43,6 +61,92 @@ fn terms_follow_the_enabled_bits() {
         .into_iter()
         .collect();
     assert_eq!(bits, [Some(true), Some(false), None]);
+}
+
+#[test]
+fn an_option_in_a_union_counts_for_its_own_branch() {
+    let (world, [on, off, missing, hidden]) = four_states();
+    type Revealing<F> = (F, IncludeDisabled);
+    assert_eq!(
+        passing::<Or<(Revealing<With<Frozen>>, With<Health>)>>(&world),
+        [on, missing]
+    );
+    assert_eq!(
+        passing::<Or<(With<Frozen>, Revealing<With<Health>>)>>(&world),
+        [on, hidden, missing]
+    );
+    assert_eq!(
+        passing::<Or<((With<Frozen>, IgnoreEnabled), Disabled<Health>)>>(&world),
+        [off, missing]
+    );
+}
+
+#[test]
+fn a_stored_query_sees_every_change_since_its_own_last_run_but_its_own() {
+    let world = &mut world(4, 8);
+    let (plain, frozen) = (
+        world.spawn(Health(1)).unwrap(),
+        world.spawn((Health(2), Frozen)).unwrap(),
+    );
+    let mut writer = StoredQuery::<(Entity, &mut Health), Changed<Health>>::new();
+    let mut write = |world: &mut World<Game>| -> Vec<_> {
+        writer
+            .run(world)
+            .into_iter()
+            .map(|(entity, _)| entity)
+            .collect()
+    };
+    let mut reader = StoredQuery::<Entity, Changed<Health>>::default();
+
+    assert_eq!(reader.run(world).count(), 2);
+    assert_eq!(write(world), [plain, frozen]);
+    assert_eq!(write(world), []);
+    assert_eq!((reader.count(world), reader.run(world).count()), (2, 2));
+    assert!(reader.is_empty(world));
+
+    world.set_enabled::<Health>(frozen, true).unwrap();
+    assert_eq!(write(world), [frozen]);
+    for _ in 0..3 {
+        assert_eq!(write(world), []);
+    }
+    assert!(reader.contains(world, frozen) && !reader.contains(world, plain));
+    assert_eq!(reader.run(world).single(), Ok(frozen));
+}
+
+#[test]
+fn one_change_filter_of_several_is_enough_and_a_refused_chunk_is_not_stamped() {
+    let world = &mut world(4, 8);
+    let moved = world.spawn((Health(1), ORIGIN)).unwrap();
+    let still = world.spawn((Health(2), ORIGIN, Frozen)).unwrap();
+    let before = world.checkpoint();
+    world.get_mut::<Position>(moved).unwrap().x = 1.0;
+
+    type Either = (Changed<Health>, Changed<Position>, OrderChanged);
+    let query = world.query_filtered::<&mut Health, Either>().since(before);
+    assert_eq!(query.single(), Ok(&mut Health(1)));
+    assert!(world.version_of::<Health>(moved).unwrap() > before);
+    assert!(world.version_of::<Health>(still).unwrap() <= before);
+}
+
+#[test]
+fn random_access_stamps_only_if_it_succeeds() {
+    let (mut world, [on, off, ..]) = four_states();
+    let before = world.checkpoint();
+    let mut query = world.query::<&mut Health>();
+    let errors = [[on, off], [on, on]].map(|pair| query.get_many(pair).unwrap_err().to_string());
+    assert_eq!(
+        errors,
+        [
+            "entity 1v1 does not match the query",
+            "entity 0v1 is asked for twice"
+        ]
+    );
+    let all = world.query_filtered::<&mut Health, IgnoreEnabled>();
+    assert_eq!(all.single(), Err(Error::NotSingle(2)));
+    assert!(world.version_of::<Health>(on).unwrap() <= before);
+
+    assert_eq!(world.query::<&mut Health>().get(on), Ok(&mut Health(1)));
+    assert!(world.version_of::<Health>(on).unwrap() > before);
 }
 
 #[test]

@@ -6,6 +6,7 @@
 #![no_std]
 
 mod components;
+mod filters;
 mod model;
 mod queries;
 mod trial;

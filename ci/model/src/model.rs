@@ -4,6 +4,7 @@ use ecs_nostd::{Config, Entity, Error, Pool};
 use heapless::{Deque, Vec};
 
 use crate::components::{KINDS, Set, facts, kinds};
+use crate::filters::Subject;
 
 /// The most entities that the model holds.
 pub const MAX_ENTITIES: usize = 100;
@@ -149,6 +150,20 @@ impl Model {
             .iter()
             .position(|&other| other == slot);
         (table, row.expect("it is alive"))
+    }
+
+    /// What a filter sees of a living slot.
+    pub fn subject(&self, index: u8) -> Subject {
+        let Slot { set, disabled, .. } = self.slots[usize::from(index)];
+        let (table, row) = self.place(index);
+        let table = &self.tables[table];
+        let changed = table.changed[row / table.rows_per_chunk];
+        Subject {
+            set,
+            disabled,
+            changed,
+            ignore_bits: false,
+        }
     }
 
     /// The changes of a slot's chunk.

@@ -1,8 +1,8 @@
 //! The queries of a trial, each run in every way and checked entity by entity.
 
 use ecs_nostd::{
-    Enableable, Enabled, EnabledMut, Entity, Has, InSchema, IncludeDisabled, QueryFilter, With,
-    Without,
+    Absent, Changed, Disabled, Enableable, Enabled, EnabledMut, Entity, Error, Has, IgnoreEnabled,
+    IncludeDisabled, Or, OrderChanged, Present, With, Without,
 };
 use heapless::Vec;
 
@@ -10,70 +10,19 @@ use crate::Dice;
 use crate::components::{
     Aligned, Byte, Flag, InColumns, Mixed, Owner, Set, Tag, Triple, Value, Word, Zoo, pick,
 };
-use crate::model::{MAX_ENTITIES, Model, Slot, WHOLE};
+use crate::filters::{Filter, Subject};
+use crate::model::{MAX_ENTITIES, Model, Slot};
 use crate::trial::Trial;
-
-/// A filter, and the model's reading of it.
-trait Filter: QueryFilter + InSchema<Zoo> {
-    const INCLUDES_DISABLED_ENTITIES: bool = false;
-
-    /// Whether an entity passes, given the kinds that it has enabled.
-    fn passes(enabled: Set) -> bool;
-}
-
-impl Filter for () {
-    fn passes(_: Set) -> bool {
-        true
-    }
-}
-
-impl Filter for IncludeDisabled {
-    const INCLUDES_DISABLED_ENTITIES: bool = true;
-
-    fn passes(_: Set) -> bool {
-        true
-    }
-}
-
-impl<T: Value> Filter for With<T>
-where
-    Zoo: Has<T>,
-{
-    fn passes(enabled: Set) -> bool {
-        enabled >> T::KIND & 1 == 1
-    }
-}
-
-impl<T: Value> Filter for Without<T>
-where
-    Zoo: Has<T>,
-{
-    fn passes(enabled: Set) -> bool {
-        enabled >> T::KIND & 1 == 0
-    }
-}
-
-impl<A: Filter, B: Filter> Filter for (A, B) {
-    const INCLUDES_DISABLED_ENTITIES: bool =
-        A::INCLUDES_DISABLED_ENTITIES || B::INCLUDES_DISABLED_ENTITIES;
-
-    fn passes(enabled: Set) -> bool {
-        A::passes(enabled) && B::passes(enabled)
-    }
-}
 
 fn enabled(slot: &Slot) -> Set {
     slot.set & !slot.disabled
 }
 
-/// The slots that have all of `present`, have all of `on` enabled, and pass `F`, last first.
-fn matching<F: Filter>(model: &Model, present: Set, on: Set) -> Vec<u8, MAX_ENTITIES> {
-    let matches = |&index: &u8| {
-        let slot = &model.slots[usize::from(index)];
-        (F::INCLUDES_DISABLED_ENTITIES || slot.disabled & WHOLE == 0)
-            && slot.set & present == present
-            && enabled(slot) & on == on
-            && F::passes(enabled(slot))
+/// The slots that pass `F` and have the `data` of the query, last first.
+fn matching<F: Filter>(model: &Model, data: fn(Subject) -> bool) -> Vec<u8, MAX_ENTITIES> {
+    let matches = |&slot: &u8| {
+        let subject = model.subject(slot);
+        subject.selected_by::<F>() && data(subject.under::<F>())
     };
     model.living().rev().filter(matches).collect()
 }
@@ -93,15 +42,76 @@ fn is_set(words: &[u32], row: usize) -> bool {
 
 impl Trial {
     pub(crate) fn query(&mut self, dice: &mut Dice) {
-        match dice.below(12) {
+        match dice.below(20) {
             0 | 6 => self.rewrite::<Byte, Flag, ()>(dice),
             1 | 7 => self.rewrite::<Byte, Mixed, Without<Flag>>(dice),
             2 => self.rewrite::<Mixed, Byte, (Without<Tag>, IncludeDisabled)>(dice),
             3 | 8 => self.rewrite::<Flag, Word, With<Byte>>(dice),
             4 => self.rewrite::<Owner, Triple, (With<Mixed>, Without<Byte>)>(dice),
             5 => self.rewrite::<Aligned, Owner, ()>(dice),
+            9 => self.rewrite::<Byte, Flag, (IgnoreEnabled, Without<Mixed>)>(dice),
+            10 => self
+                .rewrite::<Byte, Flag, Or<(Changed<Byte>, (Disabled<Flag>, IncludeDisabled))>>(
+                    dice,
+                ),
+            11..17 => self.select_any(dice),
             _ => pick!(dice.below(3), T in [Byte, Flag, Mixed] => self.switch_bits::<T>(dice)),
         }
+    }
+
+    /// Runs a random filter out of a list that has each term alone, in unions and under options.
+    fn select_any(&mut self, dice: &mut Dice) {
+        pick!(dice.below(1000), F in [
+            Disabled<Byte>,
+            (Present<Flag>, Absent<Byte>),
+            (Disabled<Mixed>, IgnoreEnabled),
+            Or<(With<Byte>, With<Flag>)>,
+            Or<(Without<Byte>, (With<Mixed>, Absent<Tag>))>,
+            (With<Flag>, Or<((With<Byte>, IncludeDisabled), Without<Byte>)>),
+            Or<((With<Byte>, IgnoreEnabled), Or<(Disabled<Flag>, (With<Mixed>, IncludeDisabled))>)>,
+            (Or<(With<Byte>, Without<Flag>)>, (IgnoreEnabled, Without<Tag>)),
+            Changed<Byte>,
+            (Changed<Flag>, (Changed<Mixed>, Without<Byte>)),
+            (OrderChanged, With<Byte>),
+            Or<((OrderChanged, Changed<Tag>), (With<Flag>, Changed<Flag>))>
+        ] => self.select::<F>(dice));
+    }
+
+    /// Asks a query everything that it answers.
+    fn select<F: Filter>(&mut self, dice: &mut Dice) {
+        let asked = [self.pick_entity(dice), self.pick_entity(dice)];
+        let Self {
+            world,
+            model,
+            checkpoint,
+            ..
+        } = self;
+        let slots = matching::<F>(model, |_| true);
+        let expected = slots.iter().rev().map(|&slot| model.entity(slot));
+        let mut query = world.view_filtered::<Entity, F>().since(*checkpoint);
+
+        assert!(query.iter().eq(expected.clone()));
+        let mut left = expected.clone();
+        query.for_each(|entity| assert_eq!(Some(entity), left.next()));
+        assert_eq!((left.len(), query.count()), (0, slots.len()));
+        assert_eq!(query.is_empty(), slots.is_empty());
+        for slot in model.living() {
+            assert_eq!(query.contains(model.entity(slot)), slots.contains(&slot));
+        }
+
+        let [first, second] = asked.map(|entity| match model.find(entity)? {
+            slot if slots.contains(&slot) => Ok(entity),
+            _ => Err(Error::NoMatch(entity)),
+        });
+        assert_eq!(query.get(asked[0]), first);
+        let distinct = if asked[0] == asked[1] {
+            Err(Error::Repeated(asked[0]))
+        } else {
+            Ok(asked)
+        };
+        assert_eq!(query.get_many(asked), first.and(second).and(distinct));
+        let single = expected.clone().next().filter(|_| slots.len() == 1);
+        assert_eq!(query.single(), single.ok_or(Error::NotSingle(slots.len())));
     }
 
     /// Writes every `W` that passes `F`, and reads an optional `O` beside it.
@@ -117,8 +127,10 @@ impl Trial {
             checkpoint,
             ..
         } = self;
-        let mut expected = matching::<F>(model, 0, 1 << W::KIND);
-        let mut query = world.query_filtered::<(Entity, &mut W, Option<&O>), F>();
+        let mut expected = matching::<F>(model, |it| it.is::<W>(true));
+        let mut query = world
+            .query_filtered::<(Entity, &mut W, Option<&O>), F>()
+            .since(*checkpoint);
         assert_eq!(query.count(), expected.len());
         let (way, byte) = (dice.below(6).saturating_sub(2), dice.byte());
 
@@ -186,7 +198,7 @@ impl Trial {
         let Self { world, model, .. } = self;
         let is_on =
             |model: &Model, slot: u8| enabled(&model.slots[usize::from(slot)]) >> T::KIND & 1 == 1;
-        let mut expected = matching::<()>(model, 1 << T::KIND, 0);
+        let mut expected = matching::<()>(model, Subject::has::<T>);
         // All, most, half or few end up enabled.
         let odds = [0, 1, 8, 15][dice.below(4)];
         match dice.below(3) {
@@ -204,7 +216,7 @@ impl Trial {
                     model.switch(slot, 1 << T::KIND, on);
                 }),
             _ => {
-                expected = matching::<IncludeDisabled>(model, 1 << T::KIND, 0);
+                expected = matching::<IncludeDisabled>(model, Subject::has::<T>);
                 let mut query = world.query_filtered::<(Entity, EnabledMut<T>), IncludeDisabled>();
                 for mut chunk in query.chunks() {
                     let (_, (entities, mut bits)) = chunk.columns();

@@ -107,7 +107,7 @@ impl Trial {
         self.coverage
     }
 
-    fn pick_entity(&mut self, dice: &mut Dice) -> Entity {
+    pub(crate) fn pick_entity(&self, dice: &mut Dice) -> Entity {
         let living = self.model.living().count();
         if living != 0 && dice.below(8) != 0 {
             let slot = self.model.living().nth(dice.below(living));

@@ -6,8 +6,9 @@ use core::hint::black_box;
 use core::ops::Range;
 
 use ecs_nostd::{
-    Bundle, Component, Config, Enableable, Enabled, EnabledMut, Entity, Fields, Has, InSchema,
-    IncludeDisabled, QueryData, QueryFilter, Storage, With, Without, World, schema,
+    Absent, Bundle, Changed, Component, Config, Disabled, Enableable, Enabled, EnabledMut, Entity,
+    Fields, Has, IgnoreEnabled, InSchema, IncludeDisabled, Or, OrderChanged, Present, QueryData,
+    QueryFilter, Storage, StoredQuery, With, Without, World, schema,
 };
 
 use crate::keep;
@@ -64,6 +65,14 @@ pub fn keep_all() {
         query::<(&mut Words, &Split, Entity), ()>,
         query::<(&mut Split, Option<&mut Owner>, Option<&Words>), (With<Tag>, Without<Bytes>)>,
         query::<(Fields<&mut Split>, Enabled<Words>), (Without<Tag>, IncludeDisabled)>,
+        query::<
+            &mut Words,
+            (
+                Or<((Disabled<Tag>, OrderChanged), Absent<Owner>)>,
+                Changed<Split>
+            ),
+        >,
+        query::<&Split, (Present<Tag>, IgnoreEnabled)>,
         bits,
     ];
 }
@@ -89,13 +98,15 @@ where
     black_box(&world.is_enabled::<T>(entity));
 }
 
-fn query<D, F>(world: &mut World<All>)
+fn query<D, F>(world: &mut World<All>, stored: &mut StoredQuery<D, F>, entities: [Entity; 3])
 where
     D: QueryData + InSchema<All>,
     F: QueryFilter + InSchema<All>,
 {
     let mut query = world.query_filtered::<D, F>();
-    black_box(query.count());
+    black_box((query.count(), query.is_empty(), query.contains(entities[0])));
+    black_box(&query.get(entities[0]));
+    black_box(&query.get_many(entities));
     query.for_each(consume);
     let mut items = black_box(query.iter());
     black_box(items.next());
@@ -108,6 +119,12 @@ where
         ));
         black_box(chunk.columns());
     }
+    black_box((
+        stored.count(world),
+        stored.is_empty(world),
+        stored.contains(world, entities[0]),
+    ));
+    black_box(&stored.run(world).single());
 }
 
 fn bits(world: &mut World<All>, row: usize, enabled: bool) {

@@ -4,9 +4,9 @@ use core::any::TypeId;
 use core::marker::PhantomData;
 use core::slice;
 
-use super::{Access, InSchema, QueryData, ReadOnly, Term};
+use super::{Access, Context, InSchema, QueryData, ReadOnly, Term};
 use crate::geometry::WORD_BITS;
-use crate::store::{ArchetypePtr, BitColumn, ChunkPtr, Column, Finally, Row, SlotTable, used_bits};
+use crate::store::{ArchetypePtr, BitColumn, ChunkPtr, Column, Finally, Row, used_bits};
 use crate::{Enableable, Has, Version};
 
 /// Fetches the enabled bit of `T`, from entities that have a `T` either way.
@@ -55,7 +55,7 @@ macro_rules! bit_term {
             }
 
             #[inline(always)]
-            unsafe fn state(id: u8, chunk: ChunkPtr, _: SlotTable) -> Self::State {
+            unsafe fn state(id: u8, chunk: ChunkPtr, _: Context) -> Self::State {
                 // SAFETY: the chunk's archetype matches.
                 (chunk, unsafe { chunk.column(id) })
             }

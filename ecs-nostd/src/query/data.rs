@@ -3,7 +3,7 @@
 use core::any::TypeId;
 use core::marker::PhantomData;
 
-use super::{Access, InSchema, QueryData, ReadOnly, Term};
+use super::{Access, Context, InSchema, QueryData, ReadOnly, Term};
 use crate::store::{ArchetypePtr, ChunkPtr, Column, Layout, SlotColumn, SlotTable, bit};
 use crate::{
     ByField, Component, Entity, Has, Mut, Ref, Refs, RefsMut, Schema, Slice, SliceMut, Slices,
@@ -49,15 +49,18 @@ macro_rules! enabled_term {
             }
 
             #[inline(always)]
-            unsafe fn state(id: u8, chunk: ChunkPtr, _: SlotTable) -> Column {
+            unsafe fn state(id: u8, chunk: ChunkPtr, _: Context) -> Column {
                 // SAFETY: the chunk's archetype matches.
                 unsafe { chunk.column(id) }
             }
 
             #[inline(always)]
-            unsafe fn word(column: Column, row: usize) -> u32 {
+            unsafe fn word(column: Column, row: usize, ignore_bits: bool) -> u32 {
+                if !T::ENABLEABLE || ignore_bits {
+                    return u32::MAX;
+                }
                 // SAFETY: an enableable component has bits.
-                if T::ENABLEABLE { unsafe { column.bits().word(row) }.get() } else { u32::MAX }
+                unsafe { column.bits().word(row) }.get()
             }
         }
 
@@ -144,9 +147,9 @@ unsafe impl<D: QueryData> Term for Option<D> {
     }
 
     #[inline(always)]
-    unsafe fn state(ids: D::Ids, chunk: ChunkPtr, slots: SlotTable) -> Self::State {
+    unsafe fn state(ids: D::Ids, chunk: ChunkPtr, context: Context) -> Self::State {
         // SAFETY: the caller's promise, and the check.
-        unsafe { D::matches(ids, chunk.archetype()).then(|| D::state(ids, chunk, slots)) }
+        unsafe { D::matches(ids, chunk.archetype()).then(|| D::state(ids, chunk, context)) }
     }
 }
 
@@ -173,7 +176,7 @@ unsafe impl<D: QueryData> QueryData for Option<D> {
     unsafe fn item<'a>(state: Self::State, row: usize) -> Self::Item<'a> {
         let state = state?;
         // SAFETY: the caller's promise.
-        unsafe { (D::word(state, row) & bit(row) != 0).then(|| D::item(state, row)) }
+        unsafe { (D::word(state, row, false) & bit(row) != 0).then(|| D::item(state, row)) }
     }
 
     #[inline(always)]
@@ -203,8 +206,8 @@ unsafe impl Term for Entity {
     }
 
     #[inline(always)]
-    unsafe fn state((): (), chunk: ChunkPtr, slots: SlotTable) -> Self::State {
-        (chunk.slots(), slots)
+    unsafe fn state((): (), chunk: ChunkPtr, context: Context) -> Self::State {
+        (chunk.slots(), context.slots)
     }
 }
 

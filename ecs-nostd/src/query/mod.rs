@@ -8,20 +8,32 @@ mod data;
 #[allow(unsafe_code)]
 mod filter;
 #[allow(unsafe_code)]
+mod scan;
+#[allow(unsafe_code)]
+mod selection;
+mod stored;
+#[allow(unsafe_code)]
 mod term;
+#[allow(unsafe_code)]
+mod union;
 #[allow(unsafe_code)]
 mod visit;
 
 use access::Access;
 pub use bits::{BitMut, BitsMut, Enabled, EnabledMut};
 pub use data::{Entities, Fields};
-pub use filter::{IncludeDisabled, With, Without};
+pub use filter::{
+    Absent, Changed, Disabled, IgnoreEnabled, IncludeDisabled, OrderChanged, Present, With, Without,
+};
+use selection::Selection;
+pub use stored::StoredQuery;
+use term::Context;
 pub use term::{InSchema, QueryData, QueryFilter, ReadOnly, Term};
-use visit::Selection;
+pub use union::Or;
 pub use visit::{Chunk, Chunks, Iter};
 
-use crate::Schema;
 use crate::store::Store;
+use crate::{Entity, Error, Schema, Version};
 
 /// Which rows of a chunk match: all if `None`, else row `i` if bit `i % 32` of word `i / 32` is
 /// set. The kernels of `ecs-kernels` take it as it is.
@@ -33,7 +45,7 @@ pub type Mask<'a> = Option<&'a [u32]>;
 /// mutably, fails the build. Entities come archetype by archetype, oldest archetype first, in an
 /// order that depends only on the operations done to the world.
 ///
-/// Write access stamps the [`Version`](crate::Version) of a column in each chunk that has a
+/// Write access stamps the [`Version`] of a column in each chunk that has a
 /// matching entity, whether or not a value changes.
 ///
 /// The type names no schema, so a library can take one from any application:
@@ -123,7 +135,91 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// The number of entities, counted a word of bits at a time. It stamps nothing.
     #[inline]
     pub fn count(&self) -> usize {
-        self.0.counts().sum()
+        self.0.count()
+    }
+
+    /// Whether there is no entity. It stops at the first, and stamps nothing.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Whether `entity` is one of them, in constant time.
+    #[inline]
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.0.contains(entity)
+    }
+
+    /// The item of one entity, in constant time.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`] and [`Error::NoMatch`].
+    #[inline]
+    pub fn get(&mut self, entity: Entity) -> Result<D::Item<'_>, Error> {
+        self.get_many([entity]).map(|[item]| item)
+    }
+
+    /// The items of several entities at once, for writing too.
+    ///
+    /// ```
+    /// # use ecs_nostd::{Component, Error, schema, storage};
+    /// #[derive(Component)]
+    /// struct Charge(u8);
+    ///
+    /// # schema! { Fleet: Charge }
+    /// # storage! { static STORE: Fleet, chunks = 1, entities = 8 }
+    /// # let mut world = STORE.take()?;
+    /// let (dock, robot) = (world.spawn(Charge(9))?, world.spawn(Charge(1))?);
+    /// let mut charges = world.query::<&mut Charge>();
+    /// let [from, to] = charges.get_many([dock, robot])?;
+    /// core::mem::swap(from, to);
+    /// assert_eq!(charges.get(robot)?.0, 9);
+    /// assert!(matches!(charges.get_many([dock, dock]), Err(Error::Repeated(_))));
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`], [`Error::NoMatch`] and [`Error::Repeated`].
+    #[inline]
+    pub fn get_many<const N: usize>(
+        &mut self,
+        entities: [Entity; N],
+    ) -> Result<[D::Item<'_>; N], Error> {
+        self.0.reborrow().into_items(entities)
+    }
+
+    /// The item of the one entity that the query selects.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotSingle`] if it selects none, or several.
+    #[inline]
+    pub fn single(self) -> Result<D::Item<'w>, Error> {
+        let count = self.count();
+        let item = (count == 1).then(|| self.into_iter().next());
+        item.flatten().ok_or(Error::NotSingle(count))
+    }
+
+    /// Makes its change filters pass what has changed since a
+    /// [checkpoint](crate::World::checkpoint).
+    ///
+    /// ```
+    /// # use ecs_nostd::{Component, Entity, Error, OrderChanged, schema, storage};
+    /// # #[derive(Component)] struct Sprite;
+    /// # schema! { Screen: Sprite }
+    /// # storage! { static STORE: Screen, chunks = 2, entities = 8 }
+    /// # let mut world = STORE.take()?;
+    /// world.spawn(())?;
+    /// let sorted = world.checkpoint();
+    /// let new = world.spawn(Sprite)?;
+    /// assert_eq!(world.view_filtered::<Entity, OrderChanged>().since(sorted).single()?, new);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[inline(always)]
+    pub fn since(self, version: Version) -> Self {
+        Self(self.0.since(version))
     }
 }
 

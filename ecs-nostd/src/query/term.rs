@@ -9,6 +9,14 @@ use super::Access;
 use crate::store::{ArchetypePtr, ChunkPtr, SlotTable};
 use crate::{Schema, Version};
 
+/// What a term may need beside its chunk.
+#[derive(Clone, Copy)]
+pub struct Context {
+    pub(super) slots: SlotTable,
+    /// Change filters pass what is newer than this.
+    pub(super) since: Version,
+}
+
 /// Any part of a query: what [`QueryData`] and [`QueryFilter`] have in common.
 ///
 /// # Safety
@@ -31,16 +39,19 @@ pub unsafe trait Term {
     /// What it keeps while one chunk is visited.
     #[doc(hidden)]
     type State: Copy;
-    /// Whether the query ignores the entities' own bits.
+    /// Whether it has the option that ignores the bits of components.
     #[doc(hidden)]
-    const INCLUDES_DISABLED: bool = false;
+    const IGNORES_BITS: bool = false;
+    /// Whether it has a change filter.
+    #[doc(hidden)]
+    const FILTERS_CHANGES: bool = false;
 
     /// Whether any entity of the archetype could match.
     #[doc(hidden)]
     unsafe fn matches(ids: Self::Ids, archetype: ArchetypePtr) -> bool;
 
     #[doc(hidden)]
-    unsafe fn state(ids: Self::Ids, chunk: ChunkPtr, slots: SlotTable) -> Self::State;
+    unsafe fn state(ids: Self::Ids, chunk: ChunkPtr, context: Context) -> Self::State;
 
     /// Whether it can refuse a row whose bits are all set.
     #[doc(hidden)]
@@ -52,8 +63,22 @@ pub unsafe trait Term {
     /// Which rows match, in the word that has `row`.
     #[doc(hidden)]
     #[inline(always)]
-    unsafe fn word(_state: Self::State, _row: usize) -> u32 {
+    unsafe fn word(_state: Self::State, _row: usize, _ignore_bits: bool) -> u32 {
         u32::MAX
+    }
+
+    /// Which rows of that word it wants even if their entity is disabled.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn reveals(_state: Self::State, _row: usize, _ignore_bits: bool) -> u32 {
+        0
+    }
+
+    /// Whether one of its change filters passes the chunk.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn changed(_state: Self::State) -> bool {
+        false
     }
 }
 
@@ -122,11 +147,23 @@ pub unsafe trait QueryData: Term {
 )]
 pub unsafe trait ReadOnly: QueryData {}
 
-/// What narrows a query without fetching anything: [`With`](crate::With),
-/// [`Without`](crate::Without), [`IncludeDisabled`](crate::IncludeDisabled), and tuples of them.
+/// What narrows a query without fetching anything.
+///
+/// | Filter | Passes if |
+/// | --- | --- |
+/// | [`With<T>`](crate::With) | `T` is there and enabled |
+/// | [`Without<T>`](crate::Without) | `T` is missing or disabled |
+/// | [`Disabled<T>`](crate::Disabled) | `T` is there and disabled |
+/// | [`Present<T>`](crate::Present), [`Absent<T>`](crate::Absent) | `T` is there, or is not, whatever its bit |
+/// | [`Changed<T>`](crate::Changed), [`OrderChanged`](crate::OrderChanged) | the chunk has changed in that way |
+/// | [`Or<(..)>`](crate::Or) | one of its filters does |
+/// | a tuple | all its filters do, except that one of its change filters is enough |
+///
+/// [`IncludeDisabled`](crate::IncludeDisabled) and [`IgnoreEnabled`](crate::IgnoreEnabled) are
+/// options, which stand in a tuple like filters.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a query filter",
-    note = "filters are `With<T>`, `Without<T>`, `IncludeDisabled`, and tuples of them"
+    note = "filters are such as `With<T>`, `Without<T>` and `Changed<T>`, and tuples of them"
 )]
 pub trait QueryFilter: Term {}
 
@@ -153,7 +190,8 @@ macro_rules! tuple_term {
         unsafe impl<$($part: Term),*> Term for ($($part,)*) {
             type Ids = ($($part::Ids,)*);
             type State = ($($part::State,)*);
-            const INCLUDES_DISABLED: bool = false $(|| $part::INCLUDES_DISABLED)*;
+            const IGNORES_BITS: bool = false $(|| $part::IGNORES_BITS)*;
+            const FILTERS_CHANGES: bool = false $(|| $part::FILTERS_CHANGES)*;
 
             #[inline(always)]
             unsafe fn matches(ids: Self::Ids, archetype: ArchetypePtr) -> bool {
@@ -162,9 +200,9 @@ macro_rules! tuple_term {
             }
 
             #[inline(always)]
-            unsafe fn state(ids: Self::Ids, chunk: ChunkPtr, slots: SlotTable) -> Self::State {
+            unsafe fn state(ids: Self::Ids, chunk: ChunkPtr, context: Context) -> Self::State {
                 // SAFETY: the caller's promise covers each part.
-                unsafe { ($($part::state(ids.$index, chunk, slots),)*) }
+                unsafe { ($($part::state(ids.$index, chunk, context),)*) }
             }
 
             #[inline(always)]
@@ -173,9 +211,20 @@ macro_rules! tuple_term {
             }
 
             #[inline(always)]
-            unsafe fn word(state: Self::State, row: usize) -> u32 {
+            unsafe fn word(state: Self::State, row: usize, ignore_bits: bool) -> u32 {
                 // SAFETY: the caller's promise covers each part.
-                unsafe { u32::MAX $(& $part::word(state.$index, row))* }
+                unsafe { u32::MAX $(& $part::word(state.$index, row, ignore_bits))* }
+            }
+
+            #[inline(always)]
+            unsafe fn reveals(state: Self::State, row: usize, ignore_bits: bool) -> u32 {
+                // SAFETY: the caller's promise covers each part.
+                unsafe { 0 $(| $part::reveals(state.$index, row, ignore_bits))* }
+            }
+
+            #[inline(always)]
+            fn changed(state: Self::State) -> bool {
+                false $(|| $part::changed(state.$index))*
             }
         }
 

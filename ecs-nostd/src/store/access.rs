@@ -1,17 +1,51 @@
 //! Reading and writing one entity's values and bits.
 
-use super::{Column, Layout, Mut, Ref, Row, Store};
+use core::ptr::NonNull;
+
+use super::{ChunkHead, Column, Layout, Mut, Ref, Row, SlotTable, Store};
 use crate::{Component, Enableable, Entity, Error, Has, Schema, Version};
 
+/// Finds the rows of a store's entities, without knowing its schema.
+#[derive(Clone, Copy)]
+pub(crate) struct Locator {
+    slots: SlotTable,
+    used_slots: u32,
+    heads: NonNull<ChunkHead>,
+}
+
+impl Locator {
+    /// The row of a living entity.
+    ///
+    /// # Safety
+    ///
+    /// The store lives, and has had no structural change since it gave this out.
+    #[inline(always)]
+    pub unsafe fn locate(self, entity: Entity) -> Result<Row, Error> {
+        // SAFETY: the caller's promise. A living entity's slot holds the place of its row.
+        unsafe {
+            match self.slots.place(self.used_slots, entity) {
+                Some(place) => Ok(Row::at(self.heads, place)),
+                None => Err(Error::NoSuchEntity(entity)),
+            }
+        }
+    }
+}
+
 impl<S: Schema> Store<S> {
+    #[inline(always)]
+    pub fn locator(&self) -> Locator {
+        Locator {
+            slots: self.slots.table(),
+            used_slots: self.slots.fresh,
+            heads: self.chunks.heads,
+        }
+    }
+
     /// The row of a living entity.
     #[inline(always)]
     pub fn locate(&self, entity: Entity) -> Result<Row, Error> {
-        match self.slots.place(entity) {
-            // SAFETY: a living entity's slot holds the place of its row.
-            Some(place) => Ok(unsafe { self.chunks.row_at(place) }),
-            None => Err(Error::NoSuchEntity(entity)),
-        }
+        // SAFETY: the locator is new.
+        unsafe { self.locator().locate(entity) }
     }
 
     #[inline(always)]

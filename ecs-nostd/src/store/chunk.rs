@@ -190,6 +190,17 @@ pub struct Row {
 }
 
 impl Row {
+    /// The inverse of [`place`](Self::place).
+    ///
+    /// # Safety
+    ///
+    /// `place` is that of a row in the pool whose heads start at `heads`.
+    #[inline(always)]
+    pub(super) unsafe fn at(heads: NonNull<ChunkHead>, place: Place) -> Self {
+        // SAFETY: the caller's promise.
+        ChunkPtr(unsafe { heads.add(place.chunk.into()) }).row(place.row.into())
+    }
+
     /// The row as a slot stores it.
     #[inline(always)]
     pub(super) fn place(self) -> Place {
@@ -216,7 +227,7 @@ impl Row {
 
 /// The pool of chunks.
 pub(super) struct Chunks {
-    heads: NonNull<ChunkHead>,
+    pub heads: NonNull<ChunkHead>,
     pub first_free: Option<ChunkPtr>,
     pub available: u32,
     pub capacity: u32,
@@ -258,19 +269,6 @@ impl Chunks {
             available: capacity,
             capacity,
         }
-    }
-
-    /// The inverse of [`Row::place`].
-    ///
-    /// # Safety
-    ///
-    /// `place` is that of a row of this pool.
-    #[inline(always)]
-    pub unsafe fn row_at(&self, place: Place) -> Row {
-        debug_assert!(u32::from(place.chunk) < self.capacity);
-        // SAFETY: the caller's promise.
-        let chunk = ChunkPtr(unsafe { self.heads.add(place.chunk.into()) });
-        chunk.row(place.row.into())
     }
 
     #[inline(always)]

@@ -26,6 +26,7 @@ use core::alloc;
 use core::marker::PhantomData;
 use core::ptr::NonNull;
 
+pub(crate) use access::Locator;
 pub use archetype::ArchetypePtr;
 use archetype::{Archetypes, Record};
 pub use bundle::Bundle;

@@ -48,6 +48,26 @@ impl Slot {
 pub struct SlotTable(NonNull<Slot>);
 
 impl SlotTable {
+    /// The place of a living entity.
+    ///
+    /// # Safety
+    ///
+    /// The store lives, and its first `used` slots have been used.
+    #[inline(always)]
+    pub(super) unsafe fn place(self, used: u32, entity: Entity) -> Option<Place> {
+        if entity.index() >= used {
+            return None;
+        }
+        // SAFETY: a slot that has been used is initialised, and any four bytes are a place.
+        unsafe {
+            let slot = self.0.add(entity.index() as usize).as_ptr();
+            ((*slot).generation == entity.generation()).then(|| Place {
+                chunk: (*slot).link.place.chunk,
+                row: (*slot).link.place.row,
+            })
+        }
+    }
+
     /// The entity that lives in a slot.
     ///
     /// # Safety
@@ -112,22 +132,6 @@ impl Slots {
     pub fn get(&self, index: u32) -> Option<Slot> {
         // SAFETY: slots below `fresh` are initialised.
         (index < self.fresh).then(|| unsafe { self.at(index).read() })
-    }
-
-    /// The place of a living entity.
-    #[inline(always)]
-    pub fn place(&self, entity: Entity) -> Option<Place> {
-        if entity.index() >= self.fresh {
-            return None;
-        }
-        // SAFETY: slots below `fresh` are initialised, and any four bytes are a place.
-        unsafe {
-            let slot = self.at(entity.index());
-            ((*slot).generation == entity.generation()).then(|| Place {
-                chunk: (*slot).link.place.chunk,
-                row: (*slot).link.place.row,
-            })
-        }
     }
 
     #[inline(always)]

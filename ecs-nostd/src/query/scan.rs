@@ -1,0 +1,173 @@
+//! Walking the chunks that a query selects, and working out which of their rows match.
+
+use super::{Context, QueryData, QueryFilter};
+use crate::Version;
+use crate::geometry::WORD_BITS;
+use crate::store::{ArchetypePtr, BitColumn, ChunkPtr, keep_rolled, used_bits};
+
+/// A position among the chunks. It is used only while its `Selection` lives, so the chunks are
+/// in use, and its ids are of their schema.
+pub(super) struct Cursor<D: QueryData, F: QueryFilter> {
+    pub ids: (D::Ids, F::Ids),
+    pub context: Context,
+    pub version: Version,
+    pub archetype: Option<ArchetypePtr>,
+    pub chunk: Option<ChunkPtr>,
+}
+
+impl<D: QueryData, F: QueryFilter> Cursor<D, F> {
+    #[inline(always)]
+    pub fn matches(&self, archetype: ArchetypePtr) -> bool {
+        let (data, filter) = self.ids;
+        // SAFETY: the ids are of the store's schema.
+        unsafe { D::matches(data, archetype) && F::matches(filter, archetype) }
+    }
+
+    /// The first chunk of the next archetype that matches.
+    #[inline(always)]
+    fn next_archetype(&mut self) -> Option<ChunkPtr> {
+        loop {
+            keep_rolled();
+            let archetype = self.archetype?;
+            self.archetype = archetype.next();
+            if self.matches(archetype) {
+                return Some(archetype.first_chunk());
+            }
+        }
+    }
+
+    /// Enters a chunk, unless the change filters refuse it.
+    ///
+    /// # Safety
+    ///
+    /// Its archetype matches.
+    #[inline(always)]
+    pub unsafe fn scan(&self, chunk: ChunkPtr) -> Option<Scan<D, F>> {
+        let (data, filter) = self.ids;
+        // SAFETY: the caller's promise.
+        let (data, filter) = unsafe {
+            (
+                D::state(data, chunk, self.context),
+                F::state(filter, chunk, self.context),
+            )
+        };
+        let (len, version) = (chunk.len(), self.version);
+        (!F::FILTERS_CHANGES || F::changed(filter)).then_some(Scan {
+            chunk,
+            len,
+            data,
+            filter,
+            version,
+        })
+    }
+
+    /// The next chunk that matches. Its bits may still refuse every row.
+    #[inline(always)]
+    pub fn next(&mut self) -> Option<Scan<D, F>> {
+        loop {
+            let chunk = self.chunk.or_else(|| self.next_archetype())?;
+            self.chunk = chunk.next();
+            // SAFETY: the chunk is of an archetype that matches.
+            if let Some(scan) = unsafe { self.scan(chunk) } {
+                return Some(scan);
+            }
+        }
+    }
+}
+
+/// One chunk of an archetype that matches.
+pub(super) struct Scan<D: QueryData, F: QueryFilter> {
+    pub chunk: ChunkPtr,
+    pub len: usize,
+    pub data: D::State,
+    pub filter: F::State,
+    pub version: Version,
+}
+
+impl<D: QueryData, F: QueryFilter> Scan<D, F> {
+    /// Whether some row might not match.
+    #[inline(always)]
+    pub fn is_masked(&self) -> bool {
+        self.chunk.is_masked() || F::negates(self.filter)
+    }
+
+    /// Which rows match, of the 32 from `row` on.
+    ///
+    /// # Safety
+    ///
+    /// `row` is a multiple of 32, and less than the chunk's length.
+    #[inline(always)]
+    pub unsafe fn word(&self, entities: BitColumn, row: usize) -> u32 {
+        keep_rolled();
+        // SAFETY: the caller's promise. A `&mut` to bits lives only within `BitsMut::update`,
+        // which borrows the one view of this chunk.
+        unsafe {
+            let (data, filter, ignore_bits) = (self.data, self.filter, F::IGNORES_BITS);
+            let word = D::word(data, row, ignore_bits) & F::word(filter, row, ignore_bits);
+            let visible = entities.word(row).get() | F::reveals(filter, row, ignore_bits);
+            word & visible & used_bits(self.len - row)
+        }
+    }
+
+    /// The words of the mask from row `start` on, a multiple of 32, each with its first row.
+    #[inline(always)]
+    pub fn words(&self, start: usize) -> impl Iterator<Item = (usize, u32)> {
+        debug_assert!(start.is_multiple_of(WORD_BITS));
+        let (entities, mut next) = (self.chunk.entity_bits(), start);
+        core::iter::from_fn(move || {
+            let row = next;
+            next += WORD_BITS;
+            // SAFETY: it is a multiple of 32 below the length.
+            (row < self.len).then(|| (row, unsafe { self.word(entities, row) }))
+        })
+    }
+
+    #[inline(always)]
+    pub fn has_match(&self) -> bool {
+        !self.is_masked() || self.words(0).any(|(_, word)| word != 0)
+    }
+
+    /// Records write access. A chunk without a matching row is never stamped.
+    #[inline(always)]
+    pub fn stamp(&self) {
+        // SAFETY: the selection has the access of `D`.
+        unsafe { D::stamp(self.data, self.version) }
+    }
+
+    /// Visits the matching rows. A chunk without a mask, and
+    /// each full word, gets a plain loop that can be unrolled and vectorised.
+    #[inline(always)]
+    pub fn fold<A>(&self, mut all: A, visit: &mut impl FnMut(A, usize) -> A) -> A {
+        if !self.is_masked() {
+            self.stamp();
+            for row in 0..self.len {
+                all = visit(all, row);
+            }
+            return all;
+        }
+        for (base, mut word) in self.words(0) {
+            if word == 0 {
+                continue;
+            }
+            self.stamp();
+            if word == u32::MAX {
+                for row in base..base + WORD_BITS {
+                    all = visit(all, row);
+                }
+                continue;
+            }
+            while word != 0 {
+                all = visit(all, base + pop_lowest(&mut word));
+            }
+        }
+        all
+    }
+}
+
+/// Clears the lowest set bit of a word that has one, and returns its index.
+#[inline(always)]
+pub(super) fn pop_lowest(word: &mut u32) -> usize {
+    let index = word.trailing_zeros() as usize;
+    *word &= word.wrapping_sub(1);
+    index
+}

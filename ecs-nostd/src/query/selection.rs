@@ -1,0 +1,172 @@
+//! A query's borrow of its store, and what it can answer without a visit.
+
+use core::marker::PhantomData;
+
+use super::scan::{Cursor, Scan};
+use super::{Context, InSchema, QueryData, QueryFilter, ReadOnly};
+use crate::geometry::WORD_BITS;
+use crate::store::{Locator, Row, Store, bit};
+use crate::{Entity, Error, Schema, Version};
+
+/// A store's chunks, with the right to access them as `D` does for `'w`.
+pub(super) struct Selection<'w, D: QueryData, F: QueryFilter> {
+    pub cursor: Cursor<D, F>,
+    locator: Locator,
+    store: PhantomData<&'w mut ()>,
+}
+
+impl<'w, D: QueryData, F: QueryFilter> Selection<'w, D, F> {
+    #[inline(always)]
+    pub fn exclusive<S: Schema>(store: &'w mut Store<S>) -> Self
+    where
+        D: InSchema<S>,
+        F: InSchema<S>,
+    {
+        Self::unchecked(store)
+    }
+
+    #[inline(always)]
+    pub fn shared<S: Schema>(store: &'w Store<S>) -> Self
+    where
+        D: InSchema<S> + ReadOnly,
+        F: InSchema<S>,
+    {
+        Self::unchecked(store)
+    }
+
+    /// Leaves it to its callers that nothing else touches what `D` writes.
+    #[inline(always)]
+    fn unchecked<S: Schema>(store: &'w Store<S>) -> Self
+    where
+        D: InSchema<S>,
+        F: InSchema<S>,
+    {
+        // Evaluating this is what fails the build for a query that aliases.
+        let _ = const { D::ACCESS };
+        let cursor = Cursor {
+            ids: (D::IDS, F::IDS),
+            context: Context {
+                slots: store.slot_table(),
+                since: Version::ZERO,
+            },
+            version: store.version(),
+            archetype: store.first_archetype(),
+            chunk: None,
+        };
+        Self {
+            cursor,
+            locator: store.locator(),
+            store: PhantomData,
+        }
+    }
+
+    /// A run of a query that last ran at `last_run`, which this updates. Its writes get a version
+    /// of their own, so that its next run does not see them.
+    #[inline(always)]
+    pub fn run<S: Schema>(store: &'w mut Store<S>, last_run: &mut Version) -> Self
+    where
+        D: InSchema<S>,
+        F: InSchema<S>,
+    {
+        let version = store.checkpoint();
+        let mut selection = Self::exclusive(store).since(core::mem::replace(last_run, version));
+        selection.cursor.version = version;
+        selection
+    }
+
+    /// Lends a selection of a shared store to `look`. `D` may write, but through `&self` a
+    /// selection only counts and matches.
+    #[inline(always)]
+    pub fn peek<S: Schema, R>(
+        store: &'w Store<S>,
+        since: Version,
+        look: impl FnOnce(&Self) -> R,
+    ) -> R
+    where
+        D: InSchema<S>,
+        F: InSchema<S>,
+    {
+        look(&Self::unchecked(store).since(since))
+    }
+
+    #[inline(always)]
+    pub fn since(mut self, version: Version) -> Self {
+        self.cursor.context.since = version;
+        self
+    }
+
+    #[inline(always)]
+    pub fn reborrow(&mut self) -> Selection<'_, D, F> {
+        let cursor = Cursor { ..self.cursor };
+        Selection { cursor, ..*self }
+    }
+
+    #[inline(always)]
+    fn scans(&self) -> impl Iterator<Item = Scan<D, F>> {
+        let mut cursor = Cursor::<D, F> { ..self.cursor };
+        core::iter::from_fn(move || cursor.next())
+    }
+
+    #[inline]
+    pub fn count(&self) -> usize {
+        let count = |scan: Scan<D, F>| {
+            if !scan.is_masked() {
+                return scan.len;
+            }
+            scan.words(0)
+                .map(|(_, word)| word.count_ones() as usize)
+                .sum()
+        };
+        self.scans().map(count).sum()
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        !self.scans().any(|scan| scan.has_match())
+    }
+
+    #[inline]
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.find(entity).is_ok()
+    }
+
+    /// The chunk and row of a matching entity.
+    #[inline]
+    fn find(&self, entity: Entity) -> Result<(Scan<D, F>, usize), Error> {
+        // SAFETY: the store is borrowed.
+        let Row { chunk, index } = unsafe { self.locator.locate(entity) }?;
+        let matches = self.cursor.matches(chunk.archetype());
+        // SAFETY: the archetype matches, and the word is that of a row in use.
+        let scan = matches
+            .then(|| unsafe { self.cursor.scan(chunk) })
+            .flatten()
+            .filter(|scan| unsafe {
+                scan.word(chunk.entity_bits(), index - index % WORD_BITS) & bit(index) != 0
+            });
+        Ok((scan.ok_or(Error::NoMatch(entity))?, index))
+    }
+
+    /// The items of different entities. Nothing is stamped unless all of them match.
+    #[inline]
+    pub fn into_items<const N: usize>(
+        self,
+        entities: [Entity; N],
+    ) -> Result<[D::Item<'w>; N], Error> {
+        let mut rows = [const { None }; N];
+        for (index, (row, &entity)) in rows.iter_mut().zip(&entities).enumerate() {
+            *row = Some(self.find(entity)?);
+            if entities.iter().take(index).any(|&other| other == entity) {
+                return Err(Error::Repeated(entity));
+            }
+        }
+        Ok(rows.map(|row| {
+            // SAFETY: the loop found every row, and no two are the same. The selection has the
+            // access of `D` for `'w`.
+            unsafe {
+                let (scan, index) = row.unwrap_unchecked();
+                scan.stamp();
+                D::item(scan.data, index)
+            }
+        }))
+    }
+}

@@ -1,0 +1,111 @@
+//! The union of filters.
+
+use core::marker::PhantomData;
+
+use super::{Context, InSchema, QueryFilter, Term};
+use crate::Schema;
+use crate::store::{ArchetypePtr, ChunkPtr};
+
+/// Passes entities that pass at least one filter of a tuple. Each entity still comes once.
+///
+/// A branch can be a whole tuple of filters. The options and change filters in it count for that
+/// branch alone, so this is also the union of several queries.
+///
+/// ```
+/// # use ecs_nostd::{Component, Entity, Error, Or, With, Without, schema, storage};
+/// # #[derive(Component)] struct Wheels;
+/// # #[derive(Component)] struct Wings;
+/// # #[derive(Component)] struct Broken;
+/// # schema! { Fleet: Wheels, Wings, Broken }
+/// # storage! { static STORE: Fleet, chunks = 4, chunk_bytes = 256, entities = 8 }
+/// # let mut world = STORE.take()?;
+/// world.spawn((Wheels, Broken))?;
+/// world.spawn((Wings, Broken))?;
+/// world.spawn((Wheels, Wings))?;
+///
+/// type Movable = Or<(With<Wheels>, (With<Wings>, Without<Broken>))>;
+/// assert_eq!(world.view_filtered::<Entity, Movable>().count(), 2);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Or<Branches>(PhantomData<Branches>);
+
+/// The state of a branch, unless it refuses the whole chunk.
+///
+/// # Safety
+///
+/// That of [`Term`], except that the chunk need not match.
+#[inline(always)]
+unsafe fn enter<F: Term>(ids: F::Ids, chunk: ChunkPtr, context: Context) -> Option<F::State> {
+    // SAFETY: the caller's promise, and the check.
+    let state =
+        unsafe { F::matches(ids, chunk.archetype()).then(|| F::state(ids, chunk, context)) };
+    state.filter(|&state| !F::FILTERS_CHANGES || F::changed(state))
+}
+
+/// The rows that a branch passes, and those of them that it reveals.
+///
+/// # Safety
+///
+/// That of [`Term`].
+#[inline(always)]
+unsafe fn words<F: Term>(state: Option<F::State>, row: usize, ignore_bits: bool) -> (u32, u32) {
+    let ignore_bits = ignore_bits || F::IGNORES_BITS;
+    // SAFETY: the caller's promise.
+    state.map_or((0, 0), |state| unsafe {
+        let word = F::word(state, row, ignore_bits);
+        (word, word & F::reveals(state, row, ignore_bits))
+    })
+}
+
+macro_rules! union {
+    () => {};
+    ($($part:ident $index:tt)*) => {
+        // SAFETY: it asks a branch for a state only where that branch matches.
+        unsafe impl<$($part: QueryFilter),*> Term for Or<($($part,)*)> {
+            type Ids = ($($part::Ids,)*);
+            type State = ($(Option<$part::State>,)*);
+
+            #[inline(always)]
+            unsafe fn matches(ids: Self::Ids, archetype: ArchetypePtr) -> bool {
+                // SAFETY: the caller's promise covers each branch.
+                unsafe { $($part::matches(ids.$index, archetype))||* }
+            }
+
+            #[inline(always)]
+            unsafe fn state(ids: Self::Ids, chunk: ChunkPtr, context: Context) -> Self::State {
+                // SAFETY: the caller's promise covers each branch.
+                unsafe { ($(enter::<$part>(ids.$index, chunk, context),)*) }
+            }
+
+            #[inline(always)]
+            fn negates(state: Self::State) -> bool {
+                $(state.$index.is_none_or($part::negates))&&*
+            }
+
+            #[inline(always)]
+            unsafe fn word(state: Self::State, row: usize, ignore_bits: bool) -> u32 {
+                // SAFETY: the caller's promise covers each branch.
+                unsafe { $(words::<$part>(state.$index, row, ignore_bits).0)|* }
+            }
+
+            #[inline(always)]
+            unsafe fn reveals(state: Self::State, row: usize, ignore_bits: bool) -> u32 {
+                // SAFETY: the caller's promise covers each branch.
+                unsafe { $(words::<$part>(state.$index, row, ignore_bits).1)|* }
+            }
+        }
+
+        impl<$($part: QueryFilter),*> QueryFilter for Or<($($part,)*)> {}
+
+        // SAFETY: these are the ids of its branches, and filters borrow nothing.
+        unsafe impl<S: Schema, $($part: QueryFilter + InSchema<S>),*> InSchema<S>
+            for Or<($($part,)*)>
+        {
+            const IDS: Self::Ids = ($($part::IDS,)*);
+        }
+    };
+}
+
+crate::for_tuples!(union);
