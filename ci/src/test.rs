@@ -17,7 +17,7 @@ use crate::{desktop, images, qemu, sysroot, tools};
 
 /// The features that each library must build with.
 const FEATURE_SETS: [(&str, &[&str]); 2] = [
-    ("ecs-nostd", &["", "alloc", "defmt", "alloc,defmt"]),
+    ("ecs-nostd", &["", "alloc", "defmt", "alloc,bitvec,defmt"]),
     ("ecs-kernels", &["", "defmt", "plain"]),
 ];
 
@@ -171,7 +171,7 @@ fn emulated(checks: &Checks<'_>, board: &'static Board) -> Result<()> {
                 .run()?;
         }
         // The libraries have code that only this target compiles.
-        for features in ["defmt", "defmt,alloc,plain"] {
+        for features in ["defmt", "defmt,alloc,bitvec,plain"] {
             let mut libraries = Firmware::new(board, ".").cargo("clippy")?;
             libraries.args([
                 "--package=ecs-nostd",

@@ -22,6 +22,12 @@ pub struct Entity {
 }
 
 impl Entity {
+    /// A handle that no world accepts, to fill a buffer with.
+    pub const PLACEHOLDER: Self = Self {
+        index: u32::MAX,
+        generation: NonZeroU32::MAX,
+    };
+
     #[inline]
     pub(crate) fn new(index: u32, generation: u32) -> Self {
         debug_assert!(generation % 2 == 1);

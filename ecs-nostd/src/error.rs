@@ -18,6 +18,13 @@ pub enum Error {
     Repeated(Entity),
     /// The query should select one entity, and selects this many.
     NotSingle(usize),
+    /// A buffer of the caller's is too short.
+    BufferTooShort {
+        /// The length that would do.
+        needed: usize,
+        /// Its length.
+        len: usize,
+    },
     /// A pool has too little room left.
     Full {
         /// What ran out.
@@ -127,12 +134,16 @@ macro_rules! message {
     };
 }
 
+pub(crate) use message;
+
 message!([] Error, |error, f, say| match *error {
     Error::NoSuchEntity(entity) => say!(f, "entity {} does not exist", entity),
     Error::MissingComponent(name) => say!(f, "the entity has no `{}`", name),
     Error::NoMatch(entity) => say!(f, "entity {} does not match the query", entity),
     Error::Repeated(entity) => say!(f, "entity {} is asked for twice", entity),
     Error::NotSingle(count) => say!(f, "the query has {} entities, not one", count),
+    Error::BufferTooShort { needed, len } =>
+        say!(f, "the buffer has {} places, and needs {}", len, needed),
     Error::Full { pool, limit } => say!(f, "out of {}: the limit is {}", pool, limit),
     Error::RowTooLarge { bytes, limit } => say!(
         f,

@@ -40,6 +40,7 @@
 //! # Features
 //!
 //! - `alloc`: `World::boxed`, a world on the heap that is sized at run time.
+//! - `bitvec`: a chunk's mask as a `bitvec` slice.
 //! - `defmt`: `defmt::Format` for public types and errors.
 
 #![no_std]
@@ -47,6 +48,7 @@
 #[cfg(feature = "alloc")]
 extern crate alloc;
 
+mod budget;
 mod config;
 mod entity;
 mod error;
@@ -58,9 +60,11 @@ mod schema;
 mod storage;
 #[allow(unsafe_code)]
 mod store;
+mod usage;
 mod version;
 mod world;
 
+pub use budget::Budget;
 pub use config::Config;
 pub use entity::Entity;
 pub use error::{Corruption, Error, Pool, Rejected};
@@ -68,9 +72,10 @@ pub use geometry::MAX_ROWS;
 pub use macros::{Component, group, schema, storage};
 use macros::{for_tuples, opaque_format};
 pub use query::{
-    Absent, BitMut, BitsMut, Changed, Chunk, Chunks, Disabled, Enabled, EnabledMut, Entities,
-    Fields, IgnoreEnabled, InSchema, IncludeDisabled, Iter, Mask, Or, OrderChanged, Present, Query,
-    QueryData, QueryFilter, ReadOnly, StoredQuery, Term, With, Without,
+    Absent, BitMut, BitsMut, BufferIndex, Changed, Chunk, ChunkNumber, Chunks, Disabled, Enabled,
+    EnabledMut, Entities, Fields, IgnoreEnabled, InSchema, IncludeDisabled, Iter, Mask, Matches,
+    Or, OrderChanged, Present, Query, QueryData, QueryFilter, ReadOnly, StoredQuery, Term, With,
+    Without,
 };
 pub use schema::{Component, Enableable, Group, Has, Includes, MAX_COMPONENTS, Schema};
 pub use storage::Storage;
@@ -78,6 +83,7 @@ pub use store::{
     Bundle, ByField, Gathered, GatheredMut, Layout, Mut, Ref, Refs, RefsMut, Slice, SliceMut,
     Slices, SlicesMut, Spawned, Split, View, Whole,
 };
+pub use usage::{ArchetypeUsage, PoolUsage, Usage};
 pub use version::Version;
 pub use world::World;
 

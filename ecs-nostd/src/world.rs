@@ -3,10 +3,12 @@
 use core::fmt;
 use core::mem::MaybeUninit;
 
+use crate::query::Apart;
 use crate::store::{BundleAccess, Store};
 use crate::{
-    Bundle, Component, Config, Corruption, Enableable, Entity, Error, Has, InSchema, Mut, Query,
-    QueryData, QueryFilter, ReadOnly, Ref, Rejected, Schema, Spawned, Version,
+    ArchetypeUsage, Bundle, Component, Config, Corruption, Enableable, Entity, Error, Has,
+    InSchema, Mut, Query, QueryData, QueryFilter, ReadOnly, Ref, Rejected, Schema, Spawned, Usage,
+    Version,
 };
 
 /// Entities and their components, of the schema `S`.
@@ -287,6 +289,41 @@ impl<S: Schema> World<S> {
         Query::exclusive(&mut self.store)
     }
 
+    /// Two queries at once, so that a visit of one can look up other entities in the other. If one
+    /// writes a value or a bit that the other touches, the build fails.
+    ///
+    /// ```
+    /// # use ecs_nostd::{Component, Entity, Error, Query, schema, storage};
+    /// #[derive(Component)]
+    /// struct Level(u8);
+    /// #[derive(Component)]
+    /// struct Gauge { tank: Entity, shown: u8 }
+    ///
+    /// # schema! { Plant: Level, Gauge }
+    /// # storage! { static STORE: Plant, chunks = 2, entities = 8 }
+    /// # let mut world = STORE.take()?;
+    /// let tank = world.spawn(Level(70))?;
+    /// let gauge = world.spawn(Gauge { tank, shown: 0 })?;
+    ///
+    /// let (gauges, mut levels): (Query<&mut Gauge>, Query<&Level>) = world.query_pair();
+    /// for gauge in gauges {
+    ///     gauge.shown = levels.get(gauge.tank)?.0;
+    /// }
+    /// assert_eq!(world.get::<Gauge>(gauge)?.shown, 70);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[inline(always)]
+    pub fn query_pair<D, F, E, G>(&mut self) -> (Query<'_, D, F>, Query<'_, E, G>)
+    where
+        D: QueryData + InSchema<S>,
+        F: QueryFilter + InSchema<S>,
+        E: QueryData + InSchema<S>,
+        G: QueryFilter + InSchema<S>,
+    {
+        const { Apart::<S, (D, F), (E, G)>::PROOF };
+        Query::pair(&mut self.store)
+    }
+
     /// [`query`](Self::query) for reading. Any number of views can be open at once.
     #[inline(always)]
     pub fn view<D: ReadOnly + InSchema<S>>(&self) -> Query<'_, D> {
@@ -341,6 +378,40 @@ impl<S: Schema> World<S> {
         S: Has<T>,
     {
         self.store.version_of::<T>(entity)
+    }
+}
+
+/// How full it is.
+impl<S: Schema> World<S> {
+    /// The use and the high-water mark of each pool. It takes a step for each free chunk.
+    ///
+    /// ```
+    /// # use ecs_nostd::{Component, Error, schema, storage};
+    /// #[derive(Component)]
+    /// struct Led([u8; 3]);
+    ///
+    /// # schema! { Strip: Led }
+    /// storage! { static STORE: Strip, chunks = 4, chunk_bytes = 256, entities = 99 }
+    ///
+    /// let mut world = STORE.take()?;
+    /// let last = world.spawn_batch((0..47).map(|_| Led([0; 3])))?.last().unwrap();
+    /// world.despawn(last)?;
+    /// assert_eq!(
+    ///     world.usage().to_string(),
+    ///     "entities 46 of 99 (peak 47), chunks 1 of 4 (peak 2), archetypes 1 of 4 (peak 1)"
+    /// );
+    /// let leds = world.archetypes().next().unwrap();
+    /// assert_eq!(leds.to_string(), "(Led): 46 of 1 x 46 rows, 118 bytes wasted");
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn usage(&self) -> Usage {
+        self.store.usage()
+    }
+
+    /// The occupancy and waste of each archetype, oldest first. Using it links the names of the
+    /// schema's components only if they are printed.
+    pub fn archetypes(&self) -> impl Iterator<Item = ArchetypeUsage<S>> {
+        self.store.archetypes()
     }
 }
 

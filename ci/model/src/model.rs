@@ -83,6 +83,8 @@ pub struct Model {
     free: Deque<u8, MAX_ENTITIES>,
     /// Oldest first.
     pub tables: Vec<Table, MAX_CHUNKS>,
+    /// The most chunks and tables that were ever in use, in the middle of a move too.
+    pub peaks: [usize; 2],
 }
 
 fn full(pool: Pool, limit: usize) -> Result<(), Error> {
@@ -97,6 +99,7 @@ impl Model {
             slots: Vec::new(),
             free: Deque::new(),
             tables: Vec::new(),
+            peaks: [0; 2],
         }
     }
 
@@ -121,6 +124,10 @@ impl Model {
             return Err(Error::MissingComponent(facts(kind).name));
         }
         Ok(slot)
+    }
+
+    pub fn chunks(&self) -> usize {
+        self.tables.iter().map(|table| table.changed.len()).sum()
     }
 
     /// Slots that have used up their generations.
@@ -215,6 +222,10 @@ impl Model {
         let chunks = table.rows.len().div_ceil(table.rows_per_chunk);
         table.changed.resize(chunks, 0).expect("room was checked");
         table.changed[chunks - 1] |= changed | WHOLE;
+        self.peaks = [
+            self.peaks[0].max(self.chunks()),
+            self.peaks[1].max(self.tables.len()),
+        ];
     }
 
     fn remove_row(&mut self, (index, row): (usize, usize)) {

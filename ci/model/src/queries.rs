@@ -2,7 +2,7 @@
 
 use ecs_nostd::{
     Absent, Changed, Disabled, Enableable, Enabled, EnabledMut, Entity, Error, Has, IgnoreEnabled,
-    IncludeDisabled, Or, OrderChanged, Present, With, Without,
+    IncludeDisabled, Matches, Or, OrderChanged, Present, With, Without,
 };
 use heapless::Vec;
 
@@ -91,6 +91,15 @@ impl Trial {
         let mut query = world.view_filtered::<Entity, F>().since(*checkpoint);
 
         assert!(query.iter().eq(expected.clone()));
+        let mut buffer = [Entity::PLACEHOLDER; MAX_ENTITIES];
+        assert!(
+            query
+                .copy_entities(&mut buffer)
+                .unwrap()
+                .iter()
+                .copied()
+                .eq(expected.clone())
+        );
         let mut left = expected.clone();
         query.for_each(|entity| assert_eq!(Some(entity), left.next()));
         assert_eq!((left.len(), query.count()), (0, slots.len()));
@@ -135,16 +144,22 @@ impl Trial {
         let (way, byte) = (dice.below(6).saturating_sub(2), dice.byte());
 
         if way == 0 {
-            for mut chunk in query.chunks() {
+            let total = expected.len();
+            for (index, (number, mut chunk)) in query.chunks().numbered().enumerate() {
+                assert_eq!(
+                    (number.index, number.first_entity),
+                    (index, total - expected.len())
+                );
                 let first = *expected.last().expect("a chunk has a match");
                 let changed = chunk.version_of::<W>().map(|version| version > *checkpoint);
                 assert_eq!(changed, Some(*model.changed(first) >> W::KIND & 1 == 1));
+                assert_eq!(changed, Some(chunk.changed::<W>()));
                 let (len, left) = (chunk.len(), expected.len());
                 let (mask, (entities, mut values, others)) = chunk.columns();
                 assert_eq!(W::addresses(&values) % model.limits.column_align, 0);
                 let set = model.slots[usize::from(first)].set;
                 assert_eq!(others.is_some(), set >> O::KIND & 1 == 1);
-                for row in (0..len).filter(|&row| mask.is_none_or(|words| is_set(words, row))) {
+                for row in Matches::new(mask, len).indices() {
                     let slot = reach(&mut expected, model, entities.get(row).expect("a row"));
                     let old = W::new(byte, ledger).swap(&mut values, row);
                     assert_eq!(old, model.slots[usize::from(slot)].bytes[W::KIND]);

@@ -270,6 +270,7 @@ impl Trial {
     fn compare(&mut self) {
         self.world.check().unwrap();
         assert_eq!(self.world.len(), self.model.living().count());
+        self.compare_usage();
         for entity in self.old_handles.into_iter().flatten() {
             assert_eq!(self.world.contains(entity), self.model.find(entity).is_ok());
         }
@@ -306,6 +307,26 @@ impl Trial {
         assert!(chunks.next().is_none());
         assert_eq!(self.ledger.balance(), owned);
         self.coverage.retired_slot += u32::from(self.model.retired() != 0);
+    }
+
+    fn compare_usage(&self) {
+        let (usage, model, limits) = (self.world.usage(), &self.model, self.model.limits);
+        let pools = [usage.entities, usage.chunks, usage.archetypes];
+        let expected = [
+            [self.world.len(), model.slots.len(), limits.entities],
+            [model.chunks(), model.peaks[0], limits.chunks],
+            [model.tables.len(), model.peaks[1], limits.archetypes],
+        ];
+        assert_eq!(
+            pools.map(|pool| [pool.used, pool.peak, pool.limit].map(|n| n as usize)),
+            expected
+        );
+        let actual = self
+            .world
+            .archetypes()
+            .map(|it| [it.entities, it.chunks, it.rows_per_chunk].map(|n| n as usize));
+        let tables = model.tables.iter();
+        assert!(actual.eq(tables.map(|it| [it.rows.len(), it.changed.len(), it.rows_per_chunk])));
     }
 
     fn compare_entity(&self, index: u8, changed: u16) {

@@ -6,9 +6,10 @@ use core::hint::black_box;
 use core::ops::Range;
 
 use ecs_nostd::{
-    Absent, Bundle, Changed, Component, Config, Disabled, Enableable, Enabled, EnabledMut, Entity,
-    Fields, Has, IgnoreEnabled, InSchema, IncludeDisabled, Or, OrderChanged, Present, QueryData,
-    QueryFilter, Storage, StoredQuery, With, Without, World, schema,
+    Absent, Budget, BufferIndex, Bundle, Changed, Component, Config, Disabled, Enableable, Enabled,
+    EnabledMut, Entity, Fields, Has, IgnoreEnabled, InSchema, IncludeDisabled, Matches, Or,
+    OrderChanged, Present, Query, QueryData, QueryFilter, Storage, StoredQuery, With, Without,
+    World, schema,
 };
 
 use crate::keep;
@@ -74,6 +75,9 @@ pub fn keep_all() {
         >,
         query::<&Split, (Present<Tag>, IgnoreEnabled)>,
         bits,
+        buffers,
+        matches,
+        budget
     ];
 }
 
@@ -111,8 +115,10 @@ where
     let mut items = black_box(query.iter());
     black_box(items.next());
     items.for_each(consume);
-    for mut chunk in query.chunks() {
+    for (number, mut chunk) in query.chunks().numbered() {
         black_box((
+            number,
+            chunk.changed::<Words>(),
             chunk.len(),
             chunk.order_version(),
             chunk.version_of::<Split>(),
@@ -136,6 +142,48 @@ fn bits(world: &mut World<All>, row: usize, enabled: bool) {
         entities.iter().for_each(consume);
         bits.update(|words| consume(words));
     }
+}
+
+impl BufferIndex for Words {
+    fn index(&self) -> usize {
+        self.0[0] as usize
+    }
+}
+
+fn buffers(
+    world: &mut World<All>,
+    entities: &mut [Entity],
+    values: &mut [Split],
+    scratch: &mut [Option<(u8, Entity)>],
+) {
+    let (mut splits, others): (Query<&mut Split>, Query<&Words>) = world.query_pair();
+    black_box(&others.copy_entities(entities));
+    black_box(&splits.write_values(values));
+    black_box(&splits.for_each_sorted(scratch, |split| split.0, |split| consume(split)));
+    black_box(&world.view::<&Split>().copy_values(values));
+    black_box(
+        &world
+            .query::<(&Words, &mut Split)>()
+            .gather(values, |&value| value),
+    );
+    black_box(
+        &world
+            .view::<(&Words, &Split)>()
+            .scatter(values, |&value| value),
+    );
+}
+
+fn matches(mask: Option<&[u32]>, len: usize) {
+    Matches::new(mask, len).indices().for_each(consume);
+    Matches::new(mask, len).runs().for_each(consume);
+}
+
+fn budget(world: &World<All>, config: Config, count: usize) {
+    let budget = Budget::<All>::new(config).with::<Words>(count).with_moves();
+    black_box((budget.fits(), budget.bytes(), world.usage()));
+    world
+        .archetypes()
+        .for_each(|usage| usage.components().for_each(consume));
 }
 
 fn consume<T>(value: T) {

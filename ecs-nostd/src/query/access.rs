@@ -1,5 +1,8 @@
 //! What a query borrows, worked out in constants so that aliasing fails the build.
 
+use core::marker::PhantomData;
+
+use super::InSchema;
 use crate::Schema;
 use crate::error::fail_build;
 use crate::schema::ComponentSet;
@@ -9,25 +12,40 @@ use crate::schema::ComponentSet;
 pub struct Access {
     values: Borrows,
     bits: Borrows,
+    /// The components whose bits it may read to find its rows. That is no borrow, since it never
+    /// happens while the same query lends them.
+    tested: ComponentSet,
 }
 
 impl Access {
     pub(super) const NONE: Self = Self {
         values: Borrows::NONE,
         bits: Borrows::NONE,
+        tested: ComponentSet::EMPTY,
     };
+
+    pub(super) const fn tests(id: u8) -> Self {
+        let tested = ComponentSet::of(id);
+        Self {
+            tested,
+            ..Self::NONE
+        }
+    }
 
     pub(super) const fn values(id: u8, mutable: bool) -> Self {
         let values = Borrows::of(id, mutable);
         Self {
             values,
-            ..Self::NONE
+            ..Self::tests(id)
         }
     }
 
     pub(super) const fn bits(id: u8, mutable: bool) -> Self {
         let bits = Borrows::of(id, mutable);
-        Self { bits, ..Self::NONE }
+        Self {
+            bits,
+            ..Self::tests(id)
+        }
     }
 
     /// The access of all `parts` at once. Fails the build if two of them alias.
@@ -37,10 +55,34 @@ impl Access {
         while let [part, others @ ..] = parts {
             all.values = all.values.and::<S>(&part.values, "`");
             all.bits = all.bits.and::<S>(&part.bits, "the enabled bits of `");
+            all.tested = all.tested.union(part.tested);
             parts = others;
         }
         all
     }
+}
+
+/// Two queries that are open at once, each as its data and its filter.
+pub(crate) struct Apart<S, A, B>(PhantomData<(S, A, B)>);
+
+impl<S: Schema, A: InSchema<S>, B: InSchema<S>> Apart<S, A, B> {
+    /// Fails the build if one writes what the other touches.
+    pub const PROOF: () = {
+        let (a, b) = (A::ACCESS, B::ACCESS);
+        let clashes = [
+            a.values.mutable.first_common(&b.values.any),
+            b.values.mutable.first_common(&a.values.any),
+            a.bits.mutable.first_common(&b.tested),
+            b.bits.mutable.first_common(&a.tested),
+        ];
+        if let [Some(id), ..] | [_, Some(id), ..] | [.., Some(id), _] | [.., Some(id)] = clashes {
+            fail_build(&[
+                "one query writes `",
+                S::COMPONENTS[id].name,
+                "` or its bits, which the other uses",
+            ]);
+        }
+    };
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -12,7 +12,7 @@ use crate::{Component, Enableable, Has, Schema, Version};
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct With<T>(PhantomData<T>);
 
-enabled_term!(With<T>, [Component], Access::NONE);
+enabled_term!(With<T>, [Component], Access::tests(S::ID));
 
 impl<T: Component> QueryFilter for With<T> {}
 
@@ -47,6 +47,7 @@ macro_rules! component_filter {
         // SAFETY: `Has` vouches for the id, and nothing is borrowed.
         unsafe impl<S: Has<T>, T: $bound> InSchema<S> for $name<T> {
             const IDS: u8 = S::ID;
+            const ACCESS: Access = Access::tests(S::ID);
         }
     };
 }

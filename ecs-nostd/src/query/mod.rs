@@ -3,10 +3,12 @@
 mod access;
 #[allow(unsafe_code)]
 mod bits;
+mod buffers;
 #[allow(unsafe_code)]
 mod data;
 #[allow(unsafe_code)]
 mod filter;
+mod matches;
 #[allow(unsafe_code)]
 mod scan;
 #[allow(unsafe_code)]
@@ -20,17 +22,20 @@ mod union;
 mod visit;
 
 use access::Access;
+pub(crate) use access::Apart;
 pub use bits::{BitMut, BitsMut, Enabled, EnabledMut};
+pub use buffers::BufferIndex;
 pub use data::{Entities, Fields};
 pub use filter::{
     Absent, Changed, Disabled, IgnoreEnabled, IncludeDisabled, OrderChanged, Present, With, Without,
 };
+pub use matches::Matches;
 use selection::Selection;
 pub use stored::StoredQuery;
 use term::Context;
 pub use term::{InSchema, QueryData, QueryFilter, ReadOnly, Term};
 pub use union::Or;
-pub use visit::{Chunk, Chunks, Iter};
+pub use visit::{Chunk, ChunkNumber, Chunks, Iter};
 
 use crate::store::Store;
 use crate::{Entity, Error, Schema, Version};
@@ -93,13 +98,27 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         Self(Selection::shared(store))
     }
 
+    #[inline(always)]
+    pub(crate) fn pair<S, E, G>(store: &'w mut Store<S>) -> (Self, Query<'w, E, G>)
+    where
+        S: Schema,
+        D: InSchema<S>,
+        F: InSchema<S>,
+        E: QueryData + InSchema<S>,
+        G: QueryFilter + InSchema<S>,
+    {
+        let (first, second) = Selection::pair(store);
+        (Self(first), Query(second))
+    }
+
     /// Calls `visit` for each entity. This is the fastest way to visit them one by one.
     #[inline(always)]
     pub fn for_each<'q>(&'q mut self, mut visit: impl FnMut(D::Item<'q>)) {
         self.iter().fold((), move |(), item| visit(item));
     }
 
-    /// An iterator over the entities.
+    /// An iterator over the entities. `enumerate` gives each its index in the query, from 0 to
+    /// the count less one.
     #[inline(always)]
     pub fn iter(&mut self) -> Iter<'_, D, F> {
         self.0.reborrow().into_iter()

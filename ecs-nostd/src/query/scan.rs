@@ -51,12 +51,13 @@ impl<D: QueryData, F: QueryFilter> Cursor<D, F> {
                 F::state(filter, chunk, self.context),
             )
         };
-        let (len, version) = (chunk.len(), self.version);
+        let (len, since, version) = (chunk.len(), self.context.since, self.version);
         (!F::FILTERS_CHANGES || F::changed(filter)).then_some(Scan {
             chunk,
             len,
             data,
             filter,
+            since,
             version,
         })
     }
@@ -81,6 +82,8 @@ pub(super) struct Scan<D: QueryData, F: QueryFilter> {
     pub len: usize,
     pub data: D::State,
     pub filter: F::State,
+    /// What the change filters compare with.
+    pub since: Version,
     pub version: Version,
 }
 
@@ -120,6 +123,17 @@ impl<D: QueryData, F: QueryFilter> Scan<D, F> {
             // SAFETY: it is a multiple of 32 below the length.
             (row < self.len).then(|| (row, unsafe { self.word(entities, row) }))
         })
+    }
+
+    /// The number of matching rows.
+    #[inline]
+    pub fn count(&self) -> usize {
+        if !self.is_masked() {
+            return self.len;
+        }
+        self.words(0)
+            .map(|(_, word)| word.count_ones() as usize)
+            .sum()
     }
 
     #[inline(always)]

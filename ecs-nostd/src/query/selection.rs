@@ -2,11 +2,11 @@
 
 use core::marker::PhantomData;
 
-use super::scan::{Cursor, Scan};
-use super::{Context, InSchema, QueryData, QueryFilter, ReadOnly};
+use super::scan::{Cursor, Scan, pop_lowest};
+use super::{Apart, Context, InSchema, QueryData, QueryFilter, ReadOnly};
 use crate::geometry::WORD_BITS;
 use crate::store::{Locator, Row, Store, bit};
-use crate::{Entity, Error, Schema, Version};
+use crate::{Component, Entity, Error, Schema, Version};
 
 /// A store's chunks, with the right to access them as `D` does for `'w`.
 pub(super) struct Selection<'w, D: QueryData, F: QueryFilter> {
@@ -60,6 +60,19 @@ impl<'w, D: QueryData, F: QueryFilter> Selection<'w, D, F> {
         }
     }
 
+    #[inline(always)]
+    pub fn pair<S, E, G>(store: &'w mut Store<S>) -> (Self, Selection<'w, E, G>)
+    where
+        S: Schema,
+        D: InSchema<S>,
+        F: InSchema<S>,
+        E: QueryData + InSchema<S>,
+        G: QueryFilter + InSchema<S>,
+    {
+        const { Apart::<S, (D, F), (E, G)>::PROOF };
+        (Self::unchecked(store), Selection::unchecked(store))
+    }
+
     /// A run of a query that last ran at `last_run`, which this updates. Its writes get a version
     /// of their own, so that its next run does not see them.
     #[inline(always)]
@@ -101,6 +114,49 @@ impl<'w, D: QueryData, F: QueryFilter> Selection<'w, D, F> {
         Selection { cursor, ..*self }
     }
 
+    /// The same rows, each with its entity.
+    #[inline(always)]
+    pub fn with_entities(&mut self) -> Selection<'_, (Entity, D), F> {
+        let Cursor {
+            ids: (data, filter),
+            context,
+            version,
+            archetype,
+            chunk,
+        } = self.cursor;
+        let cursor = Cursor {
+            ids: (((), data), filter),
+            context,
+            version,
+            archetype,
+            chunk,
+        };
+        Selection {
+            cursor,
+            locator: self.locator,
+            store: PhantomData,
+        }
+    }
+
+    /// Calls `visit` with each matching row, without stamping it.
+    #[inline]
+    fn each_row(&self, mut visit: impl FnMut(&Scan<D, F>, usize)) {
+        for scan in self.scans() {
+            for (base, mut word) in scan.words(0) {
+                while word != 0 {
+                    visit(&scan, base + pop_lowest(&mut word));
+                }
+            }
+        }
+    }
+
+    #[inline]
+    pub fn each_entity(&self, mut visit: impl FnMut(Entity)) {
+        let slots = self.cursor.context.slots;
+        // SAFETY: the row is in use, so its slot is.
+        self.each_row(|scan, row| visit(unsafe { slots.entity(scan.chunk.slots().get(row)) }));
+    }
+
     #[inline(always)]
     fn scans(&self) -> impl Iterator<Item = Scan<D, F>> {
         let mut cursor = Cursor::<D, F> { ..self.cursor };
@@ -109,15 +165,7 @@ impl<'w, D: QueryData, F: QueryFilter> Selection<'w, D, F> {
 
     #[inline]
     pub fn count(&self) -> usize {
-        let count = |scan: Scan<D, F>| {
-            if !scan.is_masked() {
-                return scan.len;
-            }
-            scan.words(0)
-                .map(|(_, word)| word.count_ones() as usize)
-                .sum()
-        };
-        self.scans().map(count).sum()
+        self.scans().map(|scan| scan.count()).sum()
     }
 
     #[inline]
@@ -168,5 +216,14 @@ impl<'w, D: QueryData, F: QueryFilter> Selection<'w, D, F> {
                 D::item(scan.data, index)
             }
         }))
+    }
+}
+
+impl<T: Component, D: QueryData, F: QueryFilter> Selection<'_, (&T, D), F> {
+    /// Reads the first term alone, which stamps nothing.
+    #[inline]
+    pub fn each_first(&self, mut visit: impl FnMut(&T)) {
+        // SAFETY: the selection has read access to `T`, and the row is in use.
+        self.each_row(|scan, row| visit(&*unsafe { <&T>::item(scan.data.0, row) }));
     }
 }

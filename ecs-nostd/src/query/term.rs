@@ -171,7 +171,8 @@ pub trait QueryFilter: Term {}
 ///
 /// # Safety
 ///
-/// `IDS` must be the ids of its components in `S`, and `ACCESS` all that it borrows.
+/// `IDS` must be the ids of its components in `S`, and `ACCESS` all that it borrows or
+/// tests.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a query for the schema `{S}`",
     note = "the schema must list every component that the query names"

@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use super::{Context, InSchema, QueryFilter, Term};
+use super::{Access, Context, InSchema, QueryFilter, Term};
 use crate::Schema;
 use crate::store::{ArchetypePtr, ChunkPtr};
 
@@ -99,11 +99,12 @@ macro_rules! union {
 
         impl<$($part: QueryFilter),*> QueryFilter for Or<($($part,)*)> {}
 
-        // SAFETY: these are the ids of its branches, and filters borrow nothing.
+        // SAFETY: these are the ids and the access of its branches.
         unsafe impl<S: Schema, $($part: QueryFilter + InSchema<S>),*> InSchema<S>
             for Or<($($part,)*)>
         {
             const IDS: Self::Ids = ($($part::IDS,)*);
+            const ACCESS: Access = Access::combine::<S>(&[$($part::ACCESS),*]);
         }
     };
 }

@@ -127,6 +127,50 @@ impl<'w, D: QueryData, F: QueryFilter> Iterator for Chunks<'w, D, F> {
 
 impl<D: QueryData, F: QueryFilter> FusedIterator for Chunks<'_, D, F> {}
 
+impl<'w, D: QueryData, F: QueryFilter> Chunks<'w, D, F> {
+    /// Gives each chunk with its place among those that are left.
+    ///
+    /// ```
+    /// # use ecs_nostd::{Component, Error, schema, storage};
+    /// # #[derive(Component)] struct Led([u8; 3]);
+    /// # schema! { Strip: Led }
+    /// # storage! { static STORE: Strip, chunks = 4, chunk_bytes = 256, entities = 99 }
+    /// # let mut world = STORE.take()?;
+    /// let first = world.spawn_batch((0..99).map(|_| Led([0; 3])))?.next().unwrap();
+    /// world.set_entity_enabled(first, false)?;
+    /// let mut leds = world.view::<&Led>();
+    /// let places = leds.chunks().numbered().map(|(at, chunk)| (at.index, at.first_entity, chunk.len()));
+    /// assert!(places.eq([(0, 0, 46), (1, 45, 46), (2, 91, 7)]));
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[inline]
+    pub fn numbered(self) -> impl Iterator<Item = (ChunkNumber, Chunk<'w, D, F>)> {
+        let mut entities = 0;
+        self.enumerate().map(move |(index, chunk)| {
+            let first_entity = entities;
+            entities += chunk.scan.count();
+            (
+                ChunkNumber {
+                    index,
+                    first_entity,
+                },
+                chunk,
+            )
+        })
+    }
+}
+
+/// Where a chunk stands in a query.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub struct ChunkNumber {
+    /// How many chunks came before it.
+    pub index: usize,
+    /// How many matching entities those had.
+    pub first_entity: usize,
+}
+
 /// One chunk of a [`Query`](crate::Query). It holds room for a mask: 512 bytes.
 pub struct Chunk<'w, D: QueryData, F: QueryFilter = ()> {
     scan: Scan<D, F>,
@@ -174,6 +218,12 @@ impl<D: QueryData, F: QueryFilter> Chunk<'_, D, F> {
     pub fn version_of<T: Component>(&self) -> Option<Version> {
         // SAFETY: the selection has the access of `D`.
         unsafe { D::version(self.scan.data, TypeId::of::<T>()) }
+    }
+
+    /// Whether the query fetches a `T` from this chunk that [`Changed`](crate::Changed) would pass.
+    #[inline]
+    pub fn changed<T: Component>(&self) -> bool {
+        self.version_of::<T>() > Some(self.scan.since)
     }
 
     /// When a row last came or went.

@@ -11,6 +11,7 @@
 mod access;
 mod archetype;
 mod bundle;
+mod census;
 mod check;
 mod chunk;
 mod column;
