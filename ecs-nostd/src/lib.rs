@@ -69,13 +69,13 @@ pub use config::Config;
 pub use entity::Entity;
 pub use error::{Corruption, Error, Pool, Rejected};
 pub use geometry::MAX_ROWS;
-pub use macros::{Component, group, schema, storage};
+pub use macros::{Component, QueryData, group, schema, storage};
 use macros::{for_tuples, opaque_format};
 pub use query::{
     Absent, BitMut, BitsMut, BufferIndex, Changed, Chunk, ChunkNumber, Chunks, Disabled, Enabled,
-    EnabledMut, Entities, Fields, IgnoreEnabled, InSchema, IncludeDisabled, Iter, Mask, Matches,
-    Or, OrderChanged, Present, Query, QueryData, QueryFilter, ReadOnly, StoredQuery, Term, With,
-    Without,
+    EnabledMut, Entities, Fields, HasComponent, IgnoreEnabled, InSchema, IncludeDisabled, Iter,
+    Mask, Matches, Or, OrderChanged, Output, Present, Query, QueryData, QueryFilter, ReadOnly,
+    StoredQuery, Term, With, Without, WriteOnly,
 };
 pub use schema::{Component, Enableable, Group, Has, Includes, MAX_COMPONENTS, Schema};
 pub use storage::Storage;
@@ -90,9 +90,10 @@ pub use world::World;
 /// What the macros expand to. It is no part of the stable interface.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::query::{Access, Context, NamedQuery};
     pub use crate::schema::{ComponentInfo, Shape, base, concat, count, member, shapes};
     pub use crate::store::{
-        Column, Region, StaticRegion, Taken, field_layout, read_field, region_bytes, view_field,
-        write_field,
+        ArchetypePtr, ChunkPtr, Column, Region, StaticRegion, Taken, field_layout, read_field,
+        region_bytes, view_field, write_field,
     };
 }

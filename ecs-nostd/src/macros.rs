@@ -30,6 +30,33 @@
 /// A component that is too large for a chunk fails the build of a schema or a storage that has it.
 /// So does one that is aligned to more than 64 bytes, unless it is a tag.
 pub use ecs_nostd_macros::Component;
+/// Makes a struct of terms a [`QueryData`](trait@crate::QueryData). For a struct `Mover`, it
+/// declares `MoverItem` and `MoverColumns` with the same fields, which is what the query gives.
+///
+/// ```
+/// # use ecs_nostd::{Component, Entity, Error, QueryData, schema, storage};
+/// # #[derive(Component)] struct Position(i32);
+/// # #[derive(Component)] struct Speed(i32);
+/// #[derive(QueryData)]
+/// struct Mover {
+///     entity: Entity,
+///     position: &'static mut Position,
+///     speed: Option<&'static Speed>,
+/// }
+///
+/// fn step(mover: MoverItem<'_>) {
+///     mover.position.0 += mover.speed.map_or(1, |speed| speed.0);
+/// }
+///
+/// # schema! { Game: Position, Speed }
+/// # storage! { static STORE: Game, chunks = 1, entities = 8 }
+/// # let mut world = STORE.take()?;
+/// let ship = world.spawn((Position(0), Speed(5)))?;
+/// world.query::<Mover>().for_each(step);
+/// assert_eq!(world.query::<Mover>().get(ship)?.position.0, 5);
+/// # Ok::<(), Error>(())
+/// ```
+pub use ecs_nostd_macros::QueryData;
 /// Declares a [`Group`](crate::Group): a library's components under one name, which a schema
 /// lists in their place. Each of them names the group in turn, so the components of a generic
 /// group take its parameters, with its bounds.

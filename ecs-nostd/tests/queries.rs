@@ -4,9 +4,9 @@ mod common;
 
 use common::{Frozen, Game, Health, ORIGIN, Position, Velocity, world};
 use ecs_nostd::{
-    Absent, Changed, Config, Disabled, Enabled, EnabledMut, Entity, Error, Fields, IgnoreEnabled,
-    InSchema, IncludeDisabled, Or, OrderChanged, Present, QueryFilter, StoredQuery, Version, With,
-    Without, World,
+    Absent, Changed, Component, Config, Disabled, Enabled, EnabledMut, Entity, Error, Fields,
+    HasComponent, IgnoreEnabled, InSchema, IncludeDisabled, Or, OrderChanged, Present, QueryData,
+    QueryFilter, StoredQuery, Version, With, Without, World, WriteOnly,
 };
 
 /// Entities whose `Health` is enabled, disabled and missing, and one that is disabled as a whole.
@@ -250,6 +250,50 @@ fn a_chunk_gives_its_entities_and_bits() {
         [Some(on), Some(off), Some(hidden), None]
     );
     assert!(positions.is_none());
+}
+
+#[derive(QueryData)]
+struct Vitals {
+    health: &'static Health,
+    frozen: HasComponent<Frozen>,
+}
+
+#[derive(QueryData)]
+struct Reset<T>
+where
+    T: Component,
+{
+    target: WriteOnly<T>,
+    vitals: Vitals,
+}
+
+#[test]
+fn a_named_query_acts_as_its_terms() {
+    let world = &mut world(2, 8);
+    let [on, off] = [3, 4].map(|n| world.spawn((Health(n), ORIGIN, Frozen)).unwrap());
+    world.set_enabled::<Health>(off, false).unwrap();
+    let changed = stamps(world, on, |world| {
+        world
+            .query::<Reset<Position>>()
+            .for_each(|ResetItem { target, vitals }| {
+                target.set(Position {
+                    x: vitals.health.0 as f32,
+                    y: vitals.frozen.into(),
+                });
+            });
+    });
+    assert_eq!(changed, [false, true]);
+    let positions = [on, off].map(|entity| *world.get::<Position>(entity).unwrap());
+    assert_eq!(positions, [Position { x: 3.0, y: 1.0 }, ORIGIN]);
+
+    let mut vitals = world.view::<Vitals>();
+    let mut chunk = vitals.chunks().next().unwrap();
+    assert!(chunk.changed::<Health>() && !chunk.changed::<Position>());
+    let (mask, VitalsColumns { health, frozen }) = chunk.columns();
+    assert_eq!(
+        (mask, health, frozen),
+        (Some(&[1][..]), &[Health(3), Health(4)][..], true)
+    );
 }
 
 #[test]

@@ -7,9 +7,9 @@ use core::ops::Range;
 
 use ecs_nostd::{
     Absent, Budget, BufferIndex, Bundle, Changed, Component, Config, Disabled, Enableable, Enabled,
-    EnabledMut, Entity, Fields, Has, IgnoreEnabled, InSchema, IncludeDisabled, Matches, Or,
-    OrderChanged, Present, Query, QueryData, QueryFilter, Storage, StoredQuery, With, Without,
-    World, schema,
+    EnabledMut, Entity, Fields, Has, HasComponent, IgnoreEnabled, InSchema, IncludeDisabled,
+    Matches, Or, OrderChanged, Present, Query, QueryData, QueryFilter, Storage, StoredQuery, With,
+    Without, World, WriteOnly, schema,
 };
 
 use crate::keep;
@@ -39,6 +39,12 @@ impl Drop for Owner {
 }
 
 schema! { All: Words, Bytes, Split, Tag, Owner }
+
+#[derive(QueryData)]
+struct Named {
+    split: WriteOnly<Split>,
+    tagged: HasComponent<Tag>,
+}
 
 /// Keeps them all in the image.
 pub fn keep_all() {
@@ -73,7 +79,7 @@ pub fn keep_all() {
                 Changed<Split>
             ),
         >,
-        query::<&Split, (Present<Tag>, IgnoreEnabled)>,
+        query::<Named, (Present<Tag>, IgnoreEnabled)>,
         bits,
         buffers,
         matches,

@@ -7,6 +7,7 @@
 
 mod component;
 mod list;
+mod query;
 mod storage;
 
 use proc_macro::TokenStream;
@@ -14,6 +15,11 @@ use proc_macro::TokenStream;
 #[proc_macro_derive(Component, attributes(component))]
 pub fn component(input: TokenStream) -> TokenStream {
     expand(input, component::derive)
+}
+
+#[proc_macro_derive(QueryData)]
+pub fn query_data(input: TokenStream) -> TokenStream {
+    expand(input, query::derive)
 }
 
 #[proc_macro]

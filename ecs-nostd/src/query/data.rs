@@ -1,13 +1,13 @@
-//! Terms that fetch values and entities.
+//! Terms that fetch the values of components.
 
 use core::any::TypeId;
 use core::marker::PhantomData;
 
 use super::{Access, Context, InSchema, QueryData, ReadOnly, Term};
-use crate::store::{ArchetypePtr, ChunkPtr, Column, Layout, SlotColumn, SlotTable, bit};
+use crate::store::{ArchetypePtr, ChunkPtr, Column, Layout, bit};
 use crate::{
-    ByField, Component, Entity, Has, Mut, Ref, Refs, RefsMut, Schema, Slice, SliceMut, Slices,
-    SlicesMut, Split, Version,
+    ByField, Component, Has, Mut, Ref, Refs, RefsMut, Schema, Slice, SliceMut, Slices, SlicesMut,
+    Split, Version,
 };
 
 /// Fetches a by-field component as one reference per field, with no copy: `Fields<&T>` or
@@ -33,6 +33,51 @@ use crate::{
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Fields<R>(PhantomData<R>);
+
+/// Fetches a component in order to overwrite it. Per entity it cannot be read.
+///
+/// ```
+/// # use ecs_nostd::{Component, Error, HasComponent, WriteOnly, schema, storage};
+/// #[derive(Component)]
+/// struct Colour(u16);
+/// #[derive(Component)]
+/// struct Selected;
+///
+/// # schema! { Menu: Colour, Selected }
+/// # storage! { static STORE: Menu, chunks = 2, entities = 8 }
+/// # let mut world = STORE.take()?;
+/// let (chosen, other) = (world.spawn((Colour(1), Selected))?, world.spawn(Colour(1))?);
+/// for (colour, selected) in world.query::<(WriteOnly<Colour>, HasComponent<Selected>)>() {
+///     colour.set(Colour(if selected { 0xffff } else { 0 }));
+/// }
+/// assert_eq!((world.get::<Colour>(chosen)?.0, world.get::<Colour>(other)?.0), (0xffff, 0));
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct WriteOnly<T>(PhantomData<T>);
+
+/// The place of one entity's `T`, from [`WriteOnly`]. Unless it is set, the old value stays.
+pub struct Output<'a, T: Component>(Mut<'a, T>);
+
+impl<T: Component> Output<'_, T> {
+    /// # Safety
+    ///
+    /// That of [`Layout`].
+    #[inline(always)]
+    unsafe fn new(column: Column, row: usize) -> Self {
+        // SAFETY: the caller's promise.
+        Self(unsafe { T::Layout::get_mut(column, row) })
+    }
+
+    /// Replaces the value.
+    #[inline]
+    pub fn set(mut self, value: T) {
+        *self.0 = value;
+    }
+}
+
+crate::opaque_format!([T: Component] Output<'_, T>, "Output");
 
 /// Implements [`Term`] and [`InSchema`] for a term that needs `T` there and enabled.
 macro_rules! enabled_term {
@@ -123,6 +168,10 @@ value_term! {
     Mut<'a, T> = T::Layout::get_mut, SliceMut<'a, T> = T::Layout::slice_mut
 }
 value_term! {
+    WriteOnly<T>, [Component], writes = true,
+    Output<'a, T> = Output::new, SliceMut<'a, T> = T::Layout::slice_mut
+}
+value_term! {
     Fields<&T>, [Component<Layout = Split> + ByField], writes = false,
     T::Fields<Refs<'a>> = T::fields, T::Fields<Slices<'a>> = T::fields
 }
@@ -194,77 +243,3 @@ unsafe impl<S: Schema, D: QueryData + InSchema<S>> InSchema<S> for Option<D> {
     const IDS: D::Ids = D::IDS;
     const ACCESS: Access = D::ACCESS;
 }
-
-// SAFETY: every chunk has slot indices.
-unsafe impl Term for Entity {
-    type Ids = ();
-    type State = (SlotColumn, SlotTable);
-
-    #[inline(always)]
-    unsafe fn matches((): (), _: ArchetypePtr) -> bool {
-        true
-    }
-
-    #[inline(always)]
-    unsafe fn state((): (), chunk: ChunkPtr, context: Context) -> Self::State {
-        (chunk.slots(), context.slots)
-    }
-}
-
-// SAFETY: it reads only what a structural change could alter.
-unsafe impl QueryData for Entity {
-    type Item<'a> = Entity;
-    type Columns<'a> = Entities<'a>;
-
-    #[inline(always)]
-    unsafe fn item<'a>((column, slots): Self::State, row: usize) -> Self::Item<'a> {
-        // SAFETY: the row is in use, so its slot is.
-        unsafe { slots.entity(column.get(row)) }
-    }
-
-    #[inline(always)]
-    unsafe fn columns<'a>(state: Self::State, len: usize) -> Self::Columns<'a> {
-        Entities {
-            state,
-            len,
-            chunk: PhantomData,
-        }
-    }
-}
-
-// SAFETY: it writes nothing.
-unsafe impl ReadOnly for Entity {}
-
-// SAFETY: it has no ids, and borrows no component.
-unsafe impl<S: Schema> InSchema<S> for Entity {
-    const IDS: () = ();
-}
-
-/// The entities of a chunk, by row. A chunk stores only their slots' indices, so this is no slice.
-#[derive(Clone, Copy)]
-pub struct Entities<'a> {
-    state: <Entity as Term>::State,
-    len: usize,
-    chunk: PhantomData<&'a ()>,
-}
-
-impl<'a> Entities<'a> {
-    /// The entity in `row`, if the chunk has that many.
-    #[inline]
-    pub fn get(self, row: usize) -> Option<Entity> {
-        // SAFETY: the row is in use, and the chunk stays borrowed.
-        (row < self.len).then(|| unsafe { Entity::item(self.state, row) })
-    }
-
-    /// The entity of every row, whether or not it passes the mask.
-    #[inline]
-    pub fn iter(self) -> impl ExactSizeIterator<Item = Entity> + use<'a> {
-        (0..self.len).map(move |row| {
-            let entities = self;
-            // SAFETY: the row is in use, and the chunk stays borrowed.
-            unsafe { Entity::item(entities.state, row) }
-        })
-    }
-}
-
-crate::opaque_format!(['a] Entities<'a>, "Entities");

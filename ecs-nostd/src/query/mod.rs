@@ -8,7 +8,10 @@ mod buffers;
 mod data;
 #[allow(unsafe_code)]
 mod filter;
+#[allow(unsafe_code)]
+mod identity;
 mod matches;
+mod named;
 #[allow(unsafe_code)]
 mod scan;
 #[allow(unsafe_code)]
@@ -21,18 +24,20 @@ mod union;
 #[allow(unsafe_code)]
 mod visit;
 
-use access::Access;
+pub use access::Access;
 pub(crate) use access::Apart;
 pub use bits::{BitMut, BitsMut, Enabled, EnabledMut};
 pub use buffers::BufferIndex;
-pub use data::{Entities, Fields};
+pub use data::{Fields, Output, WriteOnly};
 pub use filter::{
     Absent, Changed, Disabled, IgnoreEnabled, IncludeDisabled, OrderChanged, Present, With, Without,
 };
+pub use identity::{Entities, HasComponent};
 pub use matches::Matches;
+pub use named::NamedQuery;
 use selection::Selection;
 pub use stored::StoredQuery;
-use term::Context;
+pub use term::Context;
 pub use term::{InSchema, QueryData, QueryFilter, ReadOnly, Term};
 pub use union::Or;
 pub use visit::{Chunk, ChunkNumber, Chunks, Iter};
@@ -46,7 +51,7 @@ pub type Mask<'a> = Option<&'a [u32]>;
 
 /// The entities of a world that have the data `D` and pass the filter `F`.
 ///
-/// [`QueryData`] and [`QueryFilter`] list the terms. A query that borrows a component twice, once
+/// [`QueryData`](trait@QueryData) and [`QueryFilter`] list the terms. A query that borrows a component twice, once
 /// mutably, fails the build. Entities come archetype by archetype, oldest archetype first, in an
 /// order that depends only on the operations done to the world.
 ///

@@ -89,12 +89,15 @@ pub unsafe trait Term {
 /// | `&T` | there and enabled | [`Ref`](crate::Ref) | [`Slice`](crate::Slice) |
 /// | `&mut T` | there and enabled | [`Mut`](crate::Mut) | [`SliceMut`](crate::SliceMut) |
 /// | [`Fields<_>`](crate::Fields) | there and enabled | a reference per field | a slice per field |
+/// | [`WriteOnly<T>`](crate::WriteOnly) | there and enabled | [`Output`](crate::Output) | [`SliceMut`](crate::SliceMut) |
+/// | [`HasComponent<T>`](crate::HasComponent) | always | whether it is there | the same |
 /// | `Option<_>` | always | `None` if missing or disabled | `None` if missing |
 /// | [`Enabled<T>`](crate::Enabled) | there | `bool` | `&[u32]` |
 /// | [`EnabledMut<T>`](crate::EnabledMut) | there | [`BitMut`](crate::BitMut) | [`BitsMut`](crate::BitsMut) |
 /// | [`Entity`](crate::Entity) | always | `Entity` | [`Entities`](crate::Entities) |
 ///
 /// A tuple of up to 16 terms matches if all of them do, and tuples nest.
+/// [The derive](macro@crate::QueryData) gives the terms of a struct names.
 ///
 /// # Safety
 ///
