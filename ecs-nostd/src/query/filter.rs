@@ -160,7 +160,8 @@ component_filter! {
     /// Of several change filters in a query, one is enough.
     Changed<T: Component>, |_| true;
     change_filter!(|id, chunk| {
-        // SAFETY: the id is of the store's schema, and the query excludes other writers.
+        // SAFETY: the id is of the store's schema. Only a query of the same pair could write the
+        // version, and no query can leave its thread.
         unsafe { chunk.try_column(id).map_or(Version::ZERO, |column| column.version()) }
     });
 }

@@ -55,8 +55,8 @@ pub type Mask<'a> = Option<&'a [u32]>;
 /// mutably, fails the build. Entities come archetype by archetype, oldest archetype first, in an
 /// order that depends only on the operations done to the world.
 ///
-/// Write access stamps the [`Version`] of a column in each chunk that has a
-/// matching entity, whether or not a value changes.
+/// Write access stamps the [`Version`] of a column in each chunk from which it lends
+/// an item or the columns, whether or not a value changes.
 ///
 /// The type names no schema, so a library can take one from any application:
 ///

@@ -6,7 +6,8 @@ use super::{InSchema, Query, QueryData, QueryFilter, Selection};
 use crate::{Entity, Schema, Version, World};
 
 /// A query that is kept between runs, so that its [`Changed`](crate::Changed) filters pass what
-/// has changed since its own last run: everything on the first, and never its own writes.
+/// has changed since its own last run: everything on the first, and not what its own earlier runs
+/// wrote.
 ///
 /// It holds one version and borrows nothing. Use it with one world only: another's versions mean
 /// nothing to it.

@@ -9,7 +9,8 @@ use crate::store::{ArchetypePtr, ChunkPtr};
 /// Passes entities that pass at least one filter of a tuple. Each entity still comes once.
 ///
 /// A branch can be a whole tuple of filters. The options and change filters in it count for that
-/// branch alone, so this is also the union of several queries.
+/// branch alone, so this is also the union of several queries that fetch the same data. That data
+/// is in no branch: [`IgnoreEnabled`](crate::IgnoreEnabled) reaches it only from outside the `Or`.
 ///
 /// ```
 /// # use ecs_nostd::{Component, Entity, Error, Or, With, Without, schema, storage};
