@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::firmware::Goal;
 use crate::process::root;
 
 /// A board that runs under QEMU. Its folder holds its flags and memory map.
@@ -21,6 +22,8 @@ pub struct Board {
     pub swarm_mnemonics: &'static [&'static str],
     /// How many particles its `swarm` holds.
     pub swarm_entities: u32,
+    /// How the model test is built. For speed, it outgrows 256 KB of flash.
+    pub model_goal: Goal,
 }
 
 /// Cortex-M0 with 16 KB of RAM.
@@ -32,6 +35,7 @@ pub const MICROBIT: Board = Board {
     q15_mnemonics: &[],
     swarm_mnemonics: &[],
     swarm_entities: 200,
+    model_goal: Goal::Size,
 };
 
 /// Cortex-M4F.
@@ -43,6 +47,7 @@ pub const QEMU_M4: Board = Board {
     q15_mnemonics: &["smlsd", "qadd16", "ssub16", "sel"],
     swarm_mnemonics: &["vldmia"],
     swarm_entities: 2000,
+    model_goal: Goal::Speed,
 };
 
 /// Cortex-M55 with Helium.
@@ -54,6 +59,7 @@ pub const QEMU_M55: Board = Board {
     q15_mnemonics: &["vqrdmlah.s16", "vqadd.s16", "vpst", "letp"],
     swarm_mnemonics: &["vldrw.u32", "vpst", "letp"],
     swarm_entities: 2000,
+    model_goal: Goal::Speed,
 };
 
 /// Every emulated board.

@@ -206,7 +206,7 @@ fn emulated(checks: &Checks<'_>, board: &'static Board) -> Result<()> {
     })?;
     run("model", &|| {
         has_line(
-            &log(&tests.build("model", Goal::Speed)?)?,
+            &log(&tests.build("model", board.model_goal)?)?,
             "6000 steps agree",
         )
     })?;

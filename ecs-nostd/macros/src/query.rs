@@ -49,16 +49,31 @@ pub fn derive(input: DeriveInput) -> Result<TokenStream> {
             .collect(),
     );
 
-    let [(item, item_struct), (columns, columns_struct)] = [("Item", "entity"), ("Columns", "chunk")].map(|(kind, unit)| {
-        let (name, kind) = (format_ident!("{ident}{kind}"), format_ident!("{kind}"));
-        let doc = format!("What [`{ident}`] gives for one {unit}.");
-        let fields = fields.iter().map(|syn::Field { attrs, vis, ident, ty, .. }| {
-            let docs = attrs.iter().filter(|attribute| attribute.path().is_ident("doc"));
-            quote!(#(#docs)* #vis #ident: <#ty as ::ecs_nostd::QueryData>::#kind<'__a>)
+    let [(item, item_struct), (columns, columns_struct)] =
+        [("Item", "entity"), ("Columns", "chunk")].map(|(kind, unit)| {
+            let (name, kind) = (format_ident!("{ident}{kind}"), format_ident!("{kind}"));
+            let doc = format!("What [`{ident}`] gives for one {unit}.");
+            let fields = fields.iter().map(
+                |syn::Field {
+                     attrs,
+                     vis,
+                     ident,
+                     ty,
+                     ..
+                 }| {
+                    let docs = attrs
+                        .iter()
+                        .filter(|attribute| attribute.path().is_ident("doc"));
+                    quote!(#(#docs)* #vis #ident: <#ty as ::ecs_nostd::QueryData>::#kind<'__a>)
+                },
+            );
+            let declaration = quote! {
+                #[doc = #doc]
+                #[allow(dead_code)]
+                #vis struct #name #lent #bounds { #(#fields),* }
+            };
+            (name, declaration)
         });
-        let declaration = quote!(#[doc = #doc] #[allow(dead_code)] #vis struct #name #lent #bounds { #(#fields),* });
-        (name, declaration)
-    });
 
     let forwarding = forward(ident, &generics);
     Ok(quote! {
@@ -184,7 +199,9 @@ fn forward(ident: &Ident, generics: &Generics) -> TokenStream {
 
         unsafe impl #parameters ::ecs_nostd::ReadOnly for #ident #arguments #reading_bounds {}
 
-        unsafe impl #placed_parameters ::ecs_nostd::InSchema<__Schema> for #ident #arguments #placed_bounds {
+        unsafe impl #placed_parameters ::ecs_nostd::InSchema<__Schema> for #ident #arguments
+        #placed_bounds
+        {
             const IDS: Self::Ids = <#terms as ::ecs_nostd::InSchema<__Schema>>::IDS;
             const ACCESS: #private::Access = <#terms as ::ecs_nostd::InSchema<__Schema>>::ACCESS;
         }

@@ -51,9 +51,9 @@ pub type Mask<'a> = Option<&'a [u32]>;
 
 /// The entities of a world that have the data `D` and pass the filter `F`.
 ///
-/// [`QueryData`](trait@QueryData) and [`QueryFilter`] list the terms. A query that borrows a component twice, once
-/// mutably, fails the build. Entities come archetype by archetype, oldest archetype first, in an
-/// order that depends only on the operations done to the world.
+/// [`QueryData`](trait@QueryData) and [`QueryFilter`] list the terms. A query that borrows a
+/// component twice, once mutably, fails the build. Entities come archetype by archetype, oldest
+/// archetype first, in an order that depends only on the operations done to the world.
 ///
 /// Write access stamps the [`Version`] of a column in each chunk from which it lends
 /// an item or the columns, whether or not a value changes.

@@ -29,10 +29,12 @@ schema! { Desktop: Particles<f32> }
 #[command(name = "swarm", allow_negative_numbers = true)]
 struct Flags {
     /// The number of particles
-    #[arg(long, value_name = "N", default_value_t = 50_000, value_parser = value_parser!(u32).range(1..=5_000_000))]
+    #[arg(long, value_name = "N", default_value_t = 50_000)]
+    #[arg(value_parser = value_parser!(u32).range(1..=5_000_000))]
     entities: u32,
     /// The number of ticks to run
-    #[arg(long, value_name = "N", default_value_t = 400, value_parser = value_parser!(u32).range(1..=1_000_000))]
+    #[arg(long, value_name = "N", default_value_t = 400)]
+    #[arg(value_parser = value_parser!(u32).range(1..=1_000_000))]
     ticks: u32,
     /// The seed of the random numbers
     #[arg(long, value_name = "N", default_value_t = 1)]
