@@ -2,6 +2,8 @@
 
 use core::marker::PhantomData;
 
+use crate::schema::Uses;
+use crate::store::BundleAccess;
 use crate::{Bundle, Config, Schema};
 
 /// The room that a population takes in a world with some [`Config`], as a constant.
@@ -32,6 +34,8 @@ pub struct Budget<S> {
     entities: usize,
     chunks: usize,
     archetypes: usize,
+    edges: usize,
+    shared_values: usize,
     schema: PhantomData<fn() -> S>,
 }
 
@@ -43,12 +47,15 @@ impl<S: Schema> Budget<S> {
             entities: 0,
             chunks: 0,
             archetypes: 0,
+            edges: 0,
+            shared_values: 0,
             schema: PhantomData,
         }
     }
 
     /// Adds up to `count` entities with exactly the components of `B`. Name each set of
-    /// components once, or the figures are too high.
+    /// components once, or the figures are too high. If `B` has shared components, name it once
+    /// for each combination of their values, all of which count as different.
     pub const fn with<B: Bundle<S>>(mut self, count: usize) -> Self {
         if count != 0 {
             let chunks = match self.config.rows_per_chunk::<S, B>() {
@@ -58,16 +65,24 @@ impl<S: Schema> Budget<S> {
             self.entities = self.entities.saturating_add(count);
             self.chunks = self.chunks.saturating_add(chunks);
             self.archetypes += 1;
+            self.shared_values += B::Access::SET.intersection(Uses::<S>::SHARED_IDS).len();
         }
         self
     }
 
-    /// Adds the spare chunk, and its archetype, that `insert` and `remove` may need to move an
-    /// entity to a set of components that has not been added. Between sets that have, and within
-    /// their counts, a move needs nothing more.
+    /// Adds `count` edges, of any relations.
+    pub const fn with_edges(mut self, count: usize) -> Self {
+        self.edges = self.edges.saturating_add(count);
+        self
+    }
+
+    /// Adds the spare chunk, with its archetype and shared values, that `insert` and `remove` may
+    /// need to move an entity to a set of components that has not been added. Between sets that
+    /// have, and within their counts, a move needs nothing more.
     pub const fn with_moves(mut self) -> Self {
         self.chunks = self.chunks.saturating_add(1);
         self.archetypes += 1;
+        self.shared_values += Uses::<S>::SHARED_IDS.len();
         self
     }
 
@@ -79,7 +94,12 @@ impl<S: Schema> Budget<S> {
     /// The [memory](Config::bytes) of the least world that holds it.
     pub const fn bytes(&self) -> usize {
         let least = self.config.entities(self.entities).chunks(self.chunks);
-        least.archetypes(self.archetypes).bytes::<S>()
+        let least = least
+            .archetypes(self.archetypes)
+            .edges(at_least_one(self.edges));
+        least
+            .shared_values(at_least_one(self.shared_values))
+            .bytes::<S>()
     }
 
     /// Whether the configuration is valid, and has room for it in every pool.
@@ -90,7 +110,13 @@ impl<S: Schema> Budget<S> {
         self.entities <= plan.entities as usize
             && self.chunks <= plan.chunks as usize
             && self.archetypes <= plan.archetypes as usize
+            && self.edges <= plan.edges as usize
+            && self.shared_values <= plan.shared_values as usize
     }
+}
+
+const fn at_least_one(count: usize) -> usize {
+    if count == 0 { 1 } else { count }
 }
 
 crate::opaque_format!([S] Budget<S>, "Budget");

@@ -4,7 +4,8 @@ use core::alloc::Layout;
 
 use crate::error::fail_build;
 use crate::geometry::{CHUNK_ALIGN, Demand, Geometry, MAX_CHUNK_BYTES, WIDE_INDICES};
-use crate::store::{Bundle, BundleAccess, element_layouts};
+use crate::schema::Uses;
+use crate::store::{Bundle, BundleAccess, Header, MAX_EDGES, PoolLayout, element_layouts};
 use crate::{Error, Schema};
 
 const DEFAULT_CHUNK_BYTES: usize = 16384;
@@ -12,6 +13,7 @@ const MIN_CHUNK_BYTES: usize = 256;
 const MAX_CHUNKS: usize = u16::MAX as usize;
 const MAX_NARROW_ENTITIES: usize = 1 << 16;
 const MAX_ENTITIES: usize = 1 << 28;
+const MAX_SHARED_VALUES: usize = 1 << 24;
 
 /// The capacities of a world. [`storage!`](crate::storage!) takes the same settings by name.
 ///
@@ -37,6 +39,8 @@ pub struct Config {
     chunk_bytes: usize,
     column_align: Option<usize>,
     archetypes: Option<usize>,
+    edges: usize,
+    shared_values: Option<usize>,
 }
 
 impl Default for Config {
@@ -47,7 +51,7 @@ impl Default for Config {
 
 impl Config {
     /// The defaults. [`chunks`](Self::chunks) and [`entities`](Self::entities) have none, and
-    /// must be set.
+    /// must be set. So must [`edges`](Self::edges), for a schema with relations.
     pub const fn new() -> Self {
         Self {
             chunks: 0,
@@ -55,6 +59,8 @@ impl Config {
             chunk_bytes: DEFAULT_CHUNK_BYTES,
             column_align: None,
             archetypes: None,
+            edges: 0,
+            shared_values: None,
         }
     }
 
@@ -99,13 +105,30 @@ impl Config {
         self
     }
 
+    /// The most edges at once, of all relations together: 1 to 65,535 on Cortex-M, and to
+    /// 268,435,456 elsewhere. A schema without relations ignores it.
+    pub const fn edges(mut self, edges: usize) -> Self {
+        self.edges = edges;
+        self
+    }
+
+    /// The most different values in use at once, of all shared components together: 1 to
+    /// 16,777,216. A schema without shared components ignores it.
+    ///
+    /// The default is always enough: for each shared component, one more than the number of
+    /// archetypes. Each takes the size of the largest shared component.
+    pub const fn shared_values(mut self, values: usize) -> Self {
+        self.shared_values = Some(values);
+        self
+    }
+
     /// How many entities with exactly the components of `B` fit a chunk: 0 if none does, or if
     /// the chunk size or the alignment is invalid.
     pub const fn rows_per_chunk<S: Schema, B: Bundle<S>>(self) -> usize {
         let Ok(geometry) = self.geometry() else {
             return 0;
         };
-        match geometry.rows_of(&B::Access::SET, S::COMPONENTS) {
+        match geometry.rows_of::<S>(&B::Access::SET) {
             Ok(rows) => rows as usize,
             Err(_) => 0,
         }
@@ -164,6 +187,22 @@ impl Config {
             Some(count) if count >= 1 && count <= self.chunks => count,
             Some(_) => return invalid("`archetypes` must be from 1 to the number of chunks"),
         };
+        let edges = match self.edges {
+            _ if !Uses::<S>::RELATIONS => 0,
+            count @ 1..=MAX_EDGES => count,
+            0 => return invalid("a schema with relations needs `edges`"),
+            _ => {
+                return invalid(
+                    "`edges` must be at most 65535 on Cortex-M, and 268435456 elsewhere",
+                );
+            }
+        };
+        let shared_values = match self.shared_values {
+            _ if !Uses::<S>::SHARED => 0,
+            None => (archetypes + 1) * const { Uses::<S>::SHARED_IDS.len() },
+            Some(count @ 1..=MAX_SHARED_VALUES) => count,
+            Some(_) => return invalid("`shared_values` must be from 1 to 16777216"),
+        };
         if let Some((_, error)) = misfit::<S>(geometry) {
             return Err(error);
         }
@@ -171,18 +210,22 @@ impl Config {
         // At least two, so that the hash is never shifted by its whole width.
         let bucket_bits = u32::BITS - ((archetypes as u32 - 1) | 1).leading_zeros();
         let [head, record, bucket, slot] = element_layouts::<S>();
-        // The pools follow each other in order of falling alignment, so none needs padding.
-        let heads = self.chunks as u64 * self.chunk_bytes as u64;
+        // These follow each other in order of falling alignment, so none needs padding.
+        let heads = self.chunks as u64 * self.chunk_bytes as u64 + Header::<S>::BYTES as u64;
         let records = heads + self.chunks as u64 * head.size() as u64;
         let buckets = records + archetypes as u64 * record.size() as u64;
         let slots = buckets + ((bucket.size() as u64) << bucket_bits);
-        let bytes = slots + self.entities as u64 * slot.size() as u64;
+        let end = slots + self.entities as u64 * slot.size() as u64;
+        let (edges, shared_values) = (edges as u32, shared_values as u32);
+        let bytes = PoolLayout::new::<S>(end, edges, shared_values).end;
         match Layout::from_size_align(bytes as usize, CHUNK_ALIGN) {
             Ok(layout) if layout.size() as u64 == bytes => Ok(Plan {
                 geometry,
                 chunks: self.chunks as u32,
                 archetypes: archetypes as u32,
                 entities: self.entities as u32,
+                edges,
+                shared_values,
                 bucket_bits,
                 heads_at: heads as usize,
                 records_at: records as usize,
@@ -218,8 +261,9 @@ const fn invalid<T>(rule: &'static str) -> Result<T, Error> {
 const fn misfit<S: Schema>(geometry: Geometry) -> Option<(&'static str, Error)> {
     let mut rest = S::COMPONENTS;
     while let [component, others @ ..] = rest {
-        let mut demand = Demand::new(geometry);
+        let mut demand = Demand::new::<S>(geometry);
         demand.add(&component.shape);
+        demand.add_chunk_wide(&component.extra);
         if let Err(error) = demand.rows() {
             return Some((component.name, error));
         }
@@ -236,6 +280,8 @@ pub(crate) struct Plan {
     pub chunks: u32,
     pub archetypes: u32,
     pub entities: u32,
+    pub edges: u32,
+    pub shared_values: u32,
     pub bucket_bits: u32,
     pub heads_at: usize,
     pub records_at: usize,

@@ -12,6 +12,16 @@ pub enum Error {
     NoSuchEntity(Entity),
     /// The entity lacks the component of this name.
     MissingComponent(&'static str),
+    /// The world holds no resource of the type with this name.
+    MissingResource(&'static str),
+    /// The entity cannot be instantiated, because the component of this name is not `Clone`.
+    NotClone(&'static str),
+    /// This source has no edge of the relation to the target that was given.
+    NotRelated(Entity),
+    /// The edge would make this entity its own ancestor.
+    Cycle(Entity),
+    /// The chunk's handle is out of date, or the query selects nothing in that chunk.
+    NoSuchChunk,
     /// The entity is alive, but the query does not select it.
     NoMatch(Entity),
     /// The entity was asked for twice at once.
@@ -60,6 +70,10 @@ pub enum Pool {
     Chunks,
     /// Sets of components in use: [`Config::archetypes`](crate::Config::archetypes).
     Archetypes,
+    /// Edges of relations: [`Config::edges`](crate::Config::edges).
+    Edges,
+    /// Values of shared components: [`Config::shared_values`](crate::Config::shared_values).
+    SharedValues,
 }
 
 impl Pool {
@@ -69,6 +83,8 @@ impl Pool {
             Self::Entities => "entities",
             Self::Chunks => "chunks",
             Self::Archetypes => "archetypes",
+            Self::Edges => "edges",
+            Self::SharedValues => "shared_values",
         }
     }
 }
@@ -139,6 +155,11 @@ pub(crate) use message;
 message!([] Error, |error, f, say| match *error {
     Error::NoSuchEntity(entity) => say!(f, "entity {} does not exist", entity),
     Error::MissingComponent(name) => say!(f, "the entity has no `{}`", name),
+    Error::MissingResource(name) => say!(f, "the world has no `{}`", name),
+    Error::NotClone(name) => say!(f, "`{}` is not `Clone`, so it cannot be instantiated", name),
+    Error::NotRelated(entity) => say!(f, "entity {} has no such edge", entity),
+    Error::Cycle(entity) => say!(f, "entity {} would be its own ancestor", entity),
+    Error::NoSuchChunk => say!(f, "the chunk is gone, or does not match"),
     Error::NoMatch(entity) => say!(f, "entity {} does not match the query", entity),
     Error::Repeated(entity) => say!(f, "entity {} is asked for twice", entity),
     Error::NotSingle(count) => say!(f, "the query has {} entities, not one", count),

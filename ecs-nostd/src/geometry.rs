@@ -1,13 +1,14 @@
 //! How many rows fit a chunk, and where its columns go.
 //!
 //! ```text
-//! slot indices | entity bits | for each component: padding, [enabled bits], version, column(s)
+//! slot indices | entity bits | [prefab bits] | per component: padding, [bits], version, column(s)
 //! ```
 //!
-//! A component's bits and version lie right before its values, so one offset finds all three.
+//! A component's bits and version lie right before its values, so one offset finds all three. In
+//! place of columns, a chunk component has its one value, and a shared one the address of its own.
 
 use crate::Error;
-use crate::schema::{ComponentInfo, ComponentSet, Shape};
+use crate::schema::{ComponentSet, Extra, Schema, Shape, Uses};
 
 /// The most rows in a chunk. It bounds the mask that a chunk view keeps on the stack.
 pub const MAX_ROWS: usize = 4096;
@@ -18,6 +19,8 @@ pub(crate) const WIDE_INDICES: bool = !cfg!(all(target_arch = "arm", target_os =
 /// Rows per word of a mask.
 pub(crate) const WORD_BITS: usize = 32;
 pub(crate) const VERSION_BYTES: usize = 8;
+/// The room for an address, which is the same on every target.
+pub(crate) const POINTER_BYTES: usize = 8;
 /// The alignment of every chunk, and so the greatest that a column can have.
 pub(crate) const CHUNK_ALIGN: usize = 64;
 pub(crate) const MAX_CHUNK_BYTES: usize = 65536;
@@ -48,12 +51,13 @@ impl Geometry {
     }
 
     /// Rows per chunk for the entities that have exactly `set`.
-    pub const fn rows_of(self, set: &ComponentSet, all: &[ComponentInfo]) -> Result<u32, Error> {
-        let mut demand = Demand::new(self);
+    pub const fn rows_of<S: Schema>(self, set: &ComponentSet) -> Result<u32, Error> {
+        let (all, mut demand) = (S::COMPONENTS, Demand::new::<S>(self));
         let mut id = 0;
         while id < all.len() {
             if set.contains(id as u8) {
                 demand.add(&all[id].shape);
+                demand.add_chunk_wide(&all[id].extra);
             }
             id += 1;
         }
@@ -65,6 +69,8 @@ impl Geometry {
 /// number of rows in one division, whatever the order of the columns.
 pub(crate) struct Demand {
     geometry: Geometry,
+    /// The columns of bits that every archetype has.
+    marks: u32,
     row_bits: u32,
     fixed_bytes: u32,
     columns: u32,
@@ -73,12 +79,14 @@ pub(crate) struct Demand {
 
 impl Demand {
     #[inline]
-    pub const fn new(geometry: Geometry) -> Self {
+    pub const fn new<S: Schema>(geometry: Geometry) -> Self {
+        let marks = 1 + Uses::<S>::PREFABS as u32;
         Self {
             geometry,
-            row_bits: 8 * geometry.index_bytes() + 1,
-            // Padding after two-byte indices, and the unused end of the entities' last word.
-            fixed_bytes: 2 + 4,
+            marks,
+            row_bits: 8 * geometry.index_bytes() + marks,
+            // Padding after two-byte indices, and the unused end of each last word of bits.
+            fixed_bytes: 2 + 4 * marks,
             columns: 0,
             pad: geometry.pad as u32,
         }
@@ -93,6 +101,12 @@ impl Demand {
         }
         self.columns += shape.columns as u32;
         self.pad |= shape.pad as u32;
+    }
+
+    /// Adds what a component keeps once in each chunk, beside its shape.
+    #[inline]
+    pub const fn add_chunk_wide(&mut self, extra: &Extra) {
+        self.fixed_bytes += extra.chunk_bytes as u32 + (extra.chunk_pad as u32 & !WORD_PAD);
     }
 
     /// Rows per chunk: at least one.
@@ -121,7 +135,7 @@ impl Demand {
             mask_bytes,
             entity_bits,
             pad: self.pad,
-            end: entity_bits + mask_bytes,
+            end: entity_bits + self.marks * mask_bytes,
         })
     }
 }
@@ -152,6 +166,15 @@ impl ChunkLayout {
         let offset = (self.end + bits + VERSION_BYTES as u32 + pad) & !pad;
         let gaps = u32::from(shape.columns).saturating_sub(1) * pad;
         self.end = offset + self.rows * u32::from(shape.row_bytes) + gaps;
+        offset as u16
+    }
+
+    /// [`place`](Self::place) for a component that has one value in each chunk.
+    #[inline]
+    pub fn place_chunk_wide(&mut self, extra: &Extra) -> u16 {
+        let pad = u32::from(extra.chunk_pad) | WORD_PAD;
+        let offset = (self.end + VERSION_BYTES as u32 + pad) & !pad;
+        self.end = offset + u32::from(extra.chunk_bytes);
         offset as u16
     }
 }

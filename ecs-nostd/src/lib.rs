@@ -35,7 +35,11 @@
 //! - Entities with the same set of components form an archetype, whose rows are packed into
 //!   chunks of one size, a column per component or per field.
 //! - A [`Query`] visits them entity by entity, or [`Chunk`] by chunk as aligned slices and a
-//!   [`Mask`].
+//!   [`Mask`]. [`Bulk`] changes all that pass a filter.
+//! - A value can also be [`Shared`] by many entities, belong to [a chunk](ChunkWide), or be the
+//!   world's one [`Resource`].
+//! - A [`Relation`](macro@Relation), such as [`ChildOf`], joins entities by edges.
+//!   [`World::instantiate`] copies a tree of them.
 //!
 //! # Features
 //!
@@ -66,22 +70,27 @@ mod world;
 
 pub use budget::Budget;
 pub use config::Config;
-pub use entity::Entity;
+pub use entity::{Entity, MapEntities};
 pub use error::{Corruption, Error, Pool, Rejected};
 pub use geometry::MAX_ROWS;
-pub use macros::{Component, QueryData, group, schema, storage};
+pub use macros::{Component, QueryData, Relation, group, schema, storage};
 use macros::{for_tuples, opaque_format};
 pub use query::{
-    Absent, BitMut, BitsMut, BufferIndex, Changed, Chunk, ChunkNumber, Chunks, Disabled, Enabled,
-    EnabledMut, Entities, Fields, HasComponent, IgnoreEnabled, InSchema, IncludeDisabled, Iter,
-    Mask, Matches, Or, OrderChanged, Output, Present, Query, QueryData, QueryFilter, ReadOnly,
+    Absent, BitMut, BitsMut, BufferIndex, Bulk, Changed, Chunk, ChunkLinks, ChunkMut, ChunkNumber,
+    Chunks, Disabled, Enabled, EnabledMut, Entities, Fields, HasComponent, IgnoreEnabled, InSchema,
+    IncludeDisabled, IncludePrefabs, Iter, Mask, Matches, OnlyPrefabs, Or, OrderChanged, Output,
+    Present, Query, QueryData, QueryFilter, ReadOnly, Related, RespectWriteGroups, Sharing,
     StoredQuery, Term, With, Without, WriteOnly,
 };
-pub use schema::{Component, Enableable, Group, Has, Includes, MAX_COMPONENTS, Schema};
+pub use schema::{
+    ChildOf, Component, Enableable, Group, Has, Hierarchy, Includes, MAX_COMPONENTS, Member,
+    Prefabs, Relation, Resource, Schema,
+};
 pub use storage::Storage;
 pub use store::{
-    Bundle, ByField, Gathered, GatheredMut, Layout, Mut, Ref, Refs, RefsMut, Slice, SliceMut,
-    Slices, SlicesMut, Spawned, Split, View, Whole,
+    Bundle, ByField, ChunkId, ChunkWide, Gathered, GatheredMut, Layout, Links, Mut, PerChunk,
+    RawColumn, Ref, Refs, RefsMut, Shared, Slice, SliceMut, Slices, SlicesMut, Spawned, Split,
+    View, Whole,
 };
 pub use usage::{ArchetypeUsage, PoolUsage, Usage};
 pub use version::Version;
@@ -91,7 +100,10 @@ pub use world::World;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::query::{Access, Context, NamedQuery};
-    pub use crate::schema::{ComponentInfo, Shape, base, concat, count, member, shapes};
+    pub use crate::schema::{
+        Cloner, ComponentInfo, ComponentSet, Copier, Extra, NoClone, Shape, WriteGroups, base,
+        concat, copiers, count, extra_count, extras, member, names, shapes, signature_words,
+    };
     pub use crate::store::{
         ArchetypePtr, ChunkPtr, Column, Region, StaticRegion, Taken, field_layout, read_field,
         region_bytes, view_field, write_field,

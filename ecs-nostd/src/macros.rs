@@ -8,7 +8,15 @@
 /// | --- | --- |
 /// | `enableable` | Each entity gets a bit that hides the component from queries. |
 /// | `by_field` | One column per field, for a `Copy` struct. See [`ByField`](crate::ByField). |
+/// | `shared` | One value for many entities, for a `Copy + PartialEq` type. See [`Shared`](crate::Shared). |
+/// | `per_chunk` | One value for each chunk, for a `Copy + Default` type. See [`ChunkWide`](crate::ChunkWide). |
+/// | `write_group(A, ..)` | It joins the write group of each. See [`RespectWriteGroups`](crate::RespectWriteGroups). |
+/// | `clone` | For a generic type: it is a component only where it is `Clone`. |
 /// | `group = G` | It reaches a schema through the [`group!`] `G`. |
+///
+/// A component can be [instantiated](crate::World::instantiate) if it is `Clone`: a generic one,
+/// if its bounds prove that, or by the option `clone`. `#[entities]` on a field whose type is
+/// [`MapEntities`](crate::MapEntities) makes the handles in it follow the copies.
 ///
 /// ```
 /// use ecs_nostd::{Component, SlicesMut};
@@ -57,6 +65,34 @@ pub use ecs_nostd_macros::Component;
 /// # Ok::<(), Error>(())
 /// ```
 pub use ecs_nostd_macros::QueryData;
+/// Makes a `Copy` type a [`Relation`](trait@crate::Relation): see
+/// [`World::relate`](crate::World::relate). A source can have any number of targets, unless
+/// `#[relation(..)]` says otherwise:
+///
+/// | Option | Effect |
+/// | --- | --- |
+/// | `exclusive` | A source has at most one target: a new one replaces the old. |
+/// | `hierarchy` | Exclusive, and a cycle is refused. It has ancestors and descendants. |
+/// | `despawn_sources` | Despawning a target despawns its sources. |
+/// | `group = G` | It reaches a schema through the [`group!`] `G`. |
+///
+/// ```
+/// # use ecs_nostd::{Error, Relation, schema, storage};
+/// #[derive(Relation, Clone, Copy)]
+/// #[relation(exclusive, despawn_sources)]
+/// struct HomesOn;
+///
+/// # schema! { Game: HomesOn }
+/// # storage! { static STORE: Game, chunks = 1, entities = 8, edges = 8 }
+/// # let mut world = STORE.take()?;
+/// let (missile, ship, flare) = (world.spawn(())?, world.spawn(())?, world.spawn(())?);
+/// world.relate(missile, HomesOn, ship)?;
+/// world.relate(missile, HomesOn, flare)?;
+/// world.despawn(flare)?;
+/// assert!(world.entities().iter().eq([ship]));
+/// # Ok::<(), Error>(())
+/// ```
+pub use ecs_nostd_macros::Relation;
 /// Declares a [`Group`](crate::Group): a library's components under one name, which a schema
 /// lists in their place. Each of them names the group in turn, so the components of a generic
 /// group take its parameters, with its bounds.
@@ -82,8 +118,8 @@ pub use ecs_nostd_macros::QueryData;
 /// ecs_nostd::schema! { Game: Player, physics::Physics<f32> }
 /// ```
 pub use ecs_nostd_macros::group;
-/// Declares a [`Schema`](crate::Schema): a type that stands for a list of at most 256 components,
-/// named one by one or by [`group!`]. A component can be in any number of schemas.
+/// Declares a [`Schema`](crate::Schema): a type that stands for a list of at most 256
+/// [members](crate::Member), named one by one or by [`group!`]. Each can be in any number of schemas.
 ///
 /// Like a group, it takes docs, `cfg`, `deprecated` and lint levels, but no other attribute.
 ///

@@ -28,16 +28,30 @@ pub struct Usage {
     pub chunks: PoolUsage,
     /// Archetypes.
     pub archetypes: PoolUsage,
+    /// Edges, if the schema has relations.
+    pub edges: Option<PoolUsage>,
+    /// Values of shared components, if the schema has any.
+    pub shared_values: Option<PoolUsage>,
 }
 
 message!([] PoolUsage, |pool, f, say| say!(f, "{} of {} (peak {})", pool.used, pool.limit, pool.peak));
 message!([] Usage, |usage, f, say| say!(
     f,
-    "entities {}, chunks {}, archetypes {}",
+    "entities {}, chunks {}, archetypes {}{}{}",
     usage.entities,
     usage.chunks,
-    usage.archetypes
+    usage.archetypes,
+    OptionalPool(", edges ", usage.edges),
+    OptionalPool(", shared values ", usage.shared_values)
 ));
+
+/// A pool after its label, or nothing.
+struct OptionalPool(&'static str, Option<PoolUsage>);
+
+message!([] OptionalPool, |pool, f, say| match pool.1 {
+    Some(usage) => say!(f, "{}{}", pool.0, usage),
+    None => say!(f, ""),
+});
 
 /// How one archetype fills its chunks: see [`World::archetypes`](crate::World::archetypes).
 pub struct ArchetypeUsage<S: Schema> {
@@ -55,9 +69,9 @@ pub struct ArchetypeUsage<S: Schema> {
 impl<S: Schema> ArchetypeUsage<S> {
     /// The names of its components, in the order of the schema.
     pub fn components(&self) -> impl Iterator<Item = &'static str> {
-        let all = S::COMPONENTS.iter().zip(0..=u8::MAX);
+        let all = S::NAMES.iter().zip(0..=u8::MAX);
         all.filter(|&(_, id)| self.signature.has(id))
-            .map(|(component, _)| component.name)
+            .map(|(&name, _)| name)
     }
 }
 

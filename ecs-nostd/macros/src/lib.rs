@@ -6,15 +6,24 @@
 )]
 
 mod component;
+mod entities;
+mod fields;
 mod list;
+mod member;
 mod query;
+mod relation;
 mod storage;
 
 use proc_macro::TokenStream;
 
-#[proc_macro_derive(Component, attributes(component))]
+#[proc_macro_derive(Component, attributes(component, entities))]
 pub fn component(input: TokenStream) -> TokenStream {
     expand(input, component::derive)
+}
+
+#[proc_macro_derive(Relation, attributes(relation))]
+pub fn relation(input: TokenStream) -> TokenStream {
+    expand(input, relation::derive)
 }
 
 #[proc_macro_derive(QueryData)]

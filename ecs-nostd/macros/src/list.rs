@@ -9,7 +9,7 @@ use quote::{quote, quote_spanned};
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Attribute, Error, Generics, Ident, Result, Token, Type, Visibility};
+use syn::{Attribute, Error, Generics, Ident, Result, Token, Type, Visibility, parse_quote};
 
 /// Attributes that cannot replace the struct. `cfg` goes on the impls too.
 const ATTRIBUTES: [&str; 8] = [
@@ -108,12 +108,19 @@ pub fn schema(list: List) -> Result<TokenStream> {
     let this = quote!(<#name as ::ecs_nostd::Schema>);
     let count = quote!({ #private::count(#this::GROUPS) });
     let positions = list.positions(|index| quote!(#private::base(#this::GROUPS, #index)));
+    let write_groups = list.entries.iter();
+    let write_groups = write_groups.map(|entry| quote_spanned!(entry.span()=> <#entry as ::ecs_nostd::__private::WriteGroups<#name>>::SETS));
     Ok(list.declare(quote! {
         unsafe impl ::ecs_nostd::Schema for #name {
-            type Signature = [::core::primitive::u32; ::core::primitive::usize::div_ceil(#count, 32)];
+            type Signature = [::core::primitive::u32; #private::signature_words(#this::GROUPS)];
             const GROUPS: &'static [&'static [#private::ComponentInfo]] = &[#(#groups),*];
             const COMPONENTS: &'static [#private::ComponentInfo] = &#private::concat::<#count>(#this::GROUPS);
             const SHAPES: &'static [#private::Shape] = &#private::shapes::<#count>(#this::COMPONENTS);
+            const NAMES: &'static [&'static ::core::primitive::str] = &#private::names::<#count>(#this::COMPONENTS);
+            const COPIERS: &'static [#private::Copier] = &#private::copiers::<#count>(#this::COMPONENTS);
+            const EXTRAS: &'static [#private::Extra] =
+                &#private::extras::<{ #private::extra_count(#this::COMPONENTS) }>(#this::COMPONENTS);
+            const WRITE_GROUPS: &'static [&'static [#private::ComponentSet]] = &[#(#write_groups),*];
         }
 
         #positions
@@ -128,10 +135,23 @@ pub fn group(list: List) -> Result<TokenStream> {
         |entry| quote_spanned!(entry.span()=> ::ecs_nostd::__private::member::<Self, #entry>()),
     );
 
+    // This impl is safe, so it does no harm that an entry could name its parameter.
+    let mut placed = list.generics.clone();
+    placed.params.push(parse_quote!(__Schema));
+    let (placed_parameters, _, _) = placed.split_for_impl();
+    let write_groups = quote!(::ecs_nostd::__private::WriteGroups<__Schema>);
+    let entries = &list.entries;
+
     let positions = list.positions(|index| quote!(#index));
     Ok(list.declare(quote! {
         unsafe impl #parameters ::ecs_nostd::Group for #name #arguments {
             const COMPONENTS: &'static [::ecs_nostd::__private::ComponentInfo] = &[#(#members),*];
+        }
+
+        #[allow(private_bounds)]
+        impl #placed_parameters #write_groups for #name #arguments where #(#entries: #write_groups),* {
+            const SETS: &'static [::ecs_nostd::__private::ComponentSet] =
+                &[#(<#entries as #write_groups>::SETS[0]),*];
         }
 
         #positions

@@ -6,12 +6,14 @@ use syn::parse::{Parse, ParseStream};
 use syn::{Attribute, Error, Expr, Ident, LitStr, Result, Token, Type, Visibility};
 
 /// The methods of `Config`.
-const SETTINGS: [&str; 5] = [
+const SETTINGS: [&str; 7] = [
     "chunks",
     "entities",
     "chunk_bytes",
     "column_align",
     "archetypes",
+    "edges",
+    "shared_values",
 ];
 
 /// `#[attributes] pub static NAME: Schema, key = value, key = value`

@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use super::InSchema;
 use crate::Schema;
 use crate::error::fail_build;
-use crate::schema::ComponentSet;
+use crate::schema::{ComponentSet, Kind};
 
 /// What a term lends out. A component's values and its bits are borrowed apart.
 #[derive(Clone, Copy, Debug)]
@@ -15,6 +15,10 @@ pub struct Access {
     /// The components whose bits it may read to find its rows. That is no borrow, since it never
     /// happens while the same query lends them.
     tested: ComponentSet,
+    /// Every component that it mentions.
+    named: ComponentSet,
+    /// Whether it also tests the [`overriders`](Self::overriders) of its whole query.
+    respects_write_groups: bool,
 }
 
 impl Access {
@@ -22,13 +26,27 @@ impl Access {
         values: Borrows::NONE,
         bits: Borrows::NONE,
         tested: ComponentSet::EMPTY,
+        named: ComponentSet::EMPTY,
+        respects_write_groups: false,
     };
+    pub(super) const WRITE_GROUPS: Self = Self {
+        respects_write_groups: true,
+        ..Self::NONE
+    };
+
+    pub(super) const fn names(id: u8) -> Self {
+        let named = ComponentSet::of(id);
+        Self {
+            named,
+            ..Self::NONE
+        }
+    }
 
     pub(super) const fn tests(id: u8) -> Self {
         let tested = ComponentSet::of(id);
         Self {
             tested,
-            ..Self::NONE
+            ..Self::names(id)
         }
     }
 
@@ -37,6 +55,24 @@ impl Access {
         Self {
             values,
             ..Self::tests(id)
+        }
+    }
+
+    /// [`values`](Self::values) that are lent row by row. Fails the build if that would lend one
+    /// value mutably to several rows.
+    #[track_caller]
+    pub(super) const fn rows<S: Schema>(id: u8, mutable: bool) -> Self {
+        let name = S::NAMES[id as usize];
+        match S::SHAPES[id as usize].kind {
+            Kind::Shared if mutable => {
+                fail_build(&["`", name, "` is shared, so it is changed with `insert`"])
+            }
+            Kind::PerChunk if mutable => fail_build(&[
+                "a query writes a chunk component with `ChunkMut<",
+                name,
+                ">`",
+            ]),
+            _ => Self::values(id, mutable),
         }
     }
 
@@ -56,9 +92,33 @@ impl Access {
             all.values = all.values.and::<S>(&part.values, "`");
             all.bits = all.bits.and::<S>(&part.bits, "the enabled bits of `");
             all.tested = all.tested.union(part.tested);
+            all.named = all.named.union(part.named);
+            all.respects_write_groups |= part.respects_write_groups;
             parts = others;
         }
         all
+    }
+
+    /// For the access of a whole query, the components that keep an entity from it.
+    pub(super) const fn overriders<S: Schema>(&self) -> ComponentSet {
+        let written = self.values.mutable.union(self.bits.mutable);
+        let read = self.values.any.union(self.bits.any).without(written);
+        let (mut overriders, mut entries, mut id) = (ComponentSet::EMPTY, S::WRITE_GROUPS, 0);
+        while self.respects_write_groups
+            && let [entry, later @ ..] = entries
+        {
+            let mut members = *entry;
+            while id < S::SHAPES.len()
+                && let [groups, others @ ..] = members
+            {
+                if groups.first_common(&written).is_some() && groups.first_common(&read).is_none() {
+                    overriders = overriders.with(id as u8);
+                }
+                (members, id) = (others, id + 1);
+            }
+            entries = later;
+        }
+        overriders.without(self.named)
     }
 }
 
@@ -72,8 +132,12 @@ impl<S: Schema, A: InSchema<S>, B: InSchema<S>> Apart<S, A, B> {
         let clashes = [
             a.values.mutable.first_common(&b.values.any),
             b.values.mutable.first_common(&a.values.any),
-            a.bits.mutable.first_common(&b.tested),
-            b.bits.mutable.first_common(&a.tested),
+            a.bits
+                .mutable
+                .first_common(&b.tested.union(b.overriders::<S>())),
+            b.bits
+                .mutable
+                .first_common(&a.tested.union(a.overriders::<S>())),
         ];
         if let [Some(id), ..] | [_, Some(id), ..] | [.., Some(id), _] | [.., Some(id)] = clashes {
             fail_build(&[

@@ -2,7 +2,7 @@
 //! anything, to it or to the world.
 
 use super::{Query, QueryData, QueryFilter};
-use crate::{Component, Entity, Error};
+use crate::{ChunkId, Component, Entity, Error};
 
 /// A component that gives its entity a place in an outside buffer, such as an ADC channel or the
 /// position of an LED. Rows move, so a row's own index cannot do that.
@@ -45,6 +45,35 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         let mut places = buffer.iter_mut();
         self.0
             .each_entity(|entity| places.next().into_iter().for_each(|place| *place = entity));
+        Ok(buffer.get(..count).unwrap_or_default())
+    }
+
+    /// Copies the handles of its chunks into `buffer`, and returns that part. It stamps nothing.
+    /// [`chunk`](Self::chunk) opens one, in this query or another.
+    ///
+    /// ```
+    /// # use ecs_nostd::{ChunkId, Component, Error, schema, storage};
+    /// # #[derive(Component)] struct Led([u8; 3]);
+    /// # schema! { Strip: Led }
+    /// # storage! { static STORE: Strip, chunks = 4, chunk_bytes = 256, entities = 99 }
+    /// # let mut world = STORE.take()?;
+    /// world.spawn_batch((0..99).map(|_| Led([0; 3])))?;
+    /// let mut buffer = [ChunkId::PLACEHOLDER; 4];
+    /// let chunks = world.view::<&Led>().copy_chunks(&mut buffer)?;
+    /// assert_eq!(chunks.len(), 3);
+    /// assert_eq!(world.query::<&mut Led>().chunk(chunks[2])?.len(), 7);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::BufferTooShort`].
+    pub fn copy_chunks<'b>(&self, buffer: &'b mut [ChunkId]) -> Result<&'b [ChunkId], Error> {
+        let count = require(self.0.chunk_ids().count(), buffer.len())?;
+        self.0
+            .chunk_ids()
+            .zip(&mut *buffer)
+            .for_each(|(id, place)| *place = id);
         Ok(buffer.get(..count).unwrap_or_default())
     }
 

@@ -123,7 +123,7 @@ macro_rules! value_term {
         $term:ty, [$($bound:tt)*], writes = $writes:literal,
         $item:ty = $get:path, $columns:ty = $slice:path
     ) => {
-        enabled_term!($term, [$($bound)*], Access::values(S::ID, $writes));
+        enabled_term!($term, [$($bound)*], Access::rows::<S>(S::ID, $writes));
 
         // SAFETY: it lends the values of `T` in the rows asked for, mutably only if it says so.
         unsafe impl<T: $($bound)*> QueryData for $term {

@@ -91,6 +91,7 @@ macro_rules! stateless {
         unsafe fn state(_: Self::Ids, _: ChunkPtr, _: Context) {}
     };
 }
+pub(super) use stateless;
 
 /// The rest of a change filter's [`Term`], whose state says whether the chunk has changed.
 macro_rules! change_filter {
@@ -194,45 +195,10 @@ macro_rules! plain_filter {
         }
     };
 }
+pub(super) use plain_filter;
 
 plain_filter! {
     /// A change filter like [`Changed`], which passes the chunks where a row came or went.
     OrderChanged;
     change_filter!(|(), chunk| chunk.order_version());
-}
-
-plain_filter! {
-    /// Also passes entities that are [disabled](crate::World::set_entity_enabled) as a whole.
-    IncludeDisabled;
-    stateless!();
-
-    #[inline(always)]
-    unsafe fn reveals((): (), _: usize, _: bool) -> u32 {
-        u32::MAX
-    }
-}
-
-plain_filter! {
-    /// Makes the query look at no component's bit. `&T`, `&mut T`, `With` and `Disabled` then ask
-    /// only that the component is there, and `Without` of an enableable one refuses nothing.
-    /// `Option<_>` still gives `None` for a disabled one, and disabled entities stay hidden.
-    ///
-    /// ```
-    /// # use ecs_nostd::{Component, Error, IgnoreEnabled, schema, storage};
-    /// #[derive(Component)]
-    /// #[component(enableable)]
-    /// struct Gain(u8);
-    ///
-    /// # schema! { Mixer: Gain }
-    /// # storage! { static STORE: Mixer, chunks = 1, entities = 8 }
-    /// # let mut world = STORE.take()?;
-    /// let muted = world.spawn(Gain(3))?;
-    /// world.set_enabled::<Gain>(muted, false)?;
-    /// world.query_filtered::<&mut Gain, IgnoreEnabled>().for_each(|gain| gain.0 = 0);
-    /// assert_eq!(world.get::<Gain>(muted)?.0, 0);
-    /// # Ok::<(), Error>(())
-    /// ```
-    IgnoreEnabled;
-    stateless!();
-    const IGNORES_BITS: bool = true;
 }

@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use super::{Context, InSchema, QueryData, ReadOnly, Term};
+use super::{Access, Context, InSchema, QueryData, ReadOnly, Term};
 use crate::store::{ArchetypePtr, ChunkPtr, SlotColumn, SlotTable};
 use crate::{Component, Entity, Has, Schema};
 
@@ -18,7 +18,7 @@ unsafe impl Term for Entity {
 
     #[inline(always)]
     unsafe fn state((): (), chunk: ChunkPtr, context: Context) -> Self::State {
-        (chunk.slots(), context.slots)
+        (chunk.slots(), context.locator.slots())
     }
 }
 
@@ -124,4 +124,5 @@ unsafe impl<T: Component> ReadOnly for HasComponent<T> {}
 // SAFETY: `Has` vouches for the id, and no value or bit is touched.
 unsafe impl<S: Has<T>, T: Component> InSchema<S> for HasComponent<T> {
     const IDS: u8 = S::ID;
+    const ACCESS: Access = Access::names(S::ID);
 }

@@ -5,6 +5,10 @@ mod access;
 mod bits;
 mod buffers;
 #[allow(unsafe_code)]
+mod bulk;
+#[allow(unsafe_code)]
+mod chunk_wide;
+#[allow(unsafe_code)]
 mod data;
 #[allow(unsafe_code)]
 mod filter;
@@ -12,6 +16,10 @@ mod filter;
 mod identity;
 mod matches;
 mod named;
+#[allow(unsafe_code)]
+mod options;
+#[allow(unsafe_code)]
+mod related;
 #[allow(unsafe_code)]
 mod scan;
 #[allow(unsafe_code)]
@@ -28,13 +36,18 @@ pub use access::Access;
 pub(crate) use access::Apart;
 pub use bits::{BitMut, BitsMut, Enabled, EnabledMut};
 pub use buffers::BufferIndex;
+pub use bulk::Bulk;
+use chunk_wide::HasSharing;
+pub use chunk_wide::{ChunkMut, Sharing};
 pub use data::{Fields, Output, WriteOnly};
-pub use filter::{
-    Absent, Changed, Disabled, IgnoreEnabled, IncludeDisabled, OrderChanged, Present, With, Without,
-};
+pub use filter::{Absent, Changed, Disabled, OrderChanged, Present, With, Without};
 pub use identity::{Entities, HasComponent};
 pub use matches::Matches;
 pub use named::NamedQuery;
+pub use options::{
+    IgnoreEnabled, IncludeDisabled, IncludePrefabs, OnlyPrefabs, RespectWriteGroups,
+};
+pub use related::{ChunkLinks, Related};
 use selection::Selection;
 pub use stored::StoredQuery;
 pub use term::Context;
@@ -43,7 +56,7 @@ pub use union::Or;
 pub use visit::{Chunk, ChunkNumber, Chunks, Iter};
 
 use crate::store::Store;
-use crate::{Entity, Error, Schema, Version};
+use crate::{ChunkId, Entity, Error, Has, Resource, Schema, Version};
 
 /// Which rows of a chunk match: all if `None`, else row `i` if bit `i % 32` of word `i / 32` is
 /// set. The kernels of `ecs-kernels` take it as it is.
@@ -116,6 +129,17 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         (Self(first), Query(second))
     }
 
+    #[inline(always)]
+    pub(crate) fn with_resource<S, T: 'static>(store: &'w mut Store<S>) -> (&'w mut Option<T>, Self)
+    where
+        S: Has<Resource<T>>,
+        D: InSchema<S>,
+        F: InSchema<S>,
+    {
+        let (resource, selection) = Selection::with_resource(store);
+        (resource, Self(selection))
+    }
+
     /// Calls `visit` for each entity. This is the fastest way to visit them one by one.
     #[inline(always)]
     pub fn for_each<'q>(&'q mut self, mut visit: impl FnMut(D::Item<'q>)) {
@@ -154,6 +178,16 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     #[inline(always)]
     pub fn chunks(&mut self) -> Chunks<'_, D, F> {
         self.0.reborrow().into_chunks()
+    }
+
+    /// One of its chunks, by its [handle](Self::copy_chunks).
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchChunk`].
+    #[inline]
+    pub fn chunk(&mut self, id: ChunkId) -> Result<Chunk<'_, D, F>, Error> {
+        self.0.reborrow().into_chunk(id)
     }
 
     /// The number of entities, counted a word of bits at a time. It stamps nothing.
@@ -244,6 +278,16 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     #[inline(always)]
     pub fn since(self, version: Version) -> Self {
         Self(self.0.since(version))
+    }
+
+    /// Gives its filter [`Sharing<T>`] the value to pass. Call it once for each such filter. The
+    /// value is compared once for each archetype.
+    #[inline(always)]
+    pub fn sharing<T, At>(self, value: &'w T) -> Self
+    where
+        F: HasSharing<T, At>,
+    {
+        Self(self.0.sharing(value))
     }
 }
 

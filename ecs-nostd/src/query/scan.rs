@@ -1,5 +1,6 @@
 //! Walking the chunks that a query selects, and working out which of their rows match.
 
+use super::options::Marks;
 use super::{Context, QueryData, QueryFilter};
 use crate::Version;
 use crate::geometry::WORD_BITS;
@@ -59,6 +60,7 @@ impl<D: QueryData, F: QueryFilter> Cursor<D, F> {
             filter,
             since,
             version,
+            has_prefabs: self.context.has_prefabs,
         })
     }
 
@@ -85,6 +87,7 @@ pub(super) struct Scan<D: QueryData, F: QueryFilter> {
     /// What the change filters compare with.
     pub since: Version,
     pub version: Version,
+    pub has_prefabs: bool,
 }
 
 impl<D: QueryData, F: QueryFilter> Scan<D, F> {
@@ -105,9 +108,17 @@ impl<D: QueryData, F: QueryFilter> Scan<D, F> {
         // SAFETY: the caller's promise. A `&mut` to bits lives only within `BitsMut::update`,
         // which borrows the one view of this chunk.
         unsafe {
-            let (data, filter, ignore_bits) = (self.data, self.filter, F::IGNORES_BITS);
+            let (data, filter, ignore_bits) = (self.data, self.filter, F::OPTIONS.ignore_bits);
             let word = D::word(data, row, ignore_bits) & F::word(filter, row, ignore_bits);
-            let visible = entities.word(row).get() | F::reveals(filter, row, ignore_bits);
+            let marks = Marks {
+                enabled: entities.word(row).get(),
+                ordinary: if self.has_prefabs {
+                    self.chunk.prefab_bits().word(row).get()
+                } else {
+                    u32::MAX
+                },
+            };
+            let visible = F::OPTIONS.show(marks) | F::reveals(filter, row, F::OPTIONS, marks);
             word & visible & used_bits(self.len - row)
         }
     }

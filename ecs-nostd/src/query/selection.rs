@@ -1,17 +1,20 @@
 //! A query's borrow of its store, and what it can answer without a visit.
 
 use core::marker::PhantomData;
+use core::ptr::NonNull;
 
+use super::chunk_wide::HasSharing;
+use super::options::OverridersOf;
 use super::scan::{Cursor, Scan, pop_lowest};
 use super::{Apart, Context, InSchema, QueryData, QueryFilter, ReadOnly};
 use crate::geometry::WORD_BITS;
-use crate::store::{Locator, Row, Store, bit};
-use crate::{Component, Entity, Error, Schema, Version};
+use crate::schema::Uses;
+use crate::store::{Row, Store, bit};
+use crate::{ChunkId, Component, Entity, Error, Has, Resource, Schema, Version};
 
 /// A store's chunks, with the right to access them as `D` does for `'w`.
 pub(super) struct Selection<'w, D: QueryData, F: QueryFilter> {
     pub cursor: Cursor<D, F>,
-    locator: Locator,
     store: PhantomData<&'w mut ()>,
 }
 
@@ -46,7 +49,9 @@ impl<'w, D: QueryData, F: QueryFilter> Selection<'w, D, F> {
         let cursor = Cursor {
             ids: (D::IDS, F::IDS),
             context: Context {
-                slots: store.slot_table(),
+                locator: store.locator(),
+                has_prefabs: Uses::<S>::PREFABS,
+                overriders: OverridersOf::<S, (D, F)>::ANY,
                 since: Version::ZERO,
             },
             version: store.version(),
@@ -55,7 +60,6 @@ impl<'w, D: QueryData, F: QueryFilter> Selection<'w, D, F> {
         };
         Self {
             cursor,
-            locator: store.locator(),
             store: PhantomData,
         }
     }
@@ -71,6 +75,20 @@ impl<'w, D: QueryData, F: QueryFilter> Selection<'w, D, F> {
     {
         const { Apart::<S, (D, F), (E, G)>::PROOF };
         (Self::unchecked(store), Selection::unchecked(store))
+    }
+
+    #[inline(always)]
+    pub fn with_resource<S, T: 'static>(store: &'w mut Store<S>) -> (&'w mut Option<T>, Self)
+    where
+        S: Has<Resource<T>>,
+        D: InSchema<S>,
+        F: InSchema<S>,
+    {
+        // SAFETY: the store is borrowed mutably for `'w`, and no query reaches a resource.
+        (
+            unsafe { store.resource_at().as_mut() },
+            Self::unchecked(store),
+        )
     }
 
     /// A run of a query that last ran at `last_run`, which this updates. Its writes get a version
@@ -109,6 +127,15 @@ impl<'w, D: QueryData, F: QueryFilter> Selection<'w, D, F> {
     }
 
     #[inline(always)]
+    pub fn sharing<T, At>(mut self, value: &'w T) -> Self
+    where
+        F: HasSharing<T, At>,
+    {
+        *F::value(&mut self.cursor.ids.1) = Some(NonNull::from_ref(value));
+        self
+    }
+
+    #[inline(always)]
     pub fn reborrow(&mut self) -> Selection<'_, D, F> {
         let cursor = Cursor { ..self.cursor };
         Selection { cursor, ..*self }
@@ -133,7 +160,7 @@ impl<'w, D: QueryData, F: QueryFilter> Selection<'w, D, F> {
         };
         Selection {
             cursor,
-            locator: self.locator,
+
             store: PhantomData,
         }
     }
@@ -152,9 +179,18 @@ impl<'w, D: QueryData, F: QueryFilter> Selection<'w, D, F> {
 
     #[inline]
     pub fn each_entity(&self, mut visit: impl FnMut(Entity)) {
-        let slots = self.cursor.context.slots;
+        let slots = self.cursor.context.locator.slots();
         // SAFETY: the row is in use, so its slot is.
         self.each_row(|scan, row| visit(unsafe { slots.entity(scan.chunk.slots().get(row)) }));
+    }
+
+    /// The handle of each chunk that has a matching row.
+    #[inline]
+    pub fn chunk_ids(&self) -> impl Iterator<Item = ChunkId> {
+        let slots = self.cursor.context.locator.slots();
+        let scans = self.scans().filter(Scan::has_match);
+        // SAFETY: the chunk is in use.
+        scans.map(move |scan| unsafe { ChunkId::of(scan.chunk, slots) })
     }
 
     #[inline(always)]
@@ -182,7 +218,7 @@ impl<'w, D: QueryData, F: QueryFilter> Selection<'w, D, F> {
     #[inline]
     fn find(&self, entity: Entity) -> Result<(Scan<D, F>, usize), Error> {
         // SAFETY: the store is borrowed.
-        let Row { chunk, index } = unsafe { self.locator.locate(entity) }?;
+        let Row { chunk, index } = unsafe { self.cursor.context.locator.locate(entity) }?;
         let matches = self.cursor.matches(chunk.archetype());
         // SAFETY: the archetype matches, and the word is that of a row in use.
         let scan = matches

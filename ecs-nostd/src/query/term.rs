@@ -6,13 +6,17 @@
 use core::any::TypeId;
 
 use super::Access;
-use crate::store::{ArchetypePtr, ChunkPtr, SlotTable};
+use super::options::{Marks, Options, Overriders};
+use crate::store::{ArchetypePtr, ChunkPtr, Locator};
 use crate::{Schema, Version};
 
 /// What a term may need beside its chunk.
 #[derive(Clone, Copy)]
 pub struct Context {
-    pub(super) slots: SlotTable,
+    pub(super) locator: Locator,
+    /// Whether chunks have prefab bits.
+    pub(super) has_prefabs: bool,
+    pub(super) overriders: Option<&'static Overriders>,
     /// Change filters pass what is newer than this.
     pub(super) since: Version,
 }
@@ -39,9 +43,9 @@ pub unsafe trait Term {
     /// What it keeps while one chunk is visited.
     #[doc(hidden)]
     type State: Copy;
-    /// Whether it has the option that ignores the bits of components.
+    /// The options that it sets for its whole query, or for its branch of a union.
     #[doc(hidden)]
-    const IGNORES_BITS: bool = false;
+    const OPTIONS: Options = Options::NONE;
     /// Whether it has a change filter.
     #[doc(hidden)]
     const FILTERS_CHANGES: bool = false;
@@ -67,10 +71,10 @@ pub unsafe trait Term {
         u32::MAX
     }
 
-    /// Which rows of that word it wants even if their entity is disabled.
+    /// Which rows of that word a branch of it shows, by options beside those around it.
     #[doc(hidden)]
     #[inline(always)]
-    unsafe fn reveals(_state: Self::State, _row: usize, _ignore_bits: bool) -> u32 {
+    unsafe fn reveals(_state: Self::State, _row: usize, _around: Options, _marks: Marks) -> u32 {
         0
     }
 
@@ -95,6 +99,8 @@ pub unsafe trait Term {
 /// | [`Enabled<T>`](crate::Enabled) | there | `bool` | `&[u32]` |
 /// | [`EnabledMut<T>`](crate::EnabledMut) | there | [`BitMut`](crate::BitMut) | [`BitsMut`](crate::BitsMut) |
 /// | [`Entity`](crate::Entity) | always | `Entity` | [`Entities`](crate::Entities) |
+/// | [`ChunkMut<T>`](crate::ChunkMut) | there | `&Cell<T>` | `&mut T` |
+/// | [`Related<R>`](crate::Related) | always | [`Links`](crate::Links) | [`ChunkLinks`](crate::ChunkLinks) |
 ///
 /// A tuple of up to 16 terms matches if all of them do, and tuples nest.
 /// [The derive](macro@crate::QueryData) gives the terms of a struct names.
@@ -159,11 +165,14 @@ pub unsafe trait ReadOnly: QueryData {}
 /// | [`Disabled<T>`](crate::Disabled) | `T` is there and disabled |
 /// | [`Present<T>`](crate::Present), [`Absent<T>`](crate::Absent) | `T` is there, or is not, whatever its bit |
 /// | [`Changed<T>`](crate::Changed), [`OrderChanged`](crate::OrderChanged) | the chunk has changed in that way |
+/// | [`Sharing<T>`](crate::Sharing) | the shared `T` has a given value |
+/// | [`OnlyPrefabs`](crate::OnlyPrefabs) | the entity is a prefab |
 /// | [`Or<(..)>`](crate::Or) | one of its filters does |
 /// | a tuple | all its filters do, except that one of its change filters is enough |
 ///
-/// [`IncludeDisabled`](crate::IncludeDisabled) and [`IgnoreEnabled`](crate::IgnoreEnabled) are
-/// options, which stand in a tuple like filters.
+/// [`IncludeDisabled`](crate::IncludeDisabled), [`IncludePrefabs`](crate::IncludePrefabs),
+/// [`IgnoreEnabled`](crate::IgnoreEnabled) and [`RespectWriteGroups`](crate::RespectWriteGroups)
+/// are options, which stand in a tuple like filters.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a query filter",
     note = "filters are such as `With<T>`, `Without<T>` and `Changed<T>`, and tuples of them"
@@ -194,7 +203,7 @@ macro_rules! tuple_term {
         unsafe impl<$($part: Term),*> Term for ($($part,)*) {
             type Ids = ($($part::Ids,)*);
             type State = ($($part::State,)*);
-            const IGNORES_BITS: bool = false $(|| $part::IGNORES_BITS)*;
+            const OPTIONS: Options = Options::NONE$(.and($part::OPTIONS))*;
             const FILTERS_CHANGES: bool = false $(|| $part::FILTERS_CHANGES)*;
 
             #[inline(always)]
@@ -221,9 +230,9 @@ macro_rules! tuple_term {
             }
 
             #[inline(always)]
-            unsafe fn reveals(state: Self::State, row: usize, ignore_bits: bool) -> u32 {
+            unsafe fn reveals(state: Self::State, row: usize, around: Options, marks: Marks) -> u32 {
                 // SAFETY: the caller's promise covers each part.
-                unsafe { 0 $(| $part::reveals(state.$index, row, ignore_bits))* }
+                unsafe { 0 $(| $part::reveals(state.$index, row, around, marks))* }
             }
 
             #[inline(always)]

@@ -2,6 +2,7 @@
 
 use core::marker::PhantomData;
 
+use super::options::{Marks, Options};
 use super::{Access, Context, InSchema, QueryFilter, Term};
 use crate::Schema;
 use crate::store::{ArchetypePtr, ChunkPtr};
@@ -45,18 +46,36 @@ unsafe fn enter<F: Term>(ids: F::Ids, chunk: ChunkPtr, context: Context) -> Opti
     state.filter(|&state| !F::FILTERS_CHANGES || F::changed(state))
 }
 
-/// The rows that a branch passes, and those of them that it reveals.
+/// The rows that a branch passes.
 ///
 /// # Safety
 ///
 /// That of [`Term`].
 #[inline(always)]
-unsafe fn words<F: Term>(state: Option<F::State>, row: usize, ignore_bits: bool) -> (u32, u32) {
-    let ignore_bits = ignore_bits || F::IGNORES_BITS;
+unsafe fn passed<F: Term>(state: Option<F::State>, row: usize, ignore_bits: bool) -> u32 {
     // SAFETY: the caller's promise.
-    state.map_or((0, 0), |state| unsafe {
-        let word = F::word(state, row, ignore_bits);
-        (word, word & F::reveals(state, row, ignore_bits))
+    state.map_or(0, |state| unsafe {
+        F::word(state, row, ignore_bits || F::OPTIONS.ignore_bits)
+    })
+}
+
+/// Those of them that its options, with those around it, do not hide.
+///
+/// # Safety
+///
+/// That of [`Term`].
+#[inline(always)]
+unsafe fn shown<F: Term>(
+    state: Option<F::State>,
+    row: usize,
+    around: Options,
+    marks: Marks,
+) -> u32 {
+    let options = around.and(F::OPTIONS);
+    // SAFETY: the caller's promise.
+    state.map_or(0, |state| unsafe {
+        F::word(state, row, options.ignore_bits)
+            & (options.show(marks) | F::reveals(state, row, options, marks))
     })
 }
 
@@ -88,13 +107,13 @@ macro_rules! union {
             #[inline(always)]
             unsafe fn word(state: Self::State, row: usize, ignore_bits: bool) -> u32 {
                 // SAFETY: the caller's promise covers each branch.
-                unsafe { $(words::<$part>(state.$index, row, ignore_bits).0)|* }
+                unsafe { $(passed::<$part>(state.$index, row, ignore_bits))|* }
             }
 
             #[inline(always)]
-            unsafe fn reveals(state: Self::State, row: usize, ignore_bits: bool) -> u32 {
+            unsafe fn reveals(state: Self::State, row: usize, around: Options, marks: Marks) -> u32 {
                 // SAFETY: the caller's promise covers each branch.
-                unsafe { $(words::<$part>(state.$index, row, ignore_bits).1)|* }
+                unsafe { $(shown::<$part>(state.$index, row, around, marks))|* }
             }
         }
 

@@ -8,8 +8,8 @@ use core::mem::MaybeUninit;
 use super::scan::{Scan, pop_lowest};
 use super::{Mask, QueryData, QueryFilter, Selection};
 use crate::geometry::{MAX_ROWS, WORD_BITS};
-use crate::store::used_bits;
-use crate::{Component, Version};
+use crate::store::{SlotTable, used_bits};
+use crate::{ChunkId, Component, Error, Version};
 
 impl<'w, D: QueryData, F: QueryFilter> Selection<'w, D, F> {
     #[inline(always)]
@@ -23,6 +23,30 @@ impl<'w, D: QueryData, F: QueryFilter> Selection<'w, D, F> {
     #[inline(always)]
     pub(super) fn into_chunks(self) -> Chunks<'w, D, F> {
         Chunks(self)
+    }
+
+    #[inline]
+    pub(super) fn into_chunk(self, id: ChunkId) -> Result<Chunk<'w, D, F>, Error> {
+        // SAFETY: the store is borrowed, and only a chunk whose archetype matches is entered.
+        let scan = unsafe {
+            let chunk = id.locate(self.cursor.context.locator)?;
+            self.cursor
+                .matches(chunk.archetype())
+                .then(|| self.cursor.scan(chunk))
+        };
+        let scan = scan.flatten().filter(Scan::has_match);
+        scan.map(|scan| self.chunk(scan)).ok_or(Error::NoSuchChunk)
+    }
+
+    /// Its callers make at most one for a chunk.
+    #[inline(always)]
+    fn chunk(&self, scan: Scan<D, F>) -> Chunk<'w, D, F> {
+        Chunk {
+            scan,
+            slots: self.cursor.context.locator.slots(),
+            mask: MaybeUninit::uninit(),
+            store: PhantomData,
+        }
     }
 }
 
@@ -114,12 +138,7 @@ impl<'w, D: QueryData, F: QueryFilter> Iterator for Chunks<'w, D, F> {
         loop {
             let scan = self.0.cursor.next()?;
             if scan.has_match() {
-                let mask = MaybeUninit::uninit();
-                return Some(Chunk {
-                    scan,
-                    mask,
-                    store: PhantomData,
-                });
+                return Some(self.0.chunk(scan));
             }
         }
     }
@@ -174,6 +193,7 @@ pub struct ChunkNumber {
 /// One chunk of a [`Query`](crate::Query). It holds room for a mask: 512 bytes.
 pub struct Chunk<'w, D: QueryData, F: QueryFilter = ()> {
     scan: Scan<D, F>,
+    slots: SlotTable,
     mask: MaybeUninit<[u32; MAX_ROWS / WORD_BITS]>,
     store: PhantomData<&'w mut ()>,
 }
@@ -184,6 +204,19 @@ impl<D: QueryData, F: QueryFilter> Chunk<'_, D, F> {
     #[expect(clippy::len_without_is_empty, reason = "no chunk is empty")]
     pub fn len(&self) -> usize {
         self.scan.len
+    }
+
+    /// The number of rows that it has room for.
+    #[inline]
+    pub fn capacity(&self) -> usize {
+        self.scan.chunk.archetype().capacity()
+    }
+
+    /// Its handle.
+    #[inline]
+    pub fn id(&self) -> ChunkId {
+        // SAFETY: the chunk is in use, and the store stays borrowed.
+        unsafe { ChunkId::of(self.scan.chunk, self.slots) }
     }
 
     /// Which rows match, and the columns of all rows. Stamps those that it lends for writing.

@@ -1,23 +1,72 @@
-//! What untyped code knows about a component.
+//! What untyped code knows about a member of a schema.
 
+use core::alloc;
+use core::marker::PhantomData;
 use core::mem::needs_drop;
+use core::ptr::NonNull;
 
-use super::{Component, MAX_COMPONENTS};
+use super::{Component, Member, Relation};
+use crate::MapEntities;
 use crate::error::fail_build;
-use crate::geometry::CHUNK_ALIGN;
-use crate::store::{DropRows, Layout, Relocate, drop_rows, relocate};
+use crate::geometry::{CHUNK_ALIGN, POINTER_BYTES};
+use crate::store::{
+    CloneRow, DropRows, INLINE_WORDS, Layout, Relocate, RemapRow, clone_row, drop_rows, relocate,
+    remap_row,
+};
 
-/// A component's entry in a schema.
+/// Where the values of a member lie.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// In each row.
+    Row,
+    /// In the pool of shared values, to which each chunk points.
+    Shared,
+    /// Once in each chunk.
+    PerChunk,
+    /// In the pool of edges.
+    Relation,
+    /// Likewise, for the one relation whose sources are copied with their target.
+    ChildOf,
+    /// Once in the store.
+    Resource,
+    /// A bit in each row of every archetype.
+    Prefabs,
+}
+
+impl Kind {
+    #[inline(always)]
+    pub(crate) const fn is(self, other: Self) -> bool {
+        self as u8 == other as u8
+    }
+
+    /// Whether it takes room once in each chunk that has it.
+    #[inline(always)]
+    pub(crate) const fn is_chunk_wide(self) -> bool {
+        matches!(self, Self::Shared | Self::PerChunk)
+    }
+
+    /// Whether it has an [`Extra`].
+    pub(crate) const fn has_extra(self) -> bool {
+        matches!(self, Self::Shared | Self::PerChunk | Self::Resource)
+    }
+}
+
+/// A member's entry in a schema. It is for constants: code reads the tables that are cut from it,
+/// so that firmware carries only those that it uses.
 #[derive(Clone, Copy, Debug)]
 pub struct ComponentInfo {
     pub(crate) name: &'static str,
+    pub(crate) value: alloc::Layout,
     pub(crate) shape: Shape,
+    pub(crate) extra: Extra,
+    pub(crate) copier: Copier,
 }
 
-/// What it takes to lay out, move and drop a component's values.
+/// What it takes to lay out, move and drop a component's rows. To this, whatever is not of
+/// [`Kind::Row`] looks like a tag.
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {
-    /// Moves one value, unless it is up to four whole words in one column.
+    /// Moves one value, unless it is up to [`INLINE_WORDS`] whole words in one column.
     pub(crate) relocate: Option<Relocate>,
     pub(crate) drop: Option<DropRows>,
     /// The bytes that one value takes in all its columns.
@@ -27,12 +76,76 @@ pub struct Shape {
     /// The alignment that those need, less one.
     pub(crate) pad: u8,
     pub(crate) enableable: bool,
+    pub(crate) kind: Kind,
+    /// Its place among the schema's extras, if it has one.
+    pub(crate) extra: u8,
+}
+
+/// Starts or ends the life of the value at an address.
+pub type Hook = unsafe fn(NonNull<u8>);
+
+/// What a shared component, a chunk component or a resource needs beside its shape.
+#[derive(Clone, Copy, Debug)]
+pub struct Extra {
+    pub(crate) id: u8,
+    pub(crate) kind: Kind,
+    /// The alignment, less one, and the size of what it keeps in each chunk.
+    pub(crate) chunk_pad: u8,
+    pub(crate) chunk_bytes: u16,
+    /// For a shared component, its word in a signature. Else the offset of its value in the
+    /// store's header, where a chunk component has its default.
+    pub(crate) at: usize,
+    pub(crate) set_up: Option<Hook>,
+    pub(crate) tear_down: Option<Hook>,
+}
+
+/// What it takes to instantiate a component.
+#[derive(Clone, Copy, Debug)]
+pub struct Copier {
+    pub(crate) clone: Option<CloneRow>,
+    pub(crate) remap: Option<RemapRow>,
 }
 
 impl ComponentInfo {
+    /// A member that takes no room in a chunk.
+    #[track_caller]
+    pub(crate) const fn bare(name: &'static str, kind: Kind, value: alloc::Layout) -> Self {
+        if !kind.is(Kind::Row) && value.align() > CHUNK_ALIGN {
+            fail_build(&["`", name, "` is aligned to more than 64 bytes"]);
+        }
+        Self {
+            name,
+            value,
+            shape: Shape {
+                relocate: None,
+                drop: None,
+                row_bytes: 0,
+                columns: 0,
+                pad: 0,
+                enableable: false,
+                kind,
+                extra: 0,
+            },
+            extra: Extra {
+                id: 0,
+                kind,
+                chunk_pad: 0,
+                chunk_bytes: 0,
+                at: 0,
+                set_up: None,
+                tear_down: None,
+            },
+            copier: Copier {
+                clone: None,
+                remap: None,
+            },
+        }
+    }
+
     /// The entry for `T`. Fails the build if no chunk could hold a `T`.
     #[track_caller]
-    pub const fn of<T: Component>() -> Self {
+    pub const fn of<T: Component>(cloner: Cloner<T>) -> Self {
+        let mut info = Self::bare(T::NAME, T::Layout::KIND, alloc::Layout::new::<T>());
         let (mut row_bytes, mut columns, mut align) = (0, 0, 1);
         let mut rest = T::Layout::COLUMNS;
         while let [column, others @ ..] = rest {
@@ -45,10 +158,15 @@ impl ComponentInfo {
             }
             rest = others;
         }
+        let (chunk_bytes, chunk_align) = match T::Layout::KIND {
+            Kind::Shared => (POINTER_BYTES, 1),
+            Kind::PerChunk => (size_of::<T>(), align_of::<T>()),
+            _ => (0, 1),
+        };
         if align > CHUNK_ALIGN {
             fail_build(&["`", T::NAME, "` is aligned to more than a chunk's 64 bytes"]);
         }
-        if row_bytes > u16::MAX as usize {
+        if row_bytes + chunk_bytes > u16::MAX as usize {
             fail_build(&[
                 "`",
                 T::NAME,
@@ -56,81 +174,60 @@ impl ComponentInfo {
             ]);
         }
 
-        let by_words = columns <= 1 && row_bytes % 4 == 0 && row_bytes <= 16;
-        let shape = Shape {
-            relocate: if by_words { None } else { Some(relocate::<T>) },
-            drop: if needs_drop::<T>() {
-                Some(drop_rows::<T>)
-            } else {
-                None
-            },
-            row_bytes: row_bytes as u16,
-            columns,
-            pad: align as u8 - 1,
-            enableable: T::ENABLEABLE,
-        };
-        Self {
-            name: T::NAME,
-            shape,
+        if columns > 1 || row_bytes % 4 != 0 || row_bytes > 4 * INLINE_WORDS {
+            info.shape.relocate = Some(relocate::<T>);
         }
+        if needs_drop::<T>() {
+            info.shape.drop = Some(drop_rows::<T>);
+        }
+        info.shape.row_bytes = row_bytes as u16;
+        info.shape.columns = columns;
+        info.shape.pad = align as u8 - 1;
+        info.shape.enableable = T::ENABLEABLE;
+        info.extra.chunk_bytes = chunk_bytes as u16;
+        info.extra.chunk_pad = chunk_align as u8 - 1;
+        info.extra.set_up = T::Layout::SET_UP;
+        info.copier.clone = cloner.0;
+        info
+    }
+
+    /// The entry for a `T` that refers to entities.
+    #[track_caller]
+    pub const fn with_entities<T: Component + MapEntities>(cloner: Cloner<T>) -> Self {
+        assert!(T::Layout::KIND.is(Kind::Row));
+        let mut info = Self::of(cloner);
+        info.copier.remap = Some(remap_row::<T>);
+        info
+    }
+
+    /// The entry for the relation `R`.
+    #[track_caller]
+    pub const fn relation<R: Relation>() -> Self {
+        Self::bare(R::NAME, Kind::Relation, alloc::Layout::new::<R>())
     }
 }
 
-const FILLER: ComponentInfo = ComponentInfo {
-    name: "",
-    shape: Shape {
-        relocate: None,
-        drop: None,
-        row_bytes: 0,
-        columns: 0,
-        pad: 0,
-        enableable: false,
-    },
-};
+/// How a `T` is cloned, if it is. `Cloner::<T>::FOUND` is the inherent constant where `T` is known
+/// to be `Clone`, and else that of [`NoClone`].
+pub struct Cloner<T>(Option<CloneRow>, PhantomData<fn(T) -> T>);
+
+impl<T: Component + Clone> Cloner<T> {
+    /// By `Clone`.
+    pub const FOUND: Self = Self(Some(clone_row::<T>), PhantomData);
+}
+
+/// See [`Cloner`].
+pub trait NoClone {
+    /// Not at all.
+    const FOUND: Self;
+}
+
+impl<T> NoClone for Cloner<T> {
+    const FOUND: Self = Self(None, PhantomData);
+}
 
 /// The entry for `T` in the group `G`, which must be the group that `T` names.
 #[track_caller]
-pub const fn member<G, T: Component<Group = G>>() -> ComponentInfo {
-    ComponentInfo::of::<T>()
-}
-
-/// The number of components in the first `count` entries of a schema.
-pub const fn base(groups: &[&[ComponentInfo]], mut count: usize) -> usize {
-    let mut base = 0;
-    while count > 0 {
-        count -= 1;
-        base += groups[count].len();
-    }
-    base
-}
-
-/// The number of components in all entries of a schema.
-pub const fn count(groups: &[&[ComponentInfo]]) -> usize {
-    base(groups, groups.len())
-}
-
-/// The components of a schema's entries, `N` in all, as one list.
-#[track_caller]
-pub const fn concat<const N: usize>(mut groups: &[&[ComponentInfo]]) -> [ComponentInfo; N] {
-    assert!(N <= MAX_COMPONENTS, "a schema has at most 256 components");
-    let mut all = [FILLER; N];
-    let mut len = 0;
-    while let [group, others @ ..] = groups {
-        let rest = all.split_at_mut(len).1;
-        rest.split_at_mut(group.len()).0.copy_from_slice(group);
-        len += group.len();
-        groups = others;
-    }
-    all
-}
-
-/// The shapes of a schema's `N` components.
-pub const fn shapes<const N: usize>(components: &[ComponentInfo]) -> [Shape; N] {
-    let mut shapes = [FILLER.shape; N];
-    let mut id = 0;
-    while id < N {
-        shapes[id] = components[id].shape;
-        id += 1;
-    }
-    shapes
+pub const fn member<G, T: Member<Group = G>>() -> ComponentInfo {
+    T::INFO
 }

@@ -3,34 +3,98 @@
 //! The traits here are `unsafe` because the store trusts their constants. The macros implement
 //! them, and their hidden items are no part of the stable interface.
 
+mod builtin;
 mod info;
 mod set;
+mod tables;
+mod uses;
 
 use crate::store::Layout;
-pub use info::{ComponentInfo, Shape, base, concat, count, member, shapes};
+pub use builtin::{ChildOf, Prefabs, Resource};
+pub use info::{Cloner, ComponentInfo, Copier, Extra, Hook, Kind, NoClone, Shape, member};
 pub use set::{ComponentSet, MAX_COMPONENTS, Signature};
+pub(crate) use tables::Census;
+pub use tables::{
+    base, concat, copiers, count, extra_count, extras, names, shapes, signature_words,
+};
+pub(crate) use uses::Uses;
 
-/// A type that entities can have. Implement it with [`derive(Component)`](macro@crate::Component).
+/// What a schema gives an id: a [`Component`], a [`Relation`], a [`Resource`] or [`Prefabs`].
 ///
 /// # Safety
 ///
-/// `Group::COMPONENTS[INDEX]` must be the `ComponentInfo` of this very type.
+/// `Group::COMPONENTS[INDEX]` must be `INFO`, which describes this very type.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a component",
-    note = "put `#[derive(Component)]` on it"
+    message = "`{Self}` is not a component or a relation",
+    note = "put `#[derive(Component)]` or `#[derive(Relation)]` on it"
 )]
-pub unsafe trait Component: Sized + 'static {
-    /// How its values lie in a chunk: [`Whole`](crate::Whole) or [`Split`](crate::Split).
-    type Layout: Layout<Self>;
+pub unsafe trait Member: Sized + 'static {
     /// What a schema lists to get it: the type itself, unless it belongs to a
     /// [`group!`](crate::group!).
     type Group: Group;
     /// The type's name, without its path or parameters.
     const NAME: &'static str;
-    /// Whether each entity has an enabled bit for it.
-    const ENABLEABLE: bool;
     #[doc(hidden)]
     const INDEX: usize;
+    #[doc(hidden)]
+    const INFO: ComponentInfo;
+}
+
+/// A type that entities can have. Implement it with [`derive(Component)`](macro@crate::Component).
+///
+/// # Safety
+///
+/// Its `INFO` must be that of a component. One that is not stored by rows has no enabled bit.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component",
+    note = "put `#[derive(Component)]` on it"
+)]
+pub unsafe trait Component: Member {
+    /// How its values lie in a chunk: [`Whole`](crate::Whole), [`Split`](crate::Split),
+    /// [`Shared`](crate::Shared) or [`ChunkWide`](crate::ChunkWide).
+    type Layout: Layout<Self>;
+    /// Whether each entity has an enabled bit for it.
+    const ENABLEABLE: bool;
+}
+
+/// A kind of edge from one entity, its source, to another, its target. The value is the edge's
+/// data. Implement it with [`derive(Relation)`](macro@crate::Relation).
+///
+/// # Safety
+///
+/// Its `INFO` must be that of a relation. One that is acyclic must be exclusive.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a relation",
+    note = "put `#[derive(Relation, Clone, Copy)]` on it"
+)]
+pub unsafe trait Relation: Member + Copy {
+    /// Whether a source has at most one target.
+    const EXCLUSIVE: bool;
+    /// Whether an edge that would close a cycle is refused.
+    const ACYCLIC: bool;
+    /// Whether despawning a target despawns its sources.
+    const DESPAWNS_SOURCES: bool;
+}
+
+/// A relation that forms trees: `#[relation(hierarchy)]`.
+///
+/// # Safety
+///
+/// [`Relation::ACYCLIC`] must be true.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a hierarchy",
+    note = "put `#[relation(hierarchy)]` on it"
+)]
+pub unsafe trait Hierarchy: Relation {}
+
+/// For each member of a schema's entry, the components whose write groups it is in.
+#[diagnostic::on_unimplemented(
+    message = "the schema `{S}` cannot list `{Self}`",
+    note = "it must also list each component that `write_group` names"
+)]
+pub trait WriteGroups<S> {
+    /// By the ids of `S`.
+    const SETS: &'static [ComponentSet];
 }
 
 /// A component with an enabled bit: `#[component(enableable)]`.
@@ -44,7 +108,7 @@ pub unsafe trait Component: Sized + 'static {
 )]
 pub unsafe trait Enableable: Component {}
 
-/// An entry of a [`schema!`](crate::schema!): a [`group!`](crate::group!), or a component that
+/// An entry of a [`schema!`](crate::schema!): a [`group!`](crate::group!), or a [`Member`] that
 /// belongs to none.
 ///
 /// # Safety
@@ -52,7 +116,7 @@ pub unsafe trait Enableable: Component {}
 /// The type must be `Send` or `Sync` only if all its components are.
 #[diagnostic::on_unimplemented(
     message = "a schema cannot list `{Self}`",
-    note = "a schema lists types with `#[derive(Component)]`, and groups",
+    note = "a schema lists components, relations, groups, and `Resource<T>` for any other type",
     note = "for a component that belongs to a group, list the group"
 )]
 pub unsafe trait Group: 'static {
@@ -65,8 +129,8 @@ pub unsafe trait Group: 'static {
 ///
 /// # Safety
 ///
-/// `SHAPES` must be the shapes of `COMPONENTS`, at most 256, and `Signature` must have a bit for
-/// each. The type must be `Send` or `Sync` only if all its components are.
+/// The tables and `Signature` must be those that this crate's functions derive from `GROUPS`.
+/// The type must be `Send` or `Sync` only if all its components are.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a schema",
     note = "declare one with `schema!`"
@@ -79,9 +143,17 @@ pub unsafe trait Schema: 'static {
     const GROUPS: &'static [&'static [ComponentInfo]];
     #[doc(hidden)]
     const COMPONENTS: &'static [ComponentInfo];
-    /// Apart from `COMPONENTS`, so that firmware carries no names unless it prints them.
     #[doc(hidden)]
     const SHAPES: &'static [Shape];
+    #[doc(hidden)]
+    const NAMES: &'static [&'static str];
+    #[doc(hidden)]
+    const COPIERS: &'static [Copier];
+    #[doc(hidden)]
+    const EXTRAS: &'static [Extra];
+    /// [`WriteGroups::SETS`] of each entry.
+    #[doc(hidden)]
+    const WRITE_GROUPS: &'static [&'static [ComponentSet]];
 }
 
 /// A schema that lists the group `G`, or a group that lists the component `G`.
@@ -101,7 +173,7 @@ pub unsafe trait Includes<G> {
     const BASE: usize;
 }
 
-/// A schema that has the component `T`, on its own or through a group.
+/// A schema that has the [`Member`] `T`, on its own or through a group.
 ///
 /// ```
 /// # use ecs_nostd::{Component, Entity, Error, Has, World};
@@ -118,11 +190,11 @@ pub unsafe trait Includes<G> {
 ///
 /// `ID` must be the position of `T` in the schema.
 #[diagnostic::on_unimplemented(
-    message = "the schema `{Self}` has no component `{T}`",
+    message = "the schema `{Self}` has no `{T}`",
     label = "`{T}` is outside the schema",
     note = "add `{T}`, or its group, to the `schema!` that declares `{Self}`"
 )]
-pub unsafe trait Has<T: Component>: Schema {
+pub unsafe trait Has<T: Member>: Schema {
     #[doc(hidden)]
     const ID: u8;
 }
@@ -130,6 +202,6 @@ pub unsafe trait Has<T: Component>: Schema {
 // SAFETY: the group stands at `BASE` in the schema, `T` at `INDEX` in the group, and a schema has
 // at most 256 components.
 #[diagnostic::do_not_recommend]
-unsafe impl<T: Component, S: Schema + Includes<T::Group>> Has<T> for S {
+unsafe impl<T: Member, S: Schema + Includes<T::Group>> Has<T> for S {
     const ID: u8 = (S::BASE + T::INDEX) as u8;
 }

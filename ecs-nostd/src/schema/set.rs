@@ -1,6 +1,6 @@
 //! Sets of components: a full-width one for constants, and a schema's own for run time.
 
-/// The most components in a schema.
+/// The most members of a schema: components, relations and resources together.
 pub const MAX_COMPONENTS: usize = 256;
 const WORDS: usize = MAX_COMPONENTS / 32;
 
@@ -12,9 +12,56 @@ impl ComponentSet {
     pub(crate) const EMPTY: Self = Self([0; WORDS]);
 
     pub(crate) const fn of(id: u8) -> Self {
+        Self::EMPTY.with(id)
+    }
+
+    /// The set of `ids`.
+    pub const fn of_all(mut ids: &[u8]) -> Self {
         let mut set = Self::EMPTY;
-        set.0[id as usize / 32] = 1 << (id % 32);
+        while let [id, others @ ..] = ids {
+            set = set.with(*id);
+            ids = others;
+        }
         set
+    }
+
+    pub(crate) const fn with(mut self, id: u8) -> Self {
+        self.0[id as usize / 32] |= 1 << (id % 32);
+        self
+    }
+
+    pub(crate) const fn words(&self) -> &[u32] {
+        &self.0
+    }
+
+    pub(crate) const fn without(mut self, other: Self) -> Self {
+        let mut word = 0;
+        while word < WORDS {
+            self.0[word] &= !other.0[word];
+            word += 1;
+        }
+        self
+    }
+
+    pub(crate) const fn intersection(self, other: Self) -> Self {
+        self.without(self.without(other))
+    }
+
+    pub(crate) const fn len(&self) -> usize {
+        let (mut word, mut len) = (0, 0);
+        while word < WORDS {
+            len += self.0[word].count_ones() as usize;
+            word += 1;
+        }
+        len
+    }
+
+    /// The lowest id.
+    pub(crate) const fn first(&self) -> Option<u8> {
+        match self.first_common(self) {
+            Some(id) => Some(id as u8),
+            None => None,
+        }
     }
 
     pub(crate) const fn contains(&self, id: u8) -> bool {
@@ -44,13 +91,17 @@ impl ComponentSet {
     }
 }
 
-/// A set of component ids in as few words as its schema needs. It identifies an archetype.
+/// What identifies an archetype: a set of component ids in as few words as its schema needs, then
+/// for each shared component of the schema the key of its value, or 0.
 pub trait Signature: Copy + 'static {
     /// The set without components.
     const EMPTY: Self;
 
     /// Its words, lowest ids first.
     fn words(&self) -> &[u32];
+
+    /// Its words, for writing.
+    fn words_mut(&mut self) -> &mut [u32];
 
     /// Combines it with `set`, word by word.
     fn combine(self, set: &ComponentSet, operation: impl Fn(u32, u32) -> u32) -> Self;
@@ -93,6 +144,11 @@ impl<const N: usize> Signature for [u32; N] {
 
     #[inline(always)]
     fn words(&self) -> &[u32] {
+        self
+    }
+
+    #[inline(always)]
+    fn words_mut(&mut self) -> &mut [u32] {
         self
     }
 

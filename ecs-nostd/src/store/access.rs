@@ -1,26 +1,45 @@
 //! Reading and writing one entity's values and bits.
 
+use core::marker::PhantomData;
 use core::ptr::NonNull;
 
-use super::{ChunkHead, Column, Layout, Mut, Ref, Row, SlotTable, Store};
+use super::edges::EdgePool;
+use super::header::edge_pool;
+use super::{ChunkHead, ChunkPtr, Column, Layout, Mut, Ref, Row, SlotTable, Store};
+use crate::error::fail_build;
+use crate::schema::Kind;
 use crate::{Component, Enableable, Entity, Error, Has, Schema, Version};
 
 /// Finds the rows of a store's entities, without knowing its schema.
 #[derive(Clone, Copy)]
-pub(crate) struct Locator {
+pub struct Locator {
     slots: SlotTable,
     used_slots: u32,
     heads: NonNull<ChunkHead>,
 }
 
 impl Locator {
+    #[inline(always)]
+    pub(crate) fn slots(self) -> SlotTable {
+        self.slots
+    }
+
+    /// # Safety
+    ///
+    /// The store lives for `'s`, and its schema has relations.
+    #[inline(always)]
+    pub(super) unsafe fn edges<'s>(self) -> &'s EdgePool {
+        // SAFETY: the caller's promise. The pool is never borrowed mutably.
+        unsafe { edge_pool(self.heads).as_ref() }
+    }
+
     /// The row of a living entity.
     ///
     /// # Safety
     ///
     /// The store lives, and has had no structural change since it gave this out.
     #[inline(always)]
-    pub unsafe fn locate(self, entity: Entity) -> Result<Row, Error> {
+    pub(crate) unsafe fn locate(self, entity: Entity) -> Result<Row, Error> {
         // SAFETY: the caller's promise. A living entity's slot holds the place of its row.
         unsafe {
             match self.slots.place(self.used_slots, entity) {
@@ -29,6 +48,16 @@ impl Locator {
             }
         }
     }
+}
+
+/// A component that is asked for mutably through a `&mut World`.
+pub(crate) struct Writable<T>(PhantomData<T>);
+
+impl<T: Component> Writable<T> {
+    /// Fails the build if it is shared.
+    pub const PROOF: () = if T::Layout::KIND.is(Kind::Shared) {
+        fail_build(&["`", T::NAME, "` is shared, so it is changed with `insert`"]);
+    };
 }
 
 impl<S: Schema> Store<S> {
@@ -46,6 +75,14 @@ impl<S: Schema> Store<S> {
     pub fn locate(&self, entity: Entity) -> Result<Row, Error> {
         // SAFETY: the locator is new.
         unsafe { self.locator().locate(entity) }
+    }
+
+    /// The row of the entity in a slot, if one lives there.
+    #[inline]
+    pub(super) fn row_of_slot(&self, slot: u32) -> Option<Row> {
+        let place = self.slots.get(slot)?.place()?;
+        // SAFETY: a living entity's slot holds the place of its row.
+        Some(unsafe { Row::at(self.chunks.heads, place) })
     }
 
     #[inline(always)]
@@ -76,8 +113,9 @@ impl<S: Schema> Store<S> {
     where
         S: Has<T>,
     {
+        const { Writable::<T>::PROOF };
         let (row, column) = self.locate_column::<T>(entity)?;
-        // SAFETY: the row holds a `T`, and `&mut self` excludes all others.
+        // SAFETY: the row holds a `T` that is not shared, and `&mut self` excludes all others.
         unsafe {
             column.stamp(self.version);
             Ok(T::Layout::get_mut(column, row.index))
@@ -127,13 +165,26 @@ impl<S: Schema> Store<S> {
 
     pub fn set_entity_enabled(&mut self, entity: Entity, enabled: bool) -> Result<(), Error> {
         let row = self.locate(entity)?;
-        // SAFETY: the chunk has its archetype's components, and `&mut self` excludes all others.
+        // SAFETY: the row is in use, and `&mut self` excludes all others.
         unsafe {
             row.set_bit(row.chunk.entity_bits(), enabled);
-            for id in row.chunk.archetype().ids::<S>() {
-                row.chunk.column(id).stamp(self.version);
-            }
+            self.stamp_all(row.chunk);
         }
         Ok(())
+    }
+
+    /// Stamps every column of a chunk.
+    ///
+    /// # Safety
+    ///
+    /// The chunk is in use in this store, and is the caller's alone.
+    #[inline]
+    pub(super) unsafe fn stamp_all(&self, chunk: ChunkPtr) {
+        // SAFETY: the caller's promise, and the chunk has its archetype's components.
+        unsafe {
+            for id in chunk.archetype().ids::<S>() {
+                chunk.column(id).stamp(self.version);
+            }
+        }
     }
 }

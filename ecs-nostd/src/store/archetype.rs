@@ -1,4 +1,5 @@
-//! Archetypes: the sets of components in use, each with its chunks, and the pool of them.
+//! Archetypes: the sets of components and shared values in use, each with its chunks, and the pool
+//! of them.
 //!
 //! A record is a head, then three arrays whose lengths follow from the schema:
 //!
@@ -15,7 +16,7 @@ use core::ops::Deref;
 use core::ptr::NonNull;
 use core::slice;
 
-use super::{ChunkPtr, Column, Uses, keep_rolled, shape};
+use super::{ChunkPtr, Column, Uses, extra, keep_rolled, shape};
 use crate::geometry::{ChunkLayout, Demand, Geometry, WIDE_INDICES};
 use crate::schema::Signature;
 use crate::{Error, Pool, Schema};
@@ -70,7 +71,7 @@ impl<S: Schema> Record<S> {
 
 /// An archetype of a store. No such pointer outlives its store, and one that leaves the pool is
 /// used only until the next archetype is created.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ArchetypePtr(NonNull<ArchetypeHead>);
 
 impl Deref for ArchetypePtr {
@@ -304,9 +305,10 @@ impl<S: Schema> Archetypes<S> {
     #[inline]
     pub unsafe fn draft(&mut self, signature: &S::Signature) -> Result<Draft, Error> {
         let record = self.first_free;
-        let mut demand = Demand::new(self.geometry);
+        let mut demand = Demand::new::<S>(self.geometry);
         let mut components = 0;
-        for (index, &(mut word)) in signature.words().iter().enumerate() {
+        let set = signature.words().iter().take(Uses::<S>::SET_WORDS);
+        for (index, &(mut word)) in set.enumerate() {
             while word != 0 {
                 let id = (index as u32 * 32 + word.trailing_zeros()) as u8;
                 word &= word - 1;
@@ -315,6 +317,9 @@ impl<S: Schema> Archetypes<S> {
                 unsafe {
                     let shape = shape::<S>(id);
                     demand.add(shape);
+                    if Uses::<S>::CHUNK_WIDE && shape.kind.is_chunk_wide() {
+                        demand.add_chunk_wide(extra::<S>(shape));
+                    }
                     if let Some(record) = record {
                         let words = match shape.relocate {
                             Some(_) if Uses::<S>::RELOCATE => Entry::RELOCATE,
@@ -384,7 +389,14 @@ impl<S: Schema> Archetypes<S> {
             let signature_at = archetype.0.byte_add(Record::<S>::SIGNATURE_AT);
             signature_at.cast().write(*signature);
             for id in archetype.ids::<S>() {
-                archetype.offset_at(id).write(layout.place(shape::<S>(id)));
+                let shape = shape::<S>(id);
+                archetype.offset_at(id).write(
+                    if Uses::<S>::CHUNK_WIDE && shape.kind.is_chunk_wide() {
+                        layout.place_chunk_wide(extra::<S>(shape))
+                    } else {
+                        layout.place(shape)
+                    },
+                );
             }
         }
         debug_assert!(layout.end < self.geometry.chunk_bytes);

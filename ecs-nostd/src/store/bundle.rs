@@ -3,14 +3,15 @@
 use core::marker::PhantomData;
 use core::mem::needs_drop;
 
-use super::{ChunkPtr, Column, Layout};
+use super::shared::Keys;
+use super::{ChunkPtr, ChunkWide, Column, Layout, PerChunk};
 use crate::error::fail_build;
 use crate::geometry::Geometry;
-use crate::schema::{ComponentSet, Signature};
-use crate::{Component, Has, Schema, Version};
+use crate::schema::{ComponentSet, Kind, Signature, Uses};
+use crate::{Component, Error, Has, Schema, Version};
 
 /// Components that are spawned, inserted or removed together: one component, or a tuple of up to
-/// 16 bundles. Tuples nest, and `()` is the empty bundle.
+/// 16 bundles. Tuples nest, and `()` is the empty bundle. [`PerChunk`] stands for a chunk component.
 ///
 /// A bundle that has a component twice, or that no chunk of any size could hold, fails the build.
 #[diagnostic::on_unimplemented(
@@ -39,16 +40,23 @@ impl<T: Component> Parts for T {
     type Access = One<T>;
 }
 
+impl<T: Component<Layout = ChunkWide>> Parts for PerChunk<T> {
+    type Access = Self;
+}
+
 /// Moves a bundle into and out of rows.
 ///
 /// # Safety
 ///
-/// `SET` must be exactly the components that the methods touch, each once.
+/// `SET` must be exactly the components that the methods touch, each once, and `find_keys` must
+/// add each shared one.
 ///
 /// Callers pass chunks of a store with the schema `S` that have all of `SET`, and keep to the
 /// contract of [`Layout`].
 pub unsafe trait BundleAccess<S: Schema> {
     const SET: ComponentSet;
+    /// Whether it has a shared component.
+    const SHARES: bool = Self::SET.first_common(&Uses::<S>::SHARED_IDS).is_some();
     type Value;
     type Columns: Copy;
     /// The values that `replace` pushed out.
@@ -56,6 +64,7 @@ pub unsafe trait BundleAccess<S: Schema> {
 
     /// The name of a component that is not in `signature`.
     fn missing(signature: &S::Signature) -> Option<&'static str>;
+    fn find_keys(value: &Self::Value, keys: &mut Keys<'_, S>) -> Result<(), Error>;
     unsafe fn columns(chunk: ChunkPtr) -> Self::Columns;
     unsafe fn stamp(columns: Self::Columns, version: Version);
     unsafe fn read(columns: Self::Columns, row: usize) -> Self::Value;
@@ -81,7 +90,7 @@ const fn combine<S: Schema>(mut parts: &[ComponentSet]) -> ComponentSet {
         set = set.union(*part);
         parts = others;
     }
-    if Geometry::ROOMIEST.rows_of(&set, S::COMPONENTS).is_err() {
+    if Geometry::ROOMIEST.rows_of::<S>(&set).is_err() {
         fail_build(&["the bundle does not fit the largest chunk, of 64 KiB"]);
     }
     set
@@ -89,7 +98,16 @@ const fn combine<S: Schema>(mut parts: &[ComponentSet]) -> ComponentSet {
 
 // SAFETY: every method touches the one column of `T`, whose id `Has` vouches for.
 unsafe impl<S: Has<T>, T: Component> BundleAccess<S> for One<T> {
-    const SET: ComponentSet = combine::<S>(&[ComponentSet::of(S::ID)]);
+    const SET: ComponentSet = {
+        if T::Layout::KIND.is(Kind::PerChunk) {
+            fail_build(&[
+                "a bundle takes no value of a chunk component: write `PerChunk::<",
+                T::NAME,
+                ">::new()`",
+            ]);
+        }
+        combine::<S>(&[ComponentSet::of(S::ID)])
+    };
     type Value = T;
     type Columns = Column;
     type Displaced = Option<T>;
@@ -97,6 +115,11 @@ unsafe impl<S: Has<T>, T: Component> BundleAccess<S> for One<T> {
     #[inline(always)]
     fn missing(signature: &S::Signature) -> Option<&'static str> {
         (!signature.has(S::ID)).then_some(T::NAME)
+    }
+
+    #[inline(always)]
+    fn find_keys(value: &T, keys: &mut Keys<'_, S>) -> Result<(), Error> {
+        keys.add(value)
     }
 
     #[inline(always)]
@@ -135,6 +158,70 @@ unsafe impl<S: Has<T>, T: Component> BundleAccess<S> for One<T> {
     }
 }
 
+// SAFETY: it touches only the version of `T`, whose id `Has` vouches for.
+unsafe impl<S: Has<T>, T: Component<Layout = ChunkWide>> BundleAccess<S> for PerChunk<T> {
+    const SET: ComponentSet = combine::<S>(&[ComponentSet::of(S::ID)]);
+    type Value = Self;
+    type Columns = Column;
+    type Displaced = ();
+
+    #[inline(always)]
+    fn missing(signature: &S::Signature) -> Option<&'static str> {
+        <One<T> as BundleAccess<S>>::missing(signature)
+    }
+
+    #[inline(always)]
+    fn find_keys(_: &Self, _: &mut Keys<'_, S>) -> Result<(), Error> {
+        Ok(())
+    }
+
+    #[inline(always)]
+    unsafe fn columns(chunk: ChunkPtr) -> Column {
+        // SAFETY: the caller's promise.
+        unsafe { chunk.column(S::ID) }
+    }
+
+    #[inline(always)]
+    unsafe fn stamp(column: Column, version: Version) {
+        // SAFETY: the caller's promise.
+        unsafe { column.stamp(version) }
+    }
+
+    #[inline(always)]
+    unsafe fn read(_: Column, _: usize) -> Self {
+        Self::new()
+    }
+
+    #[inline(always)]
+    unsafe fn write(_: Column, _: usize, _: Self) {}
+
+    #[inline(always)]
+    unsafe fn replace(_: Column, _: usize, _: Self, _: &S::Signature) {}
+}
+
+/// A batch: the bundle `C` that all its entities share, and the bundle `B` of each.
+pub(crate) struct Batch<S, C, B>(PhantomData<(S, C, B)>);
+
+impl<S: Schema, C: Bundle<S>, B: Bundle<S>> Batch<S, C, B> {
+    /// Fails the build unless just the shared components are in `C`.
+    pub const PROOF: () = {
+        if let Some(id) = B::Access::SET.first_common(&Uses::<S>::SHARED_IDS) {
+            fail_build(&[
+                "`",
+                S::NAMES[id],
+                "` is shared, so a batch gives it once, to `spawn_batch_sharing`",
+            ]);
+        }
+        if let Some(id) = C::Access::SET.without(Uses::<S>::SHARED_IDS).first() {
+            fail_build(&[
+                "`",
+                S::NAMES[id as usize],
+                "` is not shared, so each entity of a batch needs its own",
+            ]);
+        }
+    };
+}
+
 macro_rules! tuple_bundle {
     ($($part:ident $index:tt)*) => {
         impl<$($part: Parts),*> Parts for ($($part,)*) {
@@ -152,6 +239,12 @@ macro_rules! tuple_bundle {
             #[inline(always)]
             fn missing(signature: &S::Signature) -> Option<&'static str> {
                 None$(.or_else(|| $part::missing(signature)))*
+            }
+
+            #[inline(always)]
+            fn find_keys(value: &Self::Value, keys: &mut Keys<'_, S>) -> Result<(), Error> {
+                $($part::find_keys(&value.$index, keys)?;)*
+                Ok(())
             }
 
             #[inline(always)]

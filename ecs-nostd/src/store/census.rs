@@ -3,6 +3,8 @@
 
 use core::iter::successors;
 
+use super::edges::EdgePool;
+use super::shared::SharedPool;
 use super::{ArchetypePtr, ChunkPtr, Store, shape};
 use crate::{ArchetypeUsage, PoolUsage, Schema, Usage};
 
@@ -30,6 +32,8 @@ impl<S: Schema> Store<S> {
             },
             chunks: pool(self.chunks.capacity, chunks),
             archetypes: pool(self.archetypes.capacity, records),
+            edges: self.edges().map(EdgePool::usage),
+            shared_values: self.shared().map(SharedPool::usage),
         }
     }
 

@@ -3,9 +3,11 @@
 
 use core::iter::successors;
 
-use super::{ArchetypePtr, BitColumn, ChunkPtr, Slot, Store, shape, used_bits};
+use super::edges::{EdgePool, End};
+use super::shared::SharedPool;
+use super::{ArchetypePtr, BitColumn, ChunkPtr, Slot, Store, extra, shape, used_bits};
 use crate::geometry::{VERSION_BYTES, WORD_BITS};
-use crate::schema::Signature;
+use crate::schema::{Kind, Signature, Uses};
 use crate::{Corruption, Schema};
 
 fn require(holds: bool, rule: &'static str) -> Result<(), Corruption> {
@@ -70,7 +72,91 @@ impl<S: Schema> Store<S> {
         let free = bounded_len(free, self.chunks.capacity);
         require(free == self.chunks.available, "free chunks are counted")?;
         require(chunks + free == self.chunks.capacity, "no chunk is lost")?;
-        self.check_slots(rows)
+        self.check_slots(rows)?;
+        self.shared()
+            .map_or(Ok(()), |pool| self.check_shared(pool))?;
+        self.edges().map_or(Ok(()), |pool| self.check_edges(pool))
+    }
+
+    fn check_shared(&self, pool: &SharedPool) -> Result<(), Corruption> {
+        let archetypes = || successors(self.archetypes.first, |archetype| archetype.next());
+        let mut keys = 0;
+        for extra in S::EXTRAS.iter().filter(|extra| extra.kind.is(Kind::Shared)) {
+            for archetype in archetypes() {
+                // SAFETY: the archetype is of this store, which is borrowed.
+                let signature = unsafe { archetype.signature::<S>() };
+                let key = signature.words().get(extra.at).copied().unwrap_or(0);
+                require(
+                    signature.has(extra.id) == (key != 0),
+                    "just its shared components have keys",
+                )?;
+                if key == 0 {
+                    continue;
+                }
+                keys += 1;
+                let owner = pool.owners().nth(key as usize - 1);
+                let is_own = owner
+                    .is_some_and(|(_, owner)| owner.id.get() == extra.id && owner.users.get() != 0);
+                require(is_own, "a key is of a value of its component")?;
+                // SAFETY: the chunks have that shared component, and the key is of the pool.
+                let points = |chunk: ChunkPtr| unsafe {
+                    chunk.column(extra.id).shared_value() == pool.value(key)
+                };
+                require(
+                    archetype.chunks().all(points),
+                    "a chunk points to its shared values",
+                )?;
+            }
+        }
+        let users: usize = pool
+            .owners()
+            .map(|(_, owner)| usize::from(owner.users.get()))
+            .sum();
+        require(users == keys, "the users of shared values are counted")
+    }
+
+    fn check_edges(&self, pool: &EdgePool) -> Result<(), Corruption> {
+        require(pool.is_counted(), "no edge is lost")?;
+        let used = pool.usage().used;
+        for end in [End::Source, End::Target] {
+            let mut listed = 0;
+            for first in pool.all_lists(end) {
+                let (slot, relation) = (pool[first][end].slot, pool[first].kind.relation);
+                require(
+                    pool.first(end, slot, relation) == Some(first),
+                    "a slot finds its one list",
+                )?;
+                require(
+                    self.row_of_slot(slot as _).is_some(),
+                    "an edge joins living entities",
+                )?;
+                let mut previous = None;
+                for id in pool.from(Some(first), end) {
+                    listed += 1;
+                    require(listed <= used, "the edges in use are counted")?;
+                    let edge = &pool[id];
+                    require(
+                        edge[end].slot == slot && edge.kind.relation == relation,
+                        "an edge is in its own list",
+                    )?;
+                    require(
+                        previous.is_none_or(|id| edge[end].previous.get() == id),
+                        "edges link back in order",
+                    )?;
+                    require(
+                        edge.copy.get() == edge[End::Source].slot,
+                        "no copy is under way",
+                    )?;
+                    previous = Some(id);
+                }
+                require(
+                    previous == Some(pool[first][end].previous.get()),
+                    "a list names its last edge",
+                )?;
+            }
+            require(listed == used, "the edges in use are counted")?;
+        }
+        Ok(())
     }
 
     fn check_archetype(&self, archetype: ArchetypePtr) -> Result<(), Corruption> {
@@ -97,7 +183,7 @@ impl<S: Schema> Store<S> {
             rows * index_bytes <= archetype.entity_bits(),
             "columns do not overlap",
         )?;
-        let mut end = archetype.entity_bits() + mask_bytes;
+        let mut end = archetype.entity_bits() + (1 + usize::from(Uses::<S>::PREFABS)) * mask_bytes;
         for id in all {
             // SAFETY: `id` is of the schema.
             let (offset, shape) = unsafe { (archetype.offset(id), shape::<S>(id)) };
@@ -118,6 +204,15 @@ impl<S: Schema> Store<S> {
                 require(aligned, "columns are aligned")?;
                 let gaps = usize::from(shape.columns.saturating_sub(1)) * pad;
                 end = offset + rows * usize::from(shape.row_bytes) + gaps;
+                if shape.kind.is_chunk_wide() {
+                    // SAFETY: such a component has an extra.
+                    let extra = unsafe { extra::<S>(shape) };
+                    require(
+                        offset & usize::from(extra.chunk_pad) == 0,
+                        "columns are aligned",
+                    )?;
+                    end += usize::from(extra.chunk_bytes);
+                }
             }
         }
         let chunk_bytes = self.archetypes.geometry.chunk_bytes as usize;
@@ -164,8 +259,12 @@ impl<S: Schema> Store<S> {
             )
         };
         check_bits(chunk.entity_bits())?;
-        // SAFETY: the chunk has its archetype's components, and `&self` excludes writers.
+        // SAFETY: the chunk has its archetype's components and its schema's bits, and `&self`
+        // excludes writers.
         unsafe {
+            if Uses::<S>::PREFABS {
+                check_bits(chunk.prefab_bits())?;
+            }
             for id in chunk.archetype().ids::<S>() {
                 let column = chunk.column(id);
                 require(

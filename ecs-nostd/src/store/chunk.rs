@@ -128,6 +128,17 @@ impl ChunkPtr {
         BitColumn(unsafe { self.data.add(self.archetype().entity_bits()).cast() })
     }
 
+    /// Bits that are set for the entities that are no prefabs.
+    ///
+    /// # Safety
+    ///
+    /// The store's schema has `Prefabs`.
+    #[inline(always)]
+    pub(crate) unsafe fn prefab_bits(self) -> BitColumn {
+        // SAFETY: in such a schema they follow the entities' own bits.
+        BitColumn(unsafe { self.entity_bits().0.byte_add(self.archetype().mask_bytes()) })
+    }
+
     /// The slot of each row's entity.
     #[inline(always)]
     pub(crate) fn slots(self) -> SlotColumn {

@@ -62,7 +62,7 @@ impl Column {
 
     /// The values of the column.
     #[inline(always)]
-    pub(super) fn values<T>(self) -> NonNull<T> {
+    pub(crate) fn values<T>(self) -> NonNull<T> {
         // What takes no room has no aligned place in the chunk.
         let values = if size_of::<T>() == 0 {
             NonNull::dangling()

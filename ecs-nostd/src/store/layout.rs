@@ -6,18 +6,21 @@ use core::{alloc, slice};
 
 use super::{ChunkPtr, Column, Row};
 use crate::Component;
+use crate::schema::{Hook, Kind};
 
 /// What reading a `T` gives: `&T`, or for a by-field component a [`Gathered`](crate::Gathered).
 pub type Ref<'a, T> = <<T as Component>::Layout as Layout<T>>::Ref<'a>;
 /// What writing a `T` gives: `&mut T`, or for a by-field component a
 /// [`GatheredMut`](crate::GatheredMut).
 pub type Mut<'a, T> = <<T as Component>::Layout as Layout<T>>::Mut<'a>;
-/// A chunk's values of `T`: `&[T]`, or for a by-field component a struct of one slice per field.
+/// A chunk's values of `T`: `&[T]`, for a by-field component a struct of one slice per field, and
+/// for a shared or a chunk component `&T`.
 pub type Slice<'a, T> = <<T as Component>::Layout as Layout<T>>::Slice<'a>;
 /// A chunk's values of `T`, for writing.
 pub type SliceMut<'a, T> = <<T as Component>::Layout as Layout<T>>::SliceMut<'a>;
 
-/// How the values of a component lie in a chunk: [`Whole`] or [`Split`](crate::Split).
+/// How the values of a component lie in a chunk: [`Whole`], [`Split`](crate::Split),
+/// [`Shared`](crate::Shared) or [`ChunkWide`](crate::ChunkWide).
 ///
 /// # Safety
 ///
@@ -25,7 +28,8 @@ pub type SliceMut<'a, T> = <<T as Component>::Layout as Layout<T>>::SliceMut<'a>
 ///
 /// Callers pass a live column of `T` and rows within the chunk's capacity. Those rows hold
 /// values, except for `write` and the target of `relocate`. Access follows Rust's aliasing rules
-/// for as long as the result lives.
+/// for as long as the result lives: where `KIND` is not by rows, all rows have the same value,
+/// and a shared one is never asked for mutably.
 #[allow(
     clippy::missing_safety_doc,
     reason = "the trait states one contract for all methods"
@@ -43,6 +47,18 @@ pub unsafe trait Layout<T: 'static> {
     /// The element of each column.
     #[doc(hidden)]
     const COLUMNS: &'static [alloc::Layout];
+    #[doc(hidden)]
+    const KIND: Kind = Kind::Row;
+    /// Writes the default of a chunk component.
+    #[doc(hidden)]
+    const SET_UP: Option<Hook> = None;
+
+    /// Compares two values of a shared component.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn equal(_: &T, _: &T) -> bool {
+        false
+    }
 
     #[doc(hidden)]
     unsafe fn read(column: Column, row: usize) -> T;

@@ -1,57 +1,79 @@
 //! The store: slots, chunks and archetypes in one region of memory, behind a safe interface.
 //!
-//! These hold between calls, and `check` tests them. Destructors and a batch's iterator run in
-//! the middle of a call, which is sound only because they cannot reach the store.
+//! These hold between calls, and `check` tests them. Destructors, `Clone`, `PartialEq` and a
+//! batch's iterator run in the middle of a call, which is sound only because they cannot reach the
+//! store.
 //!
 //! - Every archetype has chunks, none is empty, and all but its last are full.
 //! - Every row in use holds a value for each component of its archetype, and the index of a
 //!   slot that points back to it.
 //! - The bits of unused rows are set. So are all bits of a chunk that is not marked as masked.
+//! - A chunk points to the shared values that its archetype's signature has the keys of.
+//! - An edge joins two living entities, and is in the list of each.
 
 mod access;
 mod archetype;
+mod bulk;
 mod bundle;
 mod census;
 mod check;
 mod chunk;
+mod chunk_wide;
 mod column;
+mod edges;
 mod fields;
+mod header;
 mod hint;
+mod instantiate;
 mod layout;
+mod links;
+mod raw;
 mod region;
+mod relations;
 mod rows;
+mod shared;
 mod slots;
 mod structure;
 
 use core::alloc;
 use core::marker::PhantomData;
+use core::mem::ManuallyDrop;
 use core::ptr::NonNull;
 
-pub(crate) use access::Locator;
+pub use access::Locator;
+pub(crate) use access::Writable;
 pub use archetype::ArchetypePtr;
 use archetype::{Archetypes, Record};
+pub(crate) use bulk::{Pick, RowMask};
 pub use bundle::Bundle;
-pub(crate) use bundle::BundleAccess;
+pub(crate) use bundle::{Batch, BundleAccess};
 use chunk::{ChunkHead, Chunks};
 pub use chunk::{ChunkPtr, Row, SlotColumn};
+pub use chunk_wide::{ChunkWide, PerChunk, Shared};
 use column::Stamp;
 pub use column::{BitColumn, Column};
 pub(crate) use column::{bit, used_bits};
+pub(crate) use edges::MAX_EDGES;
 pub use fields::{
     ByField, Gathered, GatheredMut, Refs, RefsMut, Slices, SlicesMut, Split, View, field_layout,
     read_field, view_field, write_field,
 };
+pub(crate) use header::{Header, PoolLayout};
 pub(crate) use hint::keep_rolled;
+pub(crate) use instantiate::{CloneRow, RemapRow, clone_row, remap_row};
 pub(crate) use layout::{DropRows, Relocate, drop_rows, relocate};
 pub use layout::{Layout, Mut, Ref, Slice, SliceMut, Whole};
+pub use links::Links;
+pub use raw::{ChunkId, RawColumn};
 pub use region::{Region, StaticRegion, Taken, region_bytes};
+pub(crate) use rows::INLINE_WORDS;
 pub use slots::SlotTable;
 use slots::{Place, Slot, Slots};
 pub(crate) use structure::Finally;
 pub use structure::Spawned;
 
 use crate::config::Plan;
-use crate::schema::Shape;
+use crate::schema::{Extra, Shape, Uses};
 use crate::{Schema, Version};
 
 /// The data of a world.
@@ -86,7 +108,7 @@ impl<S: Schema> Store<S> {
             let records = region.add(plan.records_at);
             records.write_bytes(0, plan.slots_at - plan.records_at);
             let heads = region.add(plan.heads_at).cast();
-            Self {
+            let mut store = ManuallyDrop::new(Self {
                 slots: Slots::new(region.add(plan.slots_at).cast(), plan.entities),
                 chunks: Chunks::new(heads, region, plan.chunks, plan.geometry.chunk_bytes),
                 archetypes: Archetypes::new(
@@ -100,7 +122,14 @@ impl<S: Schema> Store<S> {
                 #[cfg(feature = "alloc")]
                 allocation: None,
                 contents: PhantomData,
-            }
+            });
+            // Should a chunk component's `Default` panic, there are no resources to drop yet.
+            store.set_up_header(
+                plan,
+                region,
+                plan.slots_at + plan.entities as usize * size_of::<Slot>(),
+            );
+            ManuallyDrop::into_inner(store)
         }
     }
 
@@ -145,6 +174,10 @@ impl<S: Schema> Drop for Store<S> {
         if Uses::<S>::DESTRUCTORS {
             self.clear();
         }
+        if Uses::<S>::RESOURCES {
+            // SAFETY: the store is going.
+            unsafe { self.drop_resources() };
+        }
     }
 }
 
@@ -169,30 +202,11 @@ unsafe fn shape<S: Schema>(id: u8) -> &'static Shape {
     unsafe { S::SHAPES.get_unchecked(usize::from(id)) }
 }
 
-/// What a schema has any use for. The code for the rest is left out.
-struct Uses<S>(PhantomData<S>);
-
-macro_rules! any_shape {
-    ($pattern:pat) => {{
-        let mut rest = S::SHAPES;
-        loop {
-            match rest {
-                [] => break false,
-                [$pattern, ..] => break true,
-                [_, others @ ..] => rest = others,
-            }
-        }
-    }};
-}
-
-impl<S: Schema> Uses<S> {
-    const DESTRUCTORS: bool = any_shape!(Shape { drop: Some(_), .. });
-    const RELOCATE: bool = any_shape!(Shape {
-        relocate: Some(_),
-        ..
-    });
-    const ENABLED_BITS: bool = any_shape!(Shape {
-        enableable: true,
-        ..
-    });
+/// # Safety
+///
+/// `shape` is of the schema, and of a kind that has an extra.
+#[inline(always)]
+unsafe fn extra<S: Schema>(shape: &Shape) -> &'static Extra {
+    // SAFETY: the caller's promise.
+    unsafe { S::EXTRAS.get_unchecked(usize::from(shape.extra)) }
 }

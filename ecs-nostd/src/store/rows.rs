@@ -9,6 +9,9 @@ use super::{
 };
 use crate::{Error, Schema, Version};
 
+/// The most words of a value that are copied without a call.
+pub(crate) const INLINE_WORDS: usize = 4;
+
 impl<S: Schema> Store<S> {
     /// The chunk that takes the next row of an archetype. It may be new, and so may the
     /// archetype: the caller must add a row before anything else looks at the store.
@@ -51,11 +54,11 @@ impl<S: Schema> Store<S> {
             None => unsafe {
                 let draft = self.archetypes.draft(&signature)?;
                 let chunk = chunk?;
-                (
-                    self.archetypes.create(&signature, draft, chunk)?,
-                    chunk,
-                    None,
-                )
+                let archetype = self.archetypes.create(&signature, draft, chunk)?;
+                if let Some(pool) = self.shared() {
+                    pool.count_user::<S>(&signature, true);
+                }
+                (archetype, chunk, None)
             },
         };
         self.chunks.take(chunk);
@@ -69,6 +72,9 @@ impl<S: Schema> Store<S> {
             }
             let bytes = archetype.mask_bytes();
             each_bit_column::<S>(archetype, chunk, chunk, |bits, _| bits.fill(bytes));
+            if Uses::<S>::CHUNK_WIDE {
+                self.fill_chunk_wide(chunk, &signature);
+            }
         }
         Ok(chunk)
     }
@@ -118,7 +124,8 @@ impl<S: Schema> Store<S> {
     /// # Safety
     ///
     /// `from` is in use. `signature` has only ids of the schema, and either more than the entity
-    /// has, whose values the caller must write, or fewer: then the rest are forgotten.
+    /// has, whose values the caller must write, or fewer: then the rest are forgotten. Or it has
+    /// the same ids, and other shared values.
     #[inline(never)]
     pub(super) unsafe fn migrate(
         &mut self,
@@ -131,8 +138,7 @@ impl<S: Schema> Store<S> {
             let chunk = self.open_chunk(signature)?;
             let to = self.push_row(chunk);
             let (source, target) = (from.chunk.archetype(), chunk.archetype());
-            let grows = source.entries::<S>().len() < target.entries::<S>().len();
-            let common = if grows { source } else { target };
+            let common = common::<S>(source, target);
             self.move_row(common, Side::of(from, source), Side::of(to, target));
             if from.chunk.is_masked() {
                 move_bits::<S>(common, from, to);
@@ -191,6 +197,91 @@ impl<S: Schema> Store<S> {
         }
     }
 
+    /// Moves the last `count` rows of `from` to the end of `to`, the last first, as that many
+    /// calls of [`migrate`](Self::migrate) would, but column by column. `from` is not freed.
+    ///
+    /// # Safety
+    ///
+    /// Each is the last chunk of its archetype, and those are related as for `migrate`. `from` has
+    /// `count` rows, at least one, and `to` has room for them.
+    pub(super) unsafe fn move_tail(&mut self, from: ChunkPtr, to: ChunkPtr, count: usize) {
+        let (last, first) = (from.len() - 1, to.len());
+        let pairs = (0..count).map(|step| {
+            keep_rolled();
+            (from.row(last - step), to.row(first + step))
+        });
+        to.set_len(first + count);
+        to.stamp_order(self.version);
+        from.set_len(last + 1 - count);
+        from.stamp_order(self.version);
+        // SAFETY: the caller's promise, and as in `migrate` and `move_values`.
+        unsafe {
+            let common = common::<S>(from.archetype(), to.archetype());
+            for (source, target) in pairs.clone() {
+                let slot = from.slots().get(source.index);
+                to.slots().set(target.index, slot);
+                self.slots.set_place(slot, target.place());
+                if from.is_masked() {
+                    move_bits::<S>(common, source, target);
+                }
+            }
+            for &entry in common.entries::<S>() {
+                let columns = (from.column(entry.id), to.column(entry.id));
+                carry_version(columns.0, columns.1);
+                for (source, target) in pairs.clone() {
+                    move_value::<S>(entry, (columns.0, source), (columns.1, target));
+                }
+            }
+        }
+    }
+
+    /// Takes the rows from `len` on out of use. Their slots and values are the caller's to settle.
+    ///
+    /// # Safety
+    ///
+    /// The chunk is the last of its archetype, and has at least `len` rows.
+    pub(super) unsafe fn cut_tail(&mut self, chunk: ChunkPtr, len: usize) {
+        if chunk.is_masked() && len != 0 {
+            for row in (len..chunk.len()).map(|index| chunk.row(index)) {
+                // SAFETY: the chunk has its archetype's components, and `&mut self` has it alone.
+                unsafe { move_bits::<S>(chunk.archetype(), row, row) };
+            }
+        }
+        chunk.set_len(len);
+        chunk.stamp_order(self.version);
+    }
+
+    /// Copies the bits of an entity and of its components, but not its prefab mark.
+    ///
+    /// # Safety
+    ///
+    /// Both rows are in use, in the same archetype, and are the caller's alone.
+    #[inline]
+    pub(super) unsafe fn copy_enabled_bits(from: Row, to: Row) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            each_enabled_column::<S>(
+                from.chunk.archetype(),
+                from.chunk,
+                to.chunk,
+                |source, target| {
+                    to.set_bit(target, source.get(from.index));
+                },
+            );
+        }
+    }
+
+    /// # Safety
+    ///
+    /// The chunk is the last of its archetype.
+    #[inline(always)]
+    pub(super) unsafe fn free_if_empty(&mut self, chunk: ChunkPtr) {
+        if chunk.len() == 0 {
+            // SAFETY: the caller's promise, and the check.
+            unsafe { self.free_last_chunk(chunk.archetype()) };
+        }
+    }
+
     /// Frees an archetype's last chunk, and the archetype with it if that was its only one.
     ///
     /// # Safety
@@ -206,7 +297,12 @@ impl<S: Schema> Store<S> {
                 archetype.last.set(previous);
             }
             // SAFETY: the caller's promise.
-            None => unsafe { self.archetypes.destroy(archetype) },
+            None => unsafe {
+                if let Some(pool) = self.shared() {
+                    pool.count_user::<S>(&archetype.signature::<S>(), false);
+                }
+                self.archetypes.destroy(archetype);
+            },
         }
         self.chunks.give_back(chunk);
     }
@@ -234,34 +330,68 @@ impl Side {
     }
 }
 
+/// Of two archetypes of which one has all components of the other, that other.
+///
+/// # Safety
+///
+/// Both are in use in a store of the schema `S`.
+#[inline(always)]
+unsafe fn common<S: Schema>(source: ArchetypePtr, target: ArchetypePtr) -> ArchetypePtr {
+    // SAFETY: the caller's promise.
+    let grows = unsafe { source.entries::<S>().len() < target.entries::<S>().len() };
+    if grows { source } else { target }
+}
+
 /// # Safety
 ///
 /// As for [`Store::move_row`].
 #[inline(always)]
 unsafe fn move_values<S: Schema>(common: ArchetypePtr, from: Side, to: Side) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        for &entry in common.entries::<S>() {
+            keep_rolled();
+            let source = from.archetype.column(from.data, entry.id);
+            let target = to.archetype.column(to.data, entry.id);
+            carry_version(source, target);
+            move_value::<S>(entry, (source, from.row), (target, to.row));
+        }
+    }
+}
+
+/// # Safety
+///
+/// Both columns are live, and the caller's alone.
+#[inline(always)]
+unsafe fn carry_version(source: Column, target: Column) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let version = source.version();
+        if version > target.version() {
+            target.stamp(version);
+        }
+    }
+}
+
+/// # Safety
+///
+/// Each is the column of `entry` in a chunk, and a row of that. Only the first holds a value.
+#[inline(always)]
+unsafe fn move_value<S: Schema>(entry: Entry, from: (Column, Row), to: (Column, Row)) {
+    let (source, target) = ((from.0, from.1.index), (to.0, to.1.index));
     // SAFETY: the caller's promise. An entry that counts words is of one column of whole words,
     // and every column is aligned to a word.
     unsafe {
-        for &Entry { id, words } in common.entries::<S>() {
-            keep_rolled();
-            let source = from.archetype.column(from.data, id);
-            let target = to.archetype.column(to.data, id);
-            let version = source.version();
-            if version > target.version() {
-                target.stamp(version);
+        // A call to `memcpy`, or even a loop, would cost more than these few words do.
+        match usize::from(entry.words) {
+            1 => copy_words::<1>(source, target),
+            2 => copy_words::<2>(source, target),
+            3 => copy_words::<3>(source, target),
+            INLINE_WORDS => copy_words::<INLINE_WORDS>(source, target),
+            _ if Uses::<S>::RELOCATE && entry.words == Entry::RELOCATE => {
+                shape::<S>(entry.id).relocate.unwrap_unchecked()(from.1, to.1, entry.id);
             }
-            // A call to `memcpy`, or even a loop, would cost more than these few words do.
-            let (source, target) = ((source, from.row.index), (target, to.row.index));
-            match words {
-                1 => copy_words::<1>(source, target),
-                2 => copy_words::<2>(source, target),
-                3 => copy_words::<3>(source, target),
-                4 => copy_words::<4>(source, target),
-                Entry::RELOCATE if Uses::<S>::RELOCATE => {
-                    shape::<S>(id).relocate.unwrap_unchecked()(from.row, to.row, id);
-                }
-                _ => {}
-            }
+            _ => {}
         }
     }
 }
@@ -292,13 +422,34 @@ unsafe fn move_bits<S: Schema>(common: ArchetypePtr, from: Row, to: Row) {
     }
 }
 
+/// [`each_enabled_column`], and the prefab bits.
+///
+/// # Safety
+///
+/// As for that.
+#[inline(always)]
+unsafe fn each_bit_column<S: Schema>(
+    common: ArchetypePtr,
+    a: ChunkPtr,
+    b: ChunkPtr,
+    mut visit: impl FnMut(BitColumn, BitColumn),
+) {
+    // SAFETY: the caller's promise, and the check.
+    unsafe {
+        if Uses::<S>::PREFABS {
+            visit(a.prefab_bits(), b.prefab_bits());
+        }
+        each_enabled_column::<S>(common, a, b, visit);
+    }
+}
+
 /// Visits the entities' bits of two chunks, and those of each enableable component of `common`.
 ///
 /// # Safety
 ///
 /// Both chunks have the components of `common`, in a store of the schema `S`.
 #[inline(always)]
-unsafe fn each_bit_column<S: Schema>(
+unsafe fn each_enabled_column<S: Schema>(
     common: ArchetypePtr,
     a: ChunkPtr,
     b: ChunkPtr,

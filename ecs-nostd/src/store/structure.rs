@@ -6,7 +6,7 @@ use core::mem::{ManuallyDrop, drop};
 
 use super::rows::drop_values;
 use super::{
-    ArchetypePtr, Bundle, BundleAccess, ChunkPtr, Place, Row, SlotTable, Store, keep_rolled,
+    ArchetypePtr, Batch, Bundle, BundleAccess, ChunkPtr, Place, Row, SlotTable, Store, keep_rolled,
 };
 use crate::schema::Signature;
 use crate::{Entity, Error, Rejected, Schema};
@@ -17,7 +17,8 @@ impl<S: Schema> Store<S> {
         // SAFETY: a bundle's ids are of the schema. The new row has just its components, and
         // gets their values before anything else runs.
         unsafe {
-            match self.spawn_row(S::Signature::EMPTY.with(&B::Access::SET)) {
+            let signature = self.signature_with(S::Signature::EMPTY, &bundle);
+            match signature.and_then(|signature| self.spawn_row(signature)) {
                 Ok((entity, row)) => {
                     let columns = B::Access::columns(row.chunk);
                     B::Access::stamp(columns, self.version);
@@ -50,18 +51,28 @@ impl<S: Schema> Store<S> {
     }
 
     #[inline]
-    pub fn spawn_batch<B, I>(&mut self, mut bundles: I) -> Result<Spawned<'_>, Rejected<I>>
+    pub fn spawn_batch<C, B, I>(
+        &mut self,
+        shared: &C,
+        mut bundles: I,
+    ) -> Result<Spawned<'_>, Rejected<I>>
     where
+        C: Bundle<S>,
         B: Bundle<S>,
         I: ExactSizeIterator<Item = B>,
     {
-        let signature = S::Signature::EMPTY.with(&B::Access::SET);
+        const { Batch::<S, C, B>::PROOF };
+        let mut signature = S::Signature::EMPTY.with(&B::Access::SET);
         // The count is trusted only as an upper bound: an iterator may lie about it.
         let count = bundles.len();
         if count != 0 {
-            // SAFETY: a bundle's ids are of the schema.
-            let rows = |store: &mut Self| unsafe { store.require_rows(signature, count) };
-            if let Err(error) = self.slots.require(count).and_then(|()| rows(self)) {
+            let room = self.signature_with(signature, shared).and_then(|whole| {
+                signature = whole;
+                self.slots.require(count)?;
+                // SAFETY: a bundle's ids are of the schema.
+                unsafe { self.require_rows(whole, count) }
+            });
+            if let Err(error) = room {
                 return Err(Rejected {
                     error,
                     value: bundles,
@@ -77,7 +88,10 @@ impl<S: Schema> Store<S> {
             let end = chunk.archetype().capacity().min(start + (count - len));
             // SAFETY: the chunk has the bundle's components and room up to `end`, and there are
             // slots for `count` entities.
-            let reached = unsafe { Filling { store: self, chunk }.fill(end, &mut bundles) };
+            let reached = unsafe {
+                C::Access::stamp(C::Access::columns(chunk), self.version);
+                Filling { store: self, chunk }.fill(end, &mut bundles)
+            };
             if reached > start {
                 first.get_or_insert(chunk.row(start));
             }
@@ -101,7 +115,7 @@ impl<S: Schema> Store<S> {
         unsafe {
             let moved = self.locate(entity).and_then(|row| {
                 let held = row.chunk.archetype().signature::<S>();
-                let wanted = held.with(&B::Access::SET);
+                let wanted = self.signature_with(held, &bundle)?;
                 let row = if wanted.same(&held) {
                     row
                 } else {
@@ -136,7 +150,7 @@ impl<S: Schema> Store<S> {
             }
             let bundle =
                 ManuallyDrop::new(B::Access::read(B::Access::columns(row.chunk), row.index));
-            let wanted = held.without(&B::Access::SET);
+            let wanted = Self::signature_without::<B>(held);
             if !wanted.same(&held) {
                 self.migrate(row, wanted)?;
             }
@@ -148,15 +162,18 @@ impl<S: Schema> Store<S> {
     pub fn despawn(&mut self, entity: Entity) -> Result<(), Error> {
         let row = self.locate(entity)?;
         // SAFETY: the entity lives in that row.
-        unsafe { self.despawn_row(entity.index(), row) };
+        self.cascade(|store| unsafe { store.despawn_row(entity.index(), row) });
         Ok(())
     }
 
+    /// One step of a [`cascade`](Self::cascade).
+    ///
     /// # Safety
     ///
     /// The entity of `slot` lives in `row`.
     #[inline]
-    unsafe fn despawn_row(&mut self, slot: u32, row: Row) {
+    pub(super) unsafe fn despawn_row(&mut self, slot: u32, row: Row) {
+        self.detach(slot);
         // SAFETY: the caller's promise. The row goes even if a destructor panics.
         unsafe {
             self.slots.release(slot);
@@ -168,6 +185,9 @@ impl<S: Schema> Store<S> {
     /// Works from the last row to the first, so the order of free slots does not depend on where
     /// chunks end.
     pub fn clear(&mut self) {
+        if let Some(edges) = self.edges() {
+            edges.clear();
+        }
         while let Some(archetype) = self.archetypes.last {
             // SAFETY: the archetype is in use.
             unsafe { self.clear_last_chunk(archetype) };
@@ -193,11 +213,11 @@ impl<S: Schema> Store<S> {
     }
 }
 
-/// The last chunk of an archetype while a batch fills it. It is freed if it stays empty, because
-/// the batch's iterator ends early or panics.
-struct Filling<'s, S: Schema> {
-    store: &'s mut Store<S>,
-    chunk: ChunkPtr,
+/// The last chunk of an archetype while the user's code makes its new values. It is freed if it
+/// stays empty, because that code panics, or a batch's iterator ends early.
+pub(super) struct Filling<'s, S: Schema> {
+    pub store: &'s mut Store<S>,
+    pub chunk: ChunkPtr,
 }
 
 impl<S: Schema> Filling<'_, S> {
@@ -205,7 +225,7 @@ impl<S: Schema> Filling<'_, S> {
     ///
     /// # Safety
     ///
-    /// The chunk has just the components of `B`. `end` is past its length, and there
+    /// Beside shared ones, the chunk has just the components of `B`. `end` is past its length, and there
     /// are rows and slots for all up to it.
     #[inline(always)]
     unsafe fn fill<B: Bundle<S>>(self, end: usize, bundles: &mut impl Iterator<Item = B>) -> usize {
@@ -238,10 +258,8 @@ impl<S: Schema> Filling<'_, S> {
 impl<S: Schema> Drop for Filling<'_, S> {
     #[inline(always)]
     fn drop(&mut self) {
-        if self.chunk.len() == 0 {
-            // SAFETY: it is the last chunk of its archetype, and empty.
-            unsafe { self.store.free_last_chunk(self.chunk.archetype()) };
-        }
+        // SAFETY: it is the last chunk of its archetype.
+        unsafe { self.store.free_if_empty(self.chunk) };
     }
 }
 

@@ -1,20 +1,23 @@
-//! The world: entities, their components, and the way to queries.
+//! The world: entities and their components.
+
+mod prefabs;
+mod queries;
+mod relations;
+mod resources;
 
 use core::fmt;
 use core::mem::MaybeUninit;
 
-use crate::query::Apart;
-use crate::store::{BundleAccess, Store};
+use crate::store::{Batch, BundleAccess, Store, Writable};
 use crate::{
-    ArchetypeUsage, Bundle, Component, Config, Corruption, Enableable, Entity, Error, Has,
-    InSchema, Mut, Query, QueryData, QueryFilter, ReadOnly, Ref, Rejected, Schema, Spawned, Usage,
-    Version,
+    ArchetypeUsage, Bundle, Component, Config, Corruption, Enableable, Entity, Error, Has, Mut,
+    Ref, Rejected, Schema, Spawned, Usage, Version,
 };
 
 /// Entities and their components, of the schema `S`.
 ///
 /// Firmware takes its world from a [`Storage`](crate::Storage). The value is a small handle that
-/// owns the data, which never moves. It is `Send` and `Sync` if all components of the schema are.
+/// owns the data, which never moves. It is `Send` and `Sync` if all that the schema lists is.
 ///
 /// No operation panics, and one that fails changes nothing. If a destructor, a closure or an
 /// iterator of yours panics, the world stays usable, but values may leak.
@@ -118,11 +121,33 @@ impl<S: Schema> World<S> {
         B: Bundle<S>,
         I: IntoIterator<Item = B, IntoIter: ExactSizeIterator>,
     {
-        let _ = const { B::Access::SET };
-        self.store.spawn_batch(bundles.into_iter())
+        const { Batch::<S, (), B>::PROOF };
+        self.store.spawn_batch(&(), bundles.into_iter())
     }
 
-    /// Destroys an entity and drops its components. It never needs room.
+    /// [`spawn_batch`](Self::spawn_batch) for entities that all get the [shared](crate::Shared)
+    /// components of the bundle `shared`. Their own bundles have none.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Full`] and [`Error::RowTooLarge`].
+    #[inline]
+    pub fn spawn_batch_sharing<C, B, I>(
+        &mut self,
+        shared: C,
+        bundles: I,
+    ) -> Result<Spawned<'_>, Rejected<I::IntoIter>>
+    where
+        C: Bundle<S>,
+        B: Bundle<S>,
+        I: IntoIterator<Item = B, IntoIter: ExactSizeIterator>,
+    {
+        const { Batch::<S, C, B>::PROOF };
+        self.store.spawn_batch(&shared, bundles.into_iter())
+    }
+
+    /// Destroys an entity with its components and edges, and the sources of those edges whose
+    /// relation says so, such as its children. It never needs room.
     ///
     /// # Errors
     ///
@@ -143,7 +168,7 @@ impl<S: Schema> World<S> {
         self.store.locate(entity).is_ok()
     }
 
-    /// The number of entities, disabled ones included.
+    /// The number of entities, disabled ones and prefabs included.
     #[inline]
     pub fn len(&self) -> usize {
         self.store.len()
@@ -159,7 +184,7 @@ impl<S: Schema> World<S> {
 /// Components.
 impl<S: Schema> World<S> {
     /// Adds the components of `bundle` to an entity. A new one starts enabled. One that is there
-    /// is replaced in place, and keeps its enabled bit.
+    /// is replaced in place, and keeps its enabled bit. Another shared value moves the entity.
     ///
     /// # Errors
     ///
@@ -205,7 +230,8 @@ impl<S: Schema> World<S> {
         self.store.get::<T>(entity)
     }
 
-    /// Opens a component for writing, enabled or not, and stamps its column.
+    /// Opens a component for writing, enabled or not, and stamps its column. For a shared
+    /// component, it fails the build.
     ///
     /// # Errors
     ///
@@ -215,6 +241,7 @@ impl<S: Schema> World<S> {
     where
         S: Has<T>,
     {
+        const { Writable::<T>::PROOF };
         self.store.get_mut::<T>(entity)
     }
 }
@@ -269,78 +296,6 @@ impl<S: Schema> World<S> {
     }
 }
 
-/// Queries.
-impl<S: Schema> World<S> {
-    /// The entities that have the data `D`.
-    #[inline(always)]
-    pub fn query<D: QueryData + InSchema<S>>(&mut self) -> Query<'_, D> {
-        let _ = const { D::ACCESS };
-        Query::exclusive(&mut self.store)
-    }
-
-    /// The entities that have the data `D` and pass the filter `F`.
-    #[inline(always)]
-    pub fn query_filtered<D, F>(&mut self) -> Query<'_, D, F>
-    where
-        D: QueryData + InSchema<S>,
-        F: QueryFilter + InSchema<S>,
-    {
-        let _ = const { D::ACCESS };
-        Query::exclusive(&mut self.store)
-    }
-
-    /// Two queries at once, so that a visit of one can look up other entities in the other. If one
-    /// writes a value or a bit that the other touches, the build fails.
-    ///
-    /// ```
-    /// # use ecs_nostd::{Component, Entity, Error, Query, schema, storage};
-    /// #[derive(Component)]
-    /// struct Level(u8);
-    /// #[derive(Component)]
-    /// struct Gauge { tank: Entity, shown: u8 }
-    ///
-    /// # schema! { Plant: Level, Gauge }
-    /// # storage! { static STORE: Plant, chunks = 2, entities = 8 }
-    /// # let mut world = STORE.take()?;
-    /// let tank = world.spawn(Level(70))?;
-    /// let gauge = world.spawn(Gauge { tank, shown: 0 })?;
-    ///
-    /// let (gauges, mut levels): (Query<&mut Gauge>, Query<&Level>) = world.query_pair();
-    /// for gauge in gauges {
-    ///     gauge.shown = levels.get(gauge.tank)?.0;
-    /// }
-    /// assert_eq!(world.get::<Gauge>(gauge)?.shown, 70);
-    /// # Ok::<(), Error>(())
-    /// ```
-    #[inline(always)]
-    pub fn query_pair<D, F, E, G>(&mut self) -> (Query<'_, D, F>, Query<'_, E, G>)
-    where
-        D: QueryData + InSchema<S>,
-        F: QueryFilter + InSchema<S>,
-        E: QueryData + InSchema<S>,
-        G: QueryFilter + InSchema<S>,
-    {
-        const { Apart::<S, (D, F), (E, G)>::PROOF };
-        Query::pair(&mut self.store)
-    }
-
-    /// [`query`](Self::query) for reading. Any number of views can be open at once.
-    #[inline(always)]
-    pub fn view<D: ReadOnly + InSchema<S>>(&self) -> Query<'_, D> {
-        Query::shared(&self.store)
-    }
-
-    /// [`query_filtered`](Self::query_filtered) for reading.
-    #[inline(always)]
-    pub fn view_filtered<D, F>(&self) -> Query<'_, D, F>
-    where
-        D: ReadOnly + InSchema<S>,
-        F: QueryFilter + InSchema<S>,
-    {
-        Query::shared(&self.store)
-    }
-}
-
 /// Change detection.
 impl<S: Schema> World<S> {
     /// Returns a version that no change so far exceeds, and that every later change does.
@@ -383,7 +338,8 @@ impl<S: Schema> World<S> {
 
 /// How full it is.
 impl<S: Schema> World<S> {
-    /// The use and the high-water mark of each pool. It takes a step for each free chunk.
+    /// The use and the high-water mark of each pool. It takes a step for each free chunk and each
+    /// shared value that there is room for.
     ///
     /// ```
     /// # use ecs_nostd::{Component, Error, schema, storage};

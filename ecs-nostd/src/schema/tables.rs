@@ -1,0 +1,154 @@
+//! From the entries of a schema to its tables. All of this runs in constants.
+
+use core::alloc::Layout;
+
+use super::{ComponentInfo, ComponentSet, Copier, Extra, Kind, MAX_COMPONENTS, Shape};
+
+const FILLER: ComponentInfo = ComponentInfo::bare("", Kind::Row, Layout::new::<()>());
+
+/// The number of members in the first `count` entries of a schema.
+pub const fn base(groups: &[&[ComponentInfo]], mut count: usize) -> usize {
+    let mut base = 0;
+    while count > 0 {
+        count -= 1;
+        base += groups[count].len();
+    }
+    base
+}
+
+/// The number of members in all entries of a schema.
+pub const fn count(groups: &[&[ComponentInfo]]) -> usize {
+    base(groups, groups.len())
+}
+
+/// The members of a schema's entries, `N` in all, as one list in which each has its place.
+#[track_caller]
+pub const fn concat<const N: usize>(mut groups: &[&[ComponentInfo]]) -> [ComponentInfo; N] {
+    assert!(N <= MAX_COMPONENTS, "a schema has at most 256 members");
+    let mut all = [FILLER; N];
+    let mut len = 0;
+    while let [group, others @ ..] = groups {
+        let rest = all.split_at_mut(len).1;
+        rest.split_at_mut(group.len()).0.copy_from_slice(group);
+        len += group.len();
+        groups = others;
+    }
+
+    let (mut id, mut extras, mut word, mut end) = (0, 0, N.div_ceil(32), 0usize);
+    while id < N {
+        let info = &mut all[id];
+        if info.shape.kind.has_extra() {
+            (info.shape.extra, info.extra.id) = (extras as u8, id as u8);
+            extras += 1;
+            if info.shape.kind.is(Kind::Shared) {
+                info.extra.at = word;
+                word += 1;
+            } else {
+                info.extra.at = end.next_multiple_of(info.value.align());
+                end = info.extra.at + info.value.size();
+            }
+        }
+        id += 1;
+    }
+    all
+}
+
+/// The words of a signature: a bit for each member, then a word for each shared component.
+pub const fn signature_words(mut groups: &[&[ComponentInfo]]) -> usize {
+    let mut words = count(groups).div_ceil(32);
+    while let [group, others @ ..] = groups {
+        words += Census::of(group, Kind::Shared).count;
+        groups = others;
+    }
+    words
+}
+
+/// The number of members that have an [`Extra`].
+pub const fn extra_count(all: &[ComponentInfo]) -> usize {
+    Census::of(all, Kind::Shared).count
+        + Census::of(all, Kind::PerChunk).count
+        + Census::of(all, Kind::Resource).count
+}
+
+/// Those `N` extras.
+pub const fn extras<const N: usize>(mut all: &[ComponentInfo]) -> [Extra; N] {
+    let mut extras = [FILLER.extra; N];
+    while let [info, others @ ..] = all {
+        if info.shape.kind.has_extra() {
+            extras[info.shape.extra as usize] = info.extra;
+        }
+        all = others;
+    }
+    extras
+}
+
+macro_rules! tables {
+    ($($table:ident: $field:ident as $type:ty;)*) => {$(
+        #[doc = concat!("The ", stringify!($table), " of a schema's `N` members.")]
+        pub const fn $table<const N: usize>(all: &[ComponentInfo]) -> [$type; N] {
+            let mut table = [FILLER.$field; N];
+            let mut id = 0;
+            while id < N {
+                table[id] = all[id].$field;
+                id += 1;
+            }
+            table
+        }
+    )*};
+}
+
+tables! {
+    shapes: shape as Shape;
+    names: name as &'static str;
+    copiers: copier as Copier;
+}
+
+/// The members of one kind.
+pub(crate) struct Census {
+    pub count: usize,
+    pub ids: ComponentSet,
+    /// The least layout that holds a value of any of them.
+    pub value: Layout,
+    /// Where the last of their values ends, if those lie in the store's header.
+    pub end: usize,
+}
+
+impl Census {
+    pub const fn of(all: &[ComponentInfo], kind: Kind) -> Self {
+        let (mut count, mut ids, mut end) = (0, ComponentSet::EMPTY, 0);
+        let mut value = Layout::new::<()>();
+        let mut id = 0;
+        while id < all.len() {
+            if all[id].shape.kind.is(kind) {
+                count += 1;
+                ids = ids.with(id as u8);
+                value = Self::either(value, all[id].value);
+                end = all[id].extra.at + all[id].value.size();
+            }
+            id += 1;
+        }
+        Self {
+            count,
+            ids,
+            value,
+            end,
+        }
+    }
+
+    const fn either(a: Layout, b: Layout) -> Layout {
+        let size = if a.size() > b.size() {
+            a.size()
+        } else {
+            b.size()
+        };
+        let align = if a.align() > b.align() {
+            a.align()
+        } else {
+            b.align()
+        };
+        match Layout::from_size_align(size, align) {
+            Ok(layout) => layout.pad_to_align(),
+            Err(_) => panic!("a member of the schema is too large"),
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! What a schema has any use for. The code and the memory for the rest are left out.
+
+use core::marker::PhantomData;
+
+use super::{Census, ComponentSet, Kind, Schema, Shape};
+
+pub(crate) struct Uses<S>(PhantomData<S>);
+
+macro_rules! any_shape {
+    ($pattern:pat) => {{
+        let mut rest = S::SHAPES;
+        loop {
+            match rest {
+                [] => break false,
+                [$pattern, ..] => break true,
+                [_, others @ ..] => rest = others,
+            }
+        }
+    }};
+}
+
+impl<S: Schema> Uses<S> {
+    pub const DESTRUCTORS: bool = any_shape!(Shape { drop: Some(_), .. });
+    pub const RELOCATE: bool = any_shape!(Shape {
+        relocate: Some(_),
+        ..
+    });
+    pub const ENABLED_BITS: bool = any_shape!(Shape {
+        enableable: true,
+        ..
+    });
+    pub const SHARED: bool = any_shape!(Shape {
+        kind: Kind::Shared,
+        ..
+    });
+    pub const CHUNK_WIDE: bool = any_shape!(Shape {
+        kind: Kind::Shared | Kind::PerChunk,
+        ..
+    });
+    pub const RELATIONS: bool = any_shape!(Shape {
+        kind: Kind::Relation | Kind::ChildOf,
+        ..
+    });
+    pub const RESOURCES: bool = any_shape!(Shape {
+        kind: Kind::Resource,
+        ..
+    });
+    pub const PREFABS: bool = any_shape!(Shape {
+        kind: Kind::Prefabs,
+        ..
+    });
+
+    /// The id of [`ChildOf`](crate::ChildOf).
+    pub const CHILD_OF: Option<u8> = Census::of(S::COMPONENTS, Kind::ChildOf).ids.first();
+    pub const SHARED_IDS: ComponentSet = Census::of(S::COMPONENTS, Kind::Shared).ids;
+    pub const ROW_IDS: ComponentSet = Census::of(S::COMPONENTS, Kind::Row).ids;
+    pub const ENABLEABLE_IDS: ComponentSet = {
+        let (mut set, mut id) = (ComponentSet::EMPTY, 0);
+        while id < S::SHAPES.len() {
+            if S::SHAPES[id].enableable {
+                set = set.with(id as u8);
+            }
+            id += 1;
+        }
+        set
+    };
+    /// The words of a signature that hold its set of components.
+    pub const SET_WORDS: usize = S::SHAPES.len().div_ceil(32);
+}

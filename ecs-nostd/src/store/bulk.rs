@@ -1,0 +1,456 @@
+//! Changes to many entities at once, a chunk at a time.
+//!
+//! Each works from the last row of the world to the first. A hole is then filled by a row that has
+//! had its turn, and a chunk is untouched until its own turn comes, so the entities that are
+//! picked are those that matched at the start.
+
+use core::iter::successors;
+use core::mem::{ManuallyDrop, drop};
+use core::ops::Range;
+
+use super::rows::drop_values;
+use super::shared::with_keys;
+use super::structure::Filling;
+use super::{ArchetypePtr, BitColumn, Bundle, BundleAccess, ChunkPtr, Finally, Store, bit};
+use crate::geometry::{MAX_ROWS, WORD_BITS};
+use crate::schema::{ComponentSet, Signature, Uses};
+use crate::{Enableable, Error, Has, Rejected, Schema};
+
+/// A bit for each row of a chunk.
+pub(crate) type RowMask = [u32; MAX_ROWS / WORD_BITS];
+
+/// Says which entities a change is for.
+///
+/// # Safety
+///
+/// `rows` must write the word of each row in use, and set no bit for any other.
+pub(crate) unsafe trait Pick {
+    /// Whether it could pick any entity of the archetype.
+    ///
+    /// # Safety
+    ///
+    /// The archetype is in use in the store that this was made for, which has had no spawn since.
+    unsafe fn accepts(&self, archetype: ArchetypePtr) -> bool;
+
+    /// Marks the rows that it picks, and returns their number. If that is 0, `mask` means nothing.
+    ///
+    /// # Safety
+    ///
+    /// It has accepted the chunk's archetype.
+    unsafe fn rows(&self, chunk: ChunkPtr, mask: &mut RowMask) -> usize;
+}
+
+/// What an insert or a removal does to a signature.
+#[derive(Clone, Copy)]
+struct Change<S: Schema> {
+    /// An archetype without all of these is left alone.
+    needs: S::Signature,
+    clear: S::Signature,
+    set: S::Signature,
+    /// Whether it can take two archetypes to the same one.
+    merges: bool,
+}
+
+impl<S: Schema> Change<S> {
+    /// Where the entities of an archetype go, unless they stay.
+    ///
+    /// # Safety
+    ///
+    /// The archetype is in use in a store of the schema `S`.
+    unsafe fn target(&self, archetype: ArchetypePtr) -> Option<S::Signature> {
+        // SAFETY: the caller's promise.
+        let held = unsafe { archetype.signature::<S>() };
+        let mut target = held;
+        let changes = self.clear.words().iter().zip(self.set.words());
+        for (word, (clear, set)) in target.words_mut().iter_mut().zip(changes) {
+            *word = *word & !clear | set;
+        }
+        let mut needs = self.needs.words().iter().zip(held.words());
+        (needs.all(|(needs, held)| needs & !held == 0) && !target.same(&held)).then_some(target)
+    }
+}
+
+/// `last` and the archetypes before it. Each is known before the one after it is handed out, which
+/// may then be destroyed.
+fn newest_first(last: Option<ArchetypePtr>) -> impl Iterator<Item = ArchetypePtr> {
+    successors(last, |archetype| archetype.previous.get())
+}
+
+/// Calls `visit` with each chunk of an archetype that has picked rows, the last first, and returns
+/// the number of those rows. `visit` may free that chunk, and any after it.
+///
+/// # Safety
+///
+/// That of [`Pick::accepts`].
+unsafe fn each_chunk(
+    pick: &dyn Pick,
+    archetype: ArchetypePtr,
+    visit: &mut dyn FnMut(ChunkPtr, &RowMask) -> Result<(), Error>,
+) -> Result<usize, Error> {
+    let (mut mask, mut picked) = ([0; _], 0);
+    // SAFETY: the caller's promise, and the check.
+    unsafe {
+        let last = pick.accepts(archetype).then(|| archetype.last.get());
+        for chunk in successors(last, |chunk| chunk.previous.get()) {
+            let count = pick.rows(chunk, &mut mask);
+            if count != 0 {
+                visit(chunk, &mask)?;
+                picked += count;
+            }
+        }
+    }
+    Ok(picked)
+}
+
+/// [`each_chunk`] by runs of picked rows, the last first.
+///
+/// # Safety
+///
+/// That of [`Pick::accepts`].
+unsafe fn each_run(
+    pick: &dyn Pick,
+    archetype: ArchetypePtr,
+    visit: &mut dyn FnMut(ChunkPtr, Range<usize>) -> Result<(), Error>,
+) -> Result<usize, Error> {
+    /// Going down from `row`, where a stretch of rows that are all `picked`, or all not, starts.
+    fn stretch(mask: &RowMask, mut row: usize, picked: bool) -> usize {
+        while let Some(last) = row.checked_sub(1) {
+            let word = mask.get(last / WORD_BITS).copied().unwrap_or(0);
+            let others = if picked { !word } else { word } & (bit(last) | (bit(last) - 1));
+            row = last - last % WORD_BITS;
+            if others != 0 {
+                return row + WORD_BITS - others.leading_zeros() as usize;
+            }
+        }
+        0
+    }
+    let mut runs = |chunk: ChunkPtr, mask: &RowMask| {
+        let mut end = stretch(mask, chunk.len(), false);
+        while end != 0 {
+            let start = stretch(mask, end, true);
+            visit(chunk, start..end)?;
+            end = stretch(mask, start, false);
+        }
+        Ok(())
+    };
+    // SAFETY: the caller's promise.
+    unsafe { each_chunk(pick, archetype, &mut runs) }
+}
+
+/// # Safety
+///
+/// That of [`Pick::accepts`].
+unsafe fn count(pick: &dyn Pick, archetype: ArchetypePtr) -> usize {
+    // SAFETY: the caller's promise.
+    unsafe { each_chunk(pick, archetype, &mut |_, _| Ok(())) }.unwrap_or(0)
+}
+
+/// Whether those rows end their archetype, so that they leave no hole.
+#[inline]
+fn is_tail(chunk: ChunkPtr, rows: &Range<usize>) -> bool {
+    chunk.next().is_none() && rows.end == chunk.len()
+}
+
+/// Each method returns the number of entities that it changed.
+///
+/// # Safety
+///
+/// `pick` was made for this store, which has not changed since.
+#[allow(clippy::missing_safety_doc, reason = "one contract for all methods")]
+impl<S: Schema> Store<S> {
+    pub unsafe fn despawn_all(&mut self, pick: &dyn Pick) -> usize {
+        let before = self.len();
+        self.cascade(|store| {
+            for archetype in newest_first(store.archetypes.last) {
+                // SAFETY: the caller's promise, and the rows of a run are in use.
+                let _ = unsafe {
+                    each_run(pick, archetype, &mut |chunk, rows| {
+                        store.despawn_run(chunk, rows);
+                        Ok(())
+                    })
+                };
+            }
+        });
+        before - self.len()
+    }
+
+    unsafe fn despawn_run(&mut self, chunk: ChunkPtr, rows: Range<usize>) {
+        let (is_tail, slots) = (is_tail(chunk, &rows), chunk.slots());
+        // SAFETY: the rows are in use. The tail goes even if a destructor panics.
+        unsafe {
+            if !is_tail {
+                return rows
+                    .rev()
+                    .for_each(|row| self.despawn_row(slots.get(row), chunk.row(row)));
+            }
+            for row in rows.clone().rev() {
+                self.detach(slots.get(row));
+                self.slots.release(slots.get(row));
+            }
+            self.cut_tail(chunk, rows.start);
+            let _free = Finally(|| self.free_if_empty(chunk));
+            drop_values::<S>(chunk, rows.start, rows.len());
+        }
+    }
+
+    pub unsafe fn set_enabled_all<T: Enableable>(&mut self, pick: &dyn Pick, enabled: bool) -> usize
+    where
+        S: Has<T>,
+    {
+        // SAFETY: the caller's promise, and `T` has bits.
+        unsafe { self.set_bits(pick, Some(S::ID), enabled) }
+    }
+
+    pub unsafe fn set_entity_enabled_all(&mut self, pick: &dyn Pick, enabled: bool) -> usize {
+        // SAFETY: the caller's promise.
+        unsafe { self.set_bits(pick, None, enabled) }
+    }
+
+    /// Sets the bits of an enableable component of the schema, or else the entities' own.
+    unsafe fn set_bits(&mut self, pick: &dyn Pick, id: Option<u8>, enabled: bool) -> usize {
+        // SAFETY: the caller's promise. Only chunks that have the component are visited, and
+        // `&mut self` excludes all others.
+        unsafe {
+            let mut set = |chunk: ChunkPtr, mask: &RowMask| {
+                let bits: BitColumn = match id.map(|id| chunk.column(id)) {
+                    Some(column) => {
+                        column.stamp(self.version);
+                        column.bits()
+                    }
+                    None => {
+                        self.stamp_all(chunk);
+                        chunk.entity_bits()
+                    }
+                };
+                for (index, picked) in mask
+                    .iter()
+                    .take(chunk.len().div_ceil(WORD_BITS))
+                    .enumerate()
+                {
+                    let word = bits.word(index * WORD_BITS);
+                    word.set(if enabled {
+                        word.get() | picked
+                    } else {
+                        word.get() & !picked
+                    });
+                }
+                if !enabled {
+                    chunk.mark_masked();
+                }
+                Ok(())
+            };
+            newest_first(self.archetypes.last)
+                .filter(|archetype| id.is_none_or(|id| archetype.has(id)))
+                .map(|archetype| each_chunk(pick, archetype, &mut set).unwrap_or(0))
+                .sum()
+        }
+    }
+
+    pub unsafe fn insert_all<B: Bundle<S> + Clone>(
+        &mut self,
+        pick: &dyn Pick,
+        bundle: B,
+    ) -> Result<usize, Rejected<B>> {
+        // SAFETY: the caller's promise.
+        let inserted = unsafe { self.insert_clones(pick, &bundle) };
+        inserted.map_err(|error| Rejected {
+            error,
+            value: bundle,
+        })
+    }
+
+    unsafe fn insert_clones<B: Bundle<S> + Clone>(
+        &mut self,
+        pick: &dyn Pick,
+        bundle: &B,
+    ) -> Result<usize, Error> {
+        let empty = S::Signature::EMPTY;
+        // SAFETY: the caller's promise. Each step below states its own reason.
+        unsafe {
+            let set = match self.signature_with(empty, bundle) {
+                Err(_) if newest_first(self.archetypes.last).all(|each| count(pick, each) == 0) => {
+                    return Ok(0);
+                }
+                set => set?,
+            };
+            let change = Change::<S> {
+                needs: empty,
+                clear: with_keys::<S>(empty, &B::Access::SET, u32::MAX),
+                set,
+                merges: B::Access::SHARES || const { B::Access::SET.len() > 1 },
+            };
+            self.require_moves(pick, &change)?;
+
+            // Those that stay come first, so that an entity that has moved is not met again.
+            let mut changed = 0;
+            for moves in [false, true] {
+                for archetype in newest_first(self.archetypes.last) {
+                    let target = change.target(archetype);
+                    if target.is_some() == moves {
+                        changed += each_run(pick, archetype, &mut |chunk, rows| {
+                            self.insert_run(chunk, rows, target, bundle)
+                        })?;
+                    }
+                }
+            }
+            Ok(changed)
+        }
+    }
+
+    /// The rows are in use, and `target` is their signature with `bundle`, if that is another.
+    unsafe fn insert_run<B: Bundle<S> + Clone>(
+        &mut self,
+        chunk: ChunkPtr,
+        mut rows: Range<usize>,
+        target: Option<S::Signature>,
+        bundle: &B,
+    ) -> Result<(), Error> {
+        let by_rows: &ComponentSet = &const { B::Access::SET.intersection(Uses::<S>::ROW_IDS) };
+        // SAFETY: the caller's promise. A clone is made before its entity moves, and what it
+        // displaces is dropped once the row is whole.
+        unsafe {
+            let held = chunk.archetype().signature::<S>();
+            if let Some(target) =
+                target.filter(|_| is_tail(chunk, &rows) && held.without(by_rows).same(&held))
+            {
+                while !rows.is_empty() {
+                    let to = self.open_chunk(target)?;
+                    let filling = Filling {
+                        store: self,
+                        chunk: to,
+                    };
+                    let count = rows.len().min(to.archetype().capacity() - to.len());
+                    let columns = B::Access::columns(to);
+                    for row in to.len()..to.len() + count {
+                        B::Access::write(columns, row, bundle.clone());
+                    }
+                    B::Access::stamp(columns, filling.store.version);
+                    filling.store.move_tail(chunk, to, count);
+                    filling.store.free_if_empty(chunk);
+                    rows.end -= count;
+                }
+            }
+            for index in rows.rev() {
+                let value = bundle.clone();
+                let row = match target {
+                    Some(target) => self.migrate(chunk.row(index), target)?,
+                    None => chunk.row(index),
+                };
+                let columns = B::Access::columns(row.chunk);
+                B::Access::stamp(columns, self.version);
+                drop(B::Access::replace(columns, row.index, value, &held));
+            }
+        }
+        Ok(())
+    }
+
+    pub unsafe fn remove_all<B: Bundle<S>>(&mut self, pick: &dyn Pick) -> Result<usize, Error> {
+        let needs = S::Signature::EMPTY.with(&B::Access::SET);
+        let change = Change::<S> {
+            needs,
+            clear: with_keys::<S>(needs, &B::Access::SET, u32::MAX),
+            set: S::Signature::EMPTY,
+            merges: B::Access::SHARES,
+        };
+        let mut changed = 0;
+        // SAFETY: the caller's promise. An archetype with a target has all of `B`.
+        unsafe {
+            self.require_moves(pick, &change)?;
+            for archetype in newest_first(self.archetypes.last) {
+                if let Some(target) = change.target(archetype) {
+                    changed += each_run(pick, archetype, &mut |chunk, rows| {
+                        self.remove_run::<B>(chunk, rows, target)
+                    })?;
+                }
+            }
+        }
+        Ok(changed)
+    }
+
+    /// The rows are in use, and `target` is their signature less `B`, which they have.
+    unsafe fn remove_run<B: Bundle<S>>(
+        &mut self,
+        chunk: ChunkPtr,
+        mut rows: Range<usize>,
+        target: S::Signature,
+    ) -> Result<(), Error> {
+        // SAFETY: the caller's promise. A value is dropped only once its entity has moved on
+        // without it. The chunk goes even if a destructor panics.
+        unsafe {
+            let columns = B::Access::columns(chunk);
+            while !rows.is_empty() && is_tail(chunk, &rows) {
+                let to = self.open_chunk(target)?;
+                let count = rows.len().min(to.archetype().capacity() - to.len());
+                self.move_tail(chunk, to, count);
+                let _free = Finally(|| self.free_if_empty(chunk));
+                rows.end -= count;
+                for row in rows.end..rows.end + count {
+                    drop(B::Access::read(columns, row));
+                }
+            }
+            for row in rows.rev() {
+                let bundle = ManuallyDrop::new(B::Access::read(columns, row));
+                self.migrate(chunk.row(row), target)?;
+                drop(ManuallyDrop::into_inner(bundle));
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks that there is room at every step of moving the picked entities, one by one.
+    unsafe fn require_moves(&mut self, pick: &dyn Pick, change: &Change<S>) -> Result<(), Error> {
+        let mut free_chunks = self.chunks.available as usize;
+        let mut free_records =
+            successors(self.archetypes.first_free, |record| record.next()).count();
+        let last = self.archetypes.last;
+        // SAFETY: the caller's promise. A change sets only ids of the schema.
+        unsafe {
+            for source in newest_first(last) {
+                let Some(target) = change.target(source) else {
+                    continue;
+                };
+                let moving = count(pick, source);
+                if moving == 0 {
+                    continue;
+                }
+                let (capacity, mut filled) = match self.archetypes.find(&target) {
+                    Some(archetype) => (archetype.capacity(), archetype.last.get().len()),
+                    None => (self.archetypes.draft(&target)?.layout.rows as usize, 0),
+                };
+                for earlier in
+                    newest_first(last).take_while(|&each| change.merges && each != source)
+                {
+                    if change
+                        .target(earlier)
+                        .is_some_and(|other| other.same(&target))
+                    {
+                        filled += count(pick, earlier);
+                    }
+                }
+
+                // The chunks that the source has given back after so many moves.
+                let (in_last, per_chunk) = (source.last.get().len(), source.capacity().max(1));
+                let freed = |moved: usize| {
+                    moved
+                        .checked_sub(in_last)
+                        .map_or(0, |rest| 1 + rest / per_chunk)
+                };
+                let capacity = capacity.max(1);
+                let (mut moved, mut taken) = (filled.div_ceil(capacity) * capacity - filled, 0);
+                while moved < moving {
+                    taken += 1;
+                    if taken > free_chunks + freed(moved) {
+                        return Err(self.chunks.full());
+                    }
+                    if filled + moved == 0 {
+                        free_records = free_records.checked_sub(1).ok_or(self.archetypes.full())?;
+                    }
+                    moved += capacity;
+                }
+                free_chunks = free_chunks + freed(moving) - taken;
+                free_records += usize::from(freed(moving) == source.chunks().count());
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,94 @@
+//! Prefabs, and copies of entities.
+
+use super::World;
+use crate::{Entity, Error, Has, Prefabs, Schema};
+
+/// Prefabs.
+impl<S: Schema> World<S> {
+    /// Marks an entity and the descendants that it has now as prefabs, or takes that mark away.
+    ///
+    /// A prefab is hidden from queries without [`IncludePrefabs`](crate::IncludePrefabs), and is
+    /// otherwise an entity like any other. The mark is a bit, so it needs no room. Setting it counts
+    /// as a write to all components.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`].
+    #[inline]
+    pub fn set_prefab(&mut self, entity: Entity, prefab: bool) -> Result<(), Error>
+    where
+        S: Has<Prefabs>,
+    {
+        self.store.set_prefab(entity, prefab)
+    }
+
+    /// Whether an entity is marked as a prefab.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`].
+    #[inline]
+    pub fn is_prefab(&self, entity: Entity) -> Result<bool, Error>
+    where
+        S: Has<Prefabs>,
+    {
+        self.store.is_prefab(entity)
+    }
+
+    /// Copies an entity, prefab or not, with its descendants by [`ChildOf`](crate::ChildOf).
+    ///
+    /// Each copy has clones of the components, the same enabled bits, the same outgoing edges, and
+    /// no prefab mark. An edge, or a field marked `#[entities]`, that points to one of the originals
+    /// points to its copy. Any other is kept, so the new root has the same parent as the old.
+    ///
+    /// ```
+    /// # use ecs_nostd::{ChildOf, Component, Entity, Error, Prefabs, schema, storage};
+    /// #[derive(Component, Clone)]
+    /// struct Hull(u8);
+    /// #[derive(Component, Clone)]
+    /// struct Turret { #[entities] powered_by: Entity }
+    ///
+    /// schema! { Game: Hull, Turret, ChildOf, Prefabs }
+    /// storage! { static STORE: Game, chunks = 2, entities = 64, edges = 32 }
+    ///
+    /// let mut world = STORE.take()?;
+    /// let tank = world.spawn(Hull(100))?;
+    /// let turret = world.spawn(Turret { powered_by: tank })?;
+    /// world.relate(turret, ChildOf, tank)?;
+    /// world.set_prefab(tank, true)?;
+    ///
+    /// let copy = world.instantiate(tank)?;
+    /// assert_eq!(world.view::<&Turret>().single()?.powered_by, copy);
+    ///
+    /// let mut wave = Vec::new();
+    /// world.instantiate_batch(tank, 10, |tank| wave.push(tank))?;
+    /// assert_eq!((wave.len(), world.view::<&Hull>().count()), (10, 11));
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`], [`Error::NotClone`] and [`Error::Full`].
+    #[inline]
+    pub fn instantiate(&mut self, entity: Entity) -> Result<Entity, Error> {
+        let mut copy = entity;
+        self.instantiate_batch(entity, 1, |made| copy = made)?;
+        Ok(copy)
+    }
+
+    /// Makes `count` [instances](Self::instantiate), and gives the root of each to `made`. Room for
+    /// all is checked first.
+    ///
+    /// # Errors
+    ///
+    /// Those of `instantiate`.
+    #[inline]
+    pub fn instantiate_batch(
+        &mut self,
+        entity: Entity,
+        count: usize,
+        mut made: impl FnMut(Entity),
+    ) -> Result<(), Error> {
+        self.store.instantiate(entity, count, &mut made)
+    }
+}
