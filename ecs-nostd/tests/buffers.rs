@@ -2,8 +2,8 @@
 
 mod common;
 
-use common::{Game, Health, ORIGIN, Position, world};
-use ecs_nostd::{BufferIndex, Entity, Error, Matches, World};
+use common::{Frozen, Game, Health, ORIGIN, Position, Velocity, world};
+use ecs_nostd::{BufferIndex, ChunkId, Entity, Error, Matches, World};
 use proptest::collection::vec;
 use proptest::prelude::any;
 use proptest::sample::select;
@@ -138,4 +138,51 @@ proptest::proptest! {
         assert_eq!(runs.into_iter().flatten().collect::<Vec<_>>(), expected);
         assert!(Matches::new(None, len).indices().eq(0..len));
     }
+}
+
+#[test]
+fn a_chunk_handle_opens_its_chunk_until_that_changes() -> Result<(), Error> {
+    let mut world = world(3, 41);
+    let first = world.spawn_batch((0..40).map(Health))?.next().unwrap();
+    let moving = world.spawn((Health(0), Velocity(1.0, 2.0)))?;
+    world.set_enabled::<Health>(moving, false)?;
+    let mut buffer = [ChunkId::PLACEHOLDER; 3];
+    let short = world.entities().copy_chunks(&mut buffer[..2]).err();
+    assert_eq!(short, Some(Error::BufferTooShort { needed: 3, len: 2 }));
+    assert_eq!(buffer, [ChunkId::PLACEHOLDER; 3]);
+    assert_eq!(world.view::<&Health>().copy_chunks(&mut buffer)?.len(), 2);
+    world.entities().copy_chunks(&mut buffer)?;
+
+    let mut query = world.query::<&mut Health>();
+    let mut second = query.chunk(buffer[1])?;
+    assert_eq!((second.id(), second.capacity()), (buffer[1], 37));
+    assert_eq!(second.columns().1, [37, 38, 39].map(Health));
+    for refused in [buffer[2], ChunkId::PLACEHOLDER] {
+        assert_eq!(query.chunk(refused).err(), Some(Error::NoSuchChunk));
+    }
+    assert_eq!(
+        world.view::<&Frozen>().chunk(buffer[0]).err(),
+        Some(Error::NoSuchChunk)
+    );
+
+    let before = world.checkpoint();
+    assert_eq!(
+        world.raw_column::<Frozen>(buffer[2]).err(),
+        Some(Error::MissingComponent("Frozen"))
+    );
+    let raw = world.raw_column::<Velocity>(buffer[2])?;
+    #[allow(unsafe_code)]
+    // SAFETY: the world does not change or look at the column meanwhile.
+    unsafe {
+        raw.slice_mut().0[0] = raw.slice().1[0];
+    }
+    assert_eq!(*world.get::<Velocity>(moving)?, Velocity(2.0, 2.0));
+    assert!(world.version_of::<Velocity>(moving)? > before);
+
+    world.despawn(first)?;
+    assert_eq!(
+        world.entities().chunk(buffer[0]).err(),
+        Some(Error::NoSuchChunk)
+    );
+    Ok(())
 }

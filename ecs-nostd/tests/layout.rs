@@ -7,7 +7,7 @@ mod common;
 use std::mem::MaybeUninit;
 
 use common::{Frozen, Game, Health, ORIGIN, Position, Velocity, small};
-use ecs_nostd::{Component, Config, Error, MAX_ROWS, World, schema, storage};
+use ecs_nostd::{Budget, ChildOf, Component, Config, Error, MAX_ROWS, World, schema, storage};
 
 #[test]
 fn a_static_hands_out_its_world_once() {
@@ -87,6 +87,40 @@ fn an_impossible_configuration_names_its_rule() {
         );
         assert_eq!(config.bytes::<Game>(), usize::MAX);
     }
+}
+
+#[test]
+fn a_pool_is_set_and_takes_memory_only_in_a_schema_that_uses_it() {
+    #[derive(Component, Clone, Copy, PartialEq)]
+    #[component(shared)]
+    struct Team(u32);
+    schema! { Pooled: Team, ChildOf }
+
+    let plain = small(4, 4);
+    assert_eq!(
+        plain.edges(usize::MAX).shared_values(0).bytes::<Game>(),
+        plain.bytes::<Game>()
+    );
+    let valid = plain.edges(16).shared_values(1);
+    let growth = |config: Config| config.bytes::<Pooled>() - valid.bytes::<Pooled>();
+    assert_eq!(
+        (
+            growth(valid.entities(104)),
+            growth(valid.shared_values(101))
+        ),
+        (800, 800)
+    );
+    for (config, rule) in [
+        (plain, "a schema with relations needs `edges`"),
+        (valid.edges(usize::MAX), "`edges` must be"),
+        (valid.shared_values(0), "`shared_values` must be"),
+        (valid.shared_values(usize::MAX), "`shared_values` must be"),
+    ] {
+        let message = World::<Pooled>::boxed(config).unwrap_err().to_string();
+        assert!(message.contains(rule), "{message}");
+    }
+    let need = Budget::<Pooled>::new(valid).with::<Team>(4);
+    assert!(!Budget::<Pooled>::new(valid).with_edges(17).fits() && need.with_edges(16).fits());
 }
 
 #[test]

@@ -1,10 +1,10 @@
-//! Destructors, closures and iterators that panic or lie. They may leak, and never more.
+//! Destructors, clones, comparisons and iterators that panic or lie. They may leak, and never more.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::rc::Rc;
 
-use ecs_nostd::{Component, Config, EnabledMut, Entity, World, schema};
+use ecs_nostd::{ChildOf, Component, Config, EnabledMut, Entity, Resource, Sharing, World, schema};
 
 /// The numbers of the values that were dropped, in order.
 #[derive(Clone, Default)]
@@ -36,11 +36,25 @@ impl Drop for Logged {
     }
 }
 
-#[derive(Component)]
+thread_local!(static CLONES_LEFT: Cell<u32> = const { Cell::new(0) });
+
+/// A clone is numbered by how many more will succeed, from 1000.
+impl Clone for Logged {
+    fn clone(&self) -> Self {
+        let left = CLONES_LEFT
+            .get()
+            .checked_sub(1)
+            .unwrap_or_else(|| explode());
+        CLONES_LEFT.set(left);
+        self.1.value(1000 + left)
+    }
+}
+
+#[derive(Component, Clone)]
 struct First(Logged);
-#[derive(Component)]
+#[derive(Component, Clone)]
 struct Second(Logged);
-#[derive(Component)]
+#[derive(Component, Clone)]
 #[component(enableable)]
 struct Number(u32);
 
@@ -55,10 +69,27 @@ impl Drop for CountedTag {
     }
 }
 
-schema! { Owners: First, Second, Number, CountedTag }
+thread_local!(static ANSWERS: Cell<u32> = const { Cell::new(0) });
+
+/// Its `==` gives the bits of `ANSWERS` in turn.
+#[derive(Component, Clone, Copy)]
+#[component(shared)]
+struct Fickle;
+
+impl PartialEq for Fickle {
+    fn eq(&self, _: &Self) -> bool {
+        ANSWERS.replace(ANSWERS.get().rotate_right(1)) & 1 != 0
+    }
+}
+
+schema! { Owners: First, Second, Number, CountedTag, Fickle, ChildOf, Resource<Logged> }
 
 fn setup() -> (World<Owners>, Log) {
-    let config = Config::new().chunks(8).entities(200).chunk_bytes(256);
+    let config = Config::new()
+        .chunks(8)
+        .entities(200)
+        .chunk_bytes(256)
+        .edges(8);
     (World::boxed(config).unwrap(), Log::default())
 }
 
@@ -242,4 +273,111 @@ fn a_panic_while_writing_bits_leaves_new_rows_enabled() {
             .map(|number| number.0)
             .eq([2])
     );
+}
+
+/// Drops a world that is sound, and returns the values dropped so far, of which none was twice.
+fn finish(world: World<Owners>, log: &Log) -> Vec<u32> {
+    world.check().unwrap();
+    drop(world);
+    let dropped = log.sorted();
+    assert!(dropped.is_sorted_by(|a, b| a < b), "{dropped:?}");
+    dropped
+}
+
+#[test]
+fn a_panic_in_a_cascade_spares_the_rest_for_good() {
+    let (mut world, log) = setup();
+    let [root, bomb, spared] = [1, BOMB, 2].map(|n| world.spawn(First(log.value(n))).unwrap());
+    for child in [bomb, spared] {
+        world.relate(child, ChildOf, root).unwrap();
+    }
+    expect_explosion(|| world.despawn(root));
+    let other = world.spawn(()).unwrap();
+    world.despawn(other).unwrap();
+    assert!(world.entities().iter().eq([spared]));
+    assert_eq!(finish(world, &log), [1, 2, BOMB]);
+}
+
+#[test]
+fn a_panic_in_a_bulk_change_drops_nothing_twice() {
+    // The disabled entity divides the rows into a tail, and those that leave holes.
+    for (bomb, operation) in (0..30).flat_map(|bomb| [0, 1, 2].map(|operation| (bomb, operation))) {
+        let (mut world, log) = setup();
+        let numbers = (0..30).map(|n| if n == bomb { BOMB } else { n });
+        let all: Vec<_> = world
+            .spawn_batch(numbers.map(|n| First(log.value(n))))
+            .unwrap()
+            .collect();
+        world
+            .set_entity_enabled(all[if bomb == 8 { 9 } else { 8 }], false)
+            .unwrap();
+        CLONES_LEFT.set(30);
+        expect_explosion(|| match operation {
+            0 => world.bulk::<()>().despawn(),
+            1 => world.bulk::<()>().remove::<First>().unwrap(),
+            _ => world.bulk::<()>().insert(First(log.value(99))).unwrap(),
+        });
+        assert!(finish(world, &log).contains(&BOMB));
+    }
+}
+
+#[test]
+fn a_panic_in_a_clone_leaves_each_entity_whole() {
+    for (clones, instantiate) in (0..30).flat_map(|clones| [(clones, false), (clones, true)]) {
+        let (mut world, log) = setup();
+        let root = world
+            .spawn((First(log.value(0)), Second(log.value(1))))
+            .unwrap();
+        let child = world.spawn(First(log.value(2))).unwrap();
+        world.relate(child, ChildOf, root).unwrap();
+        CLONES_LEFT.set(clones);
+        if instantiate {
+            for _ in 0..clones / 3 {
+                let copy = world.instantiate(root).unwrap();
+                world.despawn(copy).unwrap();
+            }
+            expect_explosion(|| world.instantiate(root));
+            assert_eq!(world.len(), 2 + usize::from(clones % 3 == 2));
+        } else {
+            world.spawn_batch((0..30).map(Number)).unwrap();
+            expect_explosion(|| world.bulk::<()>().insert(Second(log.value(3))).is_ok());
+            assert!(world.view::<&Second>().count() <= 1 + clones as usize);
+        }
+        assert!(finish(world, &log).starts_with(&[0, 1, 2]));
+    }
+}
+
+#[test]
+fn a_comparison_that_changes_its_mind_only_picks_other_entities() {
+    for answers in (0..200_u32).map(|n| n.wrapping_mul(0x9e37_79b1)) {
+        let (mut world, log) = setup();
+        ANSWERS.set(0);
+        for n in 0..7 {
+            world.spawn((Fickle, First(log.value(n)))).unwrap();
+        }
+        ANSWERS.set(answers);
+        let _ = world
+            .bulk::<Sharing<Fickle>>()
+            .sharing(&Fickle)
+            .insert(Number(0));
+        let _ = world
+            .bulk::<Sharing<Fickle>>()
+            .sharing(&Fickle)
+            .insert(Fickle);
+        let _ = world
+            .bulk::<Sharing<Fickle>>()
+            .sharing(&Fickle)
+            .remove::<First>();
+        world.bulk::<Sharing<Fickle>>().sharing(&Fickle).despawn();
+        assert!(finish(world, &log).into_iter().eq(0..7));
+    }
+}
+
+#[test]
+fn a_resource_that_panics_is_dropped_once_and_after_the_components() {
+    let (mut world, log) = setup();
+    world.insert_resource(log.value(BOMB));
+    world.spawn(First(log.value(1))).unwrap();
+    expect_explosion(|| drop(world));
+    assert_eq!(*log.0.borrow(), [1, BOMB]);
 }

@@ -4,6 +4,7 @@
 #![no_std]
 
 pub mod kernels;
+pub mod rich;
 pub mod store;
 
 use core::hint::black_box;

@@ -1,4 +1,4 @@
-//! Every operation of the store, on every kind of component.
+//! Every operation of the store, on a schema of plain components.
 
 #![expect(dead_code, reason = "only the store reads the components' fields")]
 
@@ -8,29 +8,29 @@ use core::ops::Range;
 use ecs_nostd::{
     Absent, Budget, BufferIndex, Bundle, Changed, Component, Config, Disabled, Enableable, Enabled,
     EnabledMut, Entity, Fields, Has, HasComponent, IgnoreEnabled, InSchema, IncludeDisabled,
-    Matches, Or, OrderChanged, Present, Query, QueryData, QueryFilter, Storage, StoredQuery, With,
-    Without, World, WriteOnly, schema,
+    Matches, Or, OrderChanged, Present, Query, QueryData, QueryFilter, Schema, Storage,
+    StoredQuery, With, Without, World, WriteOnly, schema,
 };
 
 use crate::keep;
 
-#[derive(Component, Default)]
+#[derive(Component, Clone, Default)]
 #[component(enableable)]
-struct Words([u32; 3]);
+pub struct Words([u32; 3]);
 
-#[derive(Component, Default)]
-struct Bytes([[u8; 11]; 7]);
+#[derive(Component, Clone, Default)]
+pub struct Bytes([[u8; 11]; 7]);
 
 #[derive(Component, Clone, Copy, Default)]
 #[component(by_field, enableable)]
-struct Split(u8, f32, [i16; 2]);
+pub struct Split(u8, f32, [i16; 2]);
 
-#[derive(Component, Default)]
+#[derive(Component, Clone, Default)]
 #[component(enableable)]
-struct Tag;
+pub struct Tag;
 
-#[derive(Component, Default)]
-struct Owner(u8);
+#[derive(Component, Clone, Default)]
+pub struct Owner(u8);
 
 impl Drop for Owner {
     fn drop(&mut self) {
@@ -63,23 +63,24 @@ pub fn keep_all() {
         Config::bytes::<All>,
         Config::rows_per_chunk::<All, (Words, Split)>,
         Entity::from_bits,
-        bundle::<()>,
-        bundle::<Words>,
-        bundle::<(Bytes, (Split, Tag), Owner)>,
+        bundle::<All, ()>,
+        bundle::<All, Words>,
+        bundle::<All, (Bytes, (Split, Tag), Owner)>,
         component::<Words>,
         component::<Split>,
         component::<Tag>,
-        query::<(&mut Words, &Split, Entity), ()>,
-        query::<(&mut Split, Option<&mut Owner>, Option<&Words>), (With<Tag>, Without<Bytes>)>,
-        query::<(Fields<&mut Split>, Enabled<Words>), (Without<Tag>, IncludeDisabled)>,
+        query::<All, (&mut Words, &Split, Entity), ()>,
+        query::<All, (&mut Split, Option<&mut Owner>, Option<&Words>), (With<Tag>, Without<Bytes>)>,
+        query::<All, (Fields<&mut Split>, Enabled<Words>), (Without<Tag>, IncludeDisabled)>,
         query::<
+            All,
             &mut Words,
             (
                 Or<((Disabled<Tag>, OrderChanged), Absent<Owner>)>,
                 Changed<Split>
             ),
         >,
-        query::<Named, (Present<Tag>, IgnoreEnabled)>,
+        query::<All, Named, (Present<Tag>, IgnoreEnabled)>,
         bits,
         buffers,
         matches,
@@ -87,7 +88,11 @@ pub fn keep_all() {
     ];
 }
 
-fn bundle<B: Bundle<All> + Default>(world: &mut World<All>, entity: Entity, batch: Range<u16>) {
+pub fn bundle<S: Schema, B: Bundle<S> + Default>(
+    world: &mut World<S>,
+    entity: Entity,
+    batch: Range<u16>,
+) {
     black_box(&world.spawn(B::default()));
     black_box(&world.insert(entity, B::default()));
     black_box(&world.remove::<B>(entity));
@@ -108,10 +113,11 @@ where
     black_box(&world.is_enabled::<T>(entity));
 }
 
-fn query<D, F>(world: &mut World<All>, stored: &mut StoredQuery<D, F>, entities: [Entity; 3])
+pub fn query<S, D, F>(world: &mut World<S>, stored: &mut StoredQuery<D, F>, entities: [Entity; 3])
 where
-    D: QueryData + InSchema<All>,
-    F: QueryFilter + InSchema<All>,
+    S: Schema,
+    D: QueryData + InSchema<S>,
+    F: QueryFilter + InSchema<S>,
 {
     let mut query = world.query_filtered::<D, F>();
     black_box((query.count(), query.is_empty(), query.contains(entities[0])));
@@ -126,6 +132,8 @@ where
             number,
             chunk.changed::<Words>(),
             chunk.len(),
+            chunk.capacity(),
+            chunk.id(),
             chunk.order_version(),
             chunk.version_of::<Split>(),
         ));
@@ -192,6 +200,6 @@ fn budget(world: &World<All>, config: Config, count: usize) {
         .for_each(|usage| usage.components().for_each(consume));
 }
 
-fn consume<T>(value: T) {
+pub fn consume<T>(value: T) {
     black_box(value);
 }

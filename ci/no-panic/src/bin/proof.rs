@@ -13,6 +13,7 @@ schema! { Swarms: Particles<f32>, Particles<Q15> }
 #[cortex_m_rt::entry]
 fn main() -> ! {
     ecs_no_panic::store::keep_all();
+    ecs_no_panic::rich::keep_all();
     ecs_no_panic::kernels::keep_all();
     keep![
         ecs_demos::selftest::run,
