@@ -13,6 +13,8 @@ use crate::{elf, qemu};
 pub enum Suite {
     /// The store's operations, flash and RAM on Cortex-M4F
     StoreM4,
+    /// Bulk changes, shared values, relations and prefabs on Cortex-M4F
+    StructureM4,
     /// The kernels on Cortex-M4F
     KernelsM4,
     /// The kernels on Cortex-M55
@@ -63,6 +65,7 @@ impl Suite {
                 rows.push(store_flash(&board::QEMU_M4)?);
                 Ok(rows)
             }
+            Self::StructureM4 => counts(&board::QEMU_M4, "structure", goal),
             Self::KernelsM4 => counts(&board::QEMU_M4, "kernels", goal),
             Self::KernelsM55 => counts(&board::QEMU_M55, "kernels", goal),
             Self::KernelsM0 => counts(&board::MICROBIT, "kernels", goal),
@@ -73,6 +76,7 @@ impl Suite {
     pub fn print(self, rows: &[Row], json: bool) {
         let unit = match self {
             Self::StoreM4 => "per entity, or bytes for `ram` and `flash`",
+            Self::StructureM4 => "per entity",
             _ => "per element",
         };
         let note = format!("Instructions executed under QEMU, not cycles, {unit}.");

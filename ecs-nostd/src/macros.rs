@@ -16,7 +16,8 @@
 ///
 /// A component can be [instantiated](crate::World::instantiate) if it is `Clone`: a generic one,
 /// if its bounds prove that, or by the option `clone`. `#[entities]` on a field whose type is
-/// [`MapEntities`](crate::MapEntities) makes the handles in it follow the copies.
+/// [`MapEntities`](crate::MapEntities) makes the handles in it follow the copies, unless the struct
+/// is packed.
 ///
 /// ```
 /// use ecs_nostd::{Component, SlicesMut};
@@ -40,6 +41,7 @@
 pub use ecs_nostd_macros::Component;
 /// Makes a struct of terms a [`QueryData`](trait@crate::QueryData). For a struct `Mover`, it
 /// declares `MoverItem` and `MoverColumns` with the same fields, which is what the query gives.
+/// The components that it names must be as visible as it is.
 ///
 /// ```
 /// # use ecs_nostd::{Component, Entity, Error, QueryData, schema, storage};

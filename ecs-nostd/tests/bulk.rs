@@ -208,3 +208,24 @@ fn a_visit_that_changes_structure_sees_each_entity_of_the_start_at_most_once() -
     assert_eq!((failed, world.len()), (Err(Error::NoSuchEntity(b)), 4));
     Ok(())
 }
+
+#[test]
+fn a_row_that_a_bulk_change_has_left_starts_enabled() -> Result<(), Error> {
+    for despawn in [false, true] {
+        let mut world = world(2, 4);
+        let (_, last) = (world.spawn(Health(0))?, world.spawn(Health(1))?);
+        world.set_enabled::<Health>(last, false)?;
+        let off = world.bulk::<Disabled<Health>>();
+        assert_eq!(
+            if despawn {
+                off.despawn()
+            } else {
+                off.remove::<Health>()?
+            },
+            1
+        );
+        let next = world.spawn(Health(2))?;
+        assert_eq!(world.is_enabled::<Health>(next), Ok(true));
+    }
+    Ok(())
+}

@@ -190,6 +190,36 @@ fn references_inside_the_tree_point_to_the_copies_and_others_are_kept() -> Resul
 }
 
 #[test]
+fn copied_edges_keep_their_order_at_both_ends() -> Result<(), Error> {
+    let mut world = world(1, 6, 12);
+    let [root, a, b] = [(); 3].map(|()| world.spawn(()).unwrap());
+    for child in [a, b] {
+        world.relate(child, ChildOf, root)?;
+    }
+    for (data, source, target) in [(0, b, root), (1, a, b), (2, a, root), (3, root, root)] {
+        world.relate(source, Feeds(data), target)?;
+    }
+    let copy = world.instantiate(root)?;
+    world.check().unwrap();
+    let first = world.links::<ChildOf>(copy)?.sources().next().unwrap();
+    assert!(
+        world
+            .links::<Feeds>(copy)?
+            .incoming()
+            .map(|(_, edge)| edge.0)
+            .eq([0, 2, 3])
+    );
+    assert!(
+        world
+            .links::<Feeds>(first)?
+            .outgoing()
+            .map(|(_, edge)| edge.0)
+            .eq([1, 2])
+    );
+    Ok(())
+}
+
+#[test]
 fn a_batch_is_refused_whole_exactly_when_a_pool_is_short() -> Result<(), Error> {
     let rows = small(1, 1).rows_per_chunk::<Factory, Health>();
     // With the original, that many trees fill two chunks of children and start one of roots.

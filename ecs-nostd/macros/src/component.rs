@@ -105,7 +105,6 @@ pub fn derive(input: DeriveInput) -> Result<TokenStream> {
         quote!(#private::Cloner::<Self>::FOUND)
     } else {
         quote!({
-            #[allow(unused_imports)]
             use #private::NoClone as _;
             #private::Cloner::<Self>::FOUND
         })

@@ -59,7 +59,6 @@ pub fn map_entities(input: &DeriveInput, generics: &Generics) -> Result<Option<T
     Ok((!arms.is_empty()).then(|| {
         quote! {
             impl #parameters ::ecs_nostd::MapEntities for #ident #arguments #bounds {
-                #[allow(unreachable_patterns, unused_imports)]
                 fn map_entities(
                     &mut self,
                     __map: &mut dyn ::core::ops::FnMut(::ecs_nostd::Entity) -> ::ecs_nostd::Entity,

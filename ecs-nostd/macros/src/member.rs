@@ -116,8 +116,12 @@ impl<'a> Member<'a> {
         }
         let (parameters, _, bounds) = placed.split_for_impl();
         let (ident, (_, arguments, _)) = (&self.input.ident, self.generics.split_for_impl());
+        let quiet = write_groups
+            .iter()
+            .take(1)
+            .map(|_| quote!(#[allow(private_bounds)]));
         output.extend(quote! {
-            #[allow(private_bounds)]
+            #(#quiet)*
             impl #parameters #private::WriteGroups<__Schema> for #ident #arguments #bounds {
                 const SETS: &'static [#private::ComponentSet] = &[#private::ComponentSet::of_all(
                     &[#(<__Schema as ::ecs_nostd::Has<#write_groups>>::ID),*],

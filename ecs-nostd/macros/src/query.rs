@@ -41,7 +41,11 @@ pub fn derive(input: DeriveInput) -> Result<TokenStream> {
             .rfold(quote!(()), |rest, part| quote!((#part, #rest)))
     };
     let names: Vec<_> = fields.iter().map(|field| &field.ident).collect();
-    let pattern = nest(names.iter().map(|name| quote!(#name)).collect());
+    // A field's own name could be that of a constant, which a pattern would match.
+    let values: Vec<_> = (0..names.len())
+        .map(|index| format_ident!("__field{index}"))
+        .collect();
+    let pattern = nest(values.iter().map(|value| quote!(#value)).collect());
     let terms = nest(
         fields
             .iter()
@@ -89,24 +93,24 @@ pub fn derive(input: DeriveInput) -> Result<TokenStream> {
             fn item<'__a>(
                 #pattern: <Self::Terms as ::ecs_nostd::QueryData>::Item<'__a>,
             ) -> #item #lent_arguments {
-                #item { #(#names),* }
+                #item { #(#names: #values),* }
             }
 
             #[inline(always)]
             fn columns<'__a>(
                 #pattern: <Self::Terms as ::ecs_nostd::QueryData>::Columns<'__a>,
             ) -> #columns #lent_arguments {
-                #columns { #(#names),* }
+                #columns { #(#names: #values),* }
             }
         }
 
         // The struct is only a description. This keeps it and its fields from counting as unused.
-        const _: () = {
-            #[allow(dead_code, clippy::multiple_bound_locations)]
-            fn used #parameters(#ident { #(#names),* }: #ident #arguments) -> #ident #arguments #bounds {
-                #ident { #(#names),* }
+        impl #parameters #ident #arguments #bounds {
+            #[allow(dead_code)]
+            fn __used(Self { #(#names: #values),* }: Self) -> Self {
+                Self { #(#names: #values),* }
             }
-        };
+        }
 
         #forwarding
     })

@@ -102,7 +102,7 @@ impl<'w, S: Schema, F: QueryFilter + InSchema<S>> Bulk<'w, S, F> {
         self.view().0.cursor
     }
 
-    /// Despawns them. The count includes the entities that their relations take along.
+    /// Despawns them, and after all of them what their relations take along, which counts too.
     #[inline]
     pub fn despawn(self) -> usize {
         let pick = self.pick();

@@ -280,8 +280,11 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         Self(self.0.since(version))
     }
 
-    /// Gives its filter [`Sharing<T>`] the value to pass. Call it once for each such filter. The
-    /// value is compared once for each archetype.
+    /// Gives its filter [`Sharing<T>`] the value to pass. Values are compared once for each
+    /// archetype, or within an [`Or`] for each chunk.
+    ///
+    /// A query can have one such filter for each shared component. To pass several values of one,
+    /// fetch `&T`, and test it for each chunk.
     #[inline(always)]
     pub fn sharing<T, At>(self, value: &'w T) -> Self
     where

@@ -399,6 +399,25 @@ impl<S: Schema> Store<S> {
 
     /// Checks that there is room at every step of moving the picked entities, one by one.
     unsafe fn require_moves(&mut self, pick: &dyn Pick, change: &Change<S>) -> Result<(), Error> {
+        // To be exact about sources that share a target takes a step for each pair of archetypes,
+        // so that is left for a world that is nearly full.
+        // SAFETY: the caller's promise.
+        unsafe {
+            if change.merges && self.rehearse(pick, change, false).is_ok() {
+                return Ok(());
+            }
+            self.rehearse(pick, change, true)
+        }
+    }
+
+    /// Counts the chunks and archetypes that the moves take and free. Unless it is `exact`, each
+    /// source is taken to start a new chunk, which is never too few.
+    unsafe fn rehearse(
+        &mut self,
+        pick: &dyn Pick,
+        change: &Change<S>,
+        exact: bool,
+    ) -> Result<(), Error> {
         let mut free_chunks = self.chunks.available as usize;
         let mut free_records =
             successors(self.archetypes.first_free, |record| record.next()).count();
@@ -417,9 +436,9 @@ impl<S: Schema> Store<S> {
                     Some(archetype) => (archetype.capacity(), archetype.last.get().len()),
                     None => (self.archetypes.draft(&target)?.layout.rows as usize, 0),
                 };
-                for earlier in
-                    newest_first(last).take_while(|&each| change.merges && each != source)
-                {
+                let others =
+                    newest_first(last).take_while(|&each| exact && change.merges && each != source);
+                for earlier in others {
                     if change
                         .target(earlier)
                         .is_some_and(|other| other.same(&target))
@@ -436,7 +455,8 @@ impl<S: Schema> Store<S> {
                         .map_or(0, |rest| 1 + rest / per_chunk)
                 };
                 let capacity = capacity.max(1);
-                let (mut moved, mut taken) = (filled.div_ceil(capacity) * capacity - filled, 0);
+                let spare = filled.div_ceil(capacity) * capacity - filled;
+                let (mut moved, mut taken) = (if exact { spare } else { 0 }, 0);
                 while moved < moving {
                     taken += 1;
                     if taken > free_chunks + freed(moved) {

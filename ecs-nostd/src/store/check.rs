@@ -94,9 +94,9 @@ impl<S: Schema> Store<S> {
                     continue;
                 }
                 keys += 1;
-                let owner = pool.owners().nth(key as usize - 1);
-                let is_own = owner
-                    .is_some_and(|(_, owner)| owner.id.get() == extra.id && owner.users.get() != 0);
+                let owner = pool.owners().get(key as usize - 1);
+                let is_own =
+                    owner.is_some_and(|owner| owner.id.get() == extra.id && owner.users.get() != 0);
                 require(is_own, "a key is of a value of its component")?;
                 // SAFETY: the chunks have that shared component, and the key is of the pool.
                 let points = |chunk: ChunkPtr| unsafe {
@@ -110,7 +110,8 @@ impl<S: Schema> Store<S> {
         }
         let users: usize = pool
             .owners()
-            .map(|(_, owner)| usize::from(owner.users.get()))
+            .iter()
+            .map(|owner| usize::from(owner.users.get()))
             .sum();
         require(users == keys, "the users of shared values are counted")
     }

@@ -14,6 +14,9 @@ use crate::schema::{Hook, Kind, Signature};
 /// It cannot be borrowed mutably: `insert` gives an entity another value, and moves it. Each
 /// combination of values is an archetype of its own, so each takes at least a chunk.
 ///
+/// A spawn or an insert compares its value with each one in use. If `==` gives different answers
+/// for the same values, the world stays sound, but a [`Bulk`](crate::Bulk) change may fail halfway.
+///
 /// ```
 /// # use ecs_nostd::{Component, Error, Sharing, schema, storage};
 /// #[derive(Component, Clone, Copy, PartialEq, Debug)]

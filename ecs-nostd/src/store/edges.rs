@@ -238,11 +238,11 @@ impl EdgePool {
         successors(first, move |&id| self[id][end].next.get())
     }
 
-    /// The edges of every relation whose source is `slot`.
+    /// The edges of every relation that have `slot` at `end`.
     #[inline]
-    pub(super) fn outgoing(&self, slot: Index) -> impl Iterator<Item = EdgeId> {
-        self.lists(End::Source, slot)
-            .flat_map(|first| self.from(Some(first), End::Source))
+    pub(super) fn all_at(&self, end: End, slot: Index) -> impl Iterator<Item = EdgeId> {
+        self.lists(end, slot)
+            .flat_map(move |first| self.from(Some(first), end))
     }
 
     /// The edge between two slots. It is in both their lists, so the shorter bounds the search.
@@ -342,10 +342,13 @@ impl EdgePool {
         }
     }
 
-    /// Moves an edge `before` another in the list of their target.
-    pub(super) fn reorder(&self, id: EdgeId, before: EdgeId) {
-        self.unlink(id, End::Target);
-        self.link(id, End::Target, Some(before));
+    /// Moves an edge in its target's list: to the end, or `before` another that is there.
+    pub(super) fn reorder(&self, id: EdgeId, before: Option<EdgeId>) {
+        // A list of one is left alone, so the lists of a bucket keep their order.
+        if self[id][End::Target].next.get() != before {
+            self.unlink(id, End::Target);
+            self.link(id, End::Target, before);
+        }
     }
 
     /// Removes an edge that is in its lists. Its data stays until the next is added.

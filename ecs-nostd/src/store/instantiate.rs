@@ -70,6 +70,30 @@ impl<'s> Tree<'s> {
             |(pool, id): (&EdgePool, u8)| Some(pool[pool.first(End::Source, slot, id)?].copy.get());
         self.family.and_then(edge).unwrap_or(slot)
     }
+
+    /// Gives the copies the edges of their originals, in the same order at both ends.
+    fn copy_edges(self, pool: &EdgePool, root_copy: Index) -> Result<(), Error> {
+        let copy_of = |slot| self.copy_of(slot, root_copy);
+        for slot in self.slots() {
+            for id in pool.all_at(End::Source, slot) {
+                let target = copy_of(pool[id][End::Target].slot);
+                pool.copy_data(id, pool.add(copy_of(slot), pool[id].kind, target, None)?);
+            }
+        }
+        // Children were copied in their order. Other sources may have another.
+        let child_of = self.family.map(|(_, id)| id);
+        for slot in self.slots() {
+            for id in pool.all_at(End::Target, slot) {
+                let (source, relation) = (pool[id][End::Source].slot, pool[id].kind.relation);
+                if Some(relation) != child_of
+                    && let Some(copy) = pool.find(copy_of(source), relation, copy_of(slot))
+                {
+                    pool.reorder(copy, None);
+                }
+            }
+        }
+        Ok(())
+    }
 }
 
 /// # Safety
@@ -188,7 +212,9 @@ impl<S: Schema> Store<S> {
                     }
                 }
             }
-            edges += self.edges().map_or(0, |pool| pool.outgoing(slot).count());
+            edges += self
+                .edges()
+                .map_or(0, |pool| pool.all_at(End::Source, slot).count());
         }
         self.slots.require(entities.saturating_mul(count))?;
         if chunks > self.chunks.available as usize {
@@ -223,15 +249,11 @@ impl<S: Schema> Store<S> {
                     .entity(copy_of(entity.index() as Index) as _),
                 Err(_) => entity,
             };
+            if let Some(pool) = self.edges() {
+                tree.copy_edges(pool, root.index() as Index)?;
+            }
             for slot in tree.slots() {
-                let copy = copy_of(slot);
-                if let Some(pool) = self.edges() {
-                    for id in pool.outgoing(slot) {
-                        let target = copy_of(pool[id][End::Target].slot);
-                        pool.copy_data(id, pool.add(copy, pool[id].kind, target, None)?);
-                    }
-                }
-                let row = self.living_row(copy);
+                let row = self.living_row(copy_of(slot));
                 for id in row.chunk.archetype().ids::<S>() {
                     if let Some(remap) = copier::<S>(id).remap {
                         remap(row, id, &mut map);

@@ -68,7 +68,7 @@ impl<S: Schema> Store<S> {
         let before = before.map(|sibling| self.edge(pool, sibling, relation, target));
         let before = before.transpose()?;
         if let Some(id) = same {
-            if let Some(before) = before.filter(|&before| before != id) {
+            if before.is_some_and(|before| before != id) {
                 pool.reorder(id, before);
             }
             return Ok(id);

@@ -212,8 +212,6 @@ impl<S: Schema> Store<S> {
         });
         to.set_len(first + count);
         to.stamp_order(self.version);
-        from.set_len(last + 1 - count);
-        from.stamp_order(self.version);
         // SAFETY: the caller's promise, and as in `migrate` and `move_values`.
         unsafe {
             let common = common::<S>(from.archetype(), to.archetype());
@@ -232,10 +230,12 @@ impl<S: Schema> Store<S> {
                     move_value::<S>(entry, (columns.0, source), (columns.1, target));
                 }
             }
+            self.cut_tail(from, last + 1 - count);
         }
     }
 
-    /// Takes the rows from `len` on out of use. Their slots and values are the caller's to settle.
+    /// Takes the rows from `len` on out of use, and sets all their bits. Their slots and values are
+    /// the caller's to settle.
     ///
     /// # Safety
     ///

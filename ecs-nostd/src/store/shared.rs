@@ -57,14 +57,17 @@ impl SharedPool {
         }
     }
 
+    #[inline]
+    pub(super) fn owners(&self) -> &[Owner] {
+        // SAFETY: they were zeroed, and are never borrowed mutably.
+        unsafe { slice::from_raw_parts(self.owners.as_ptr(), self.capacity as usize) }
+    }
+
     /// Each owner with its key.
     #[inline]
-    pub(super) fn owners(&self) -> impl Iterator<Item = (u32, &Owner)> {
-        // SAFETY: they were zeroed, and are never borrowed mutably.
-        let all = unsafe { slice::from_raw_parts(self.owners.as_ptr(), self.capacity as usize) };
-        all.iter()
-            .enumerate()
-            .map(|(index, owner)| (index as u32 + 1, owner))
+    fn keyed(&self) -> impl Iterator<Item = (u32, &Owner)> {
+        let all = self.owners().iter().enumerate();
+        all.map(|(index, owner)| (index as u32 + 1, owner))
     }
 
     /// # Safety
@@ -98,7 +101,7 @@ impl SharedPool {
     }
 
     pub(super) fn usage(&self) -> PoolUsage {
-        let used = self.owners().filter(|(_, owner)| owner.users.get() != 0);
+        let used = self.owners().iter().filter(|owner| owner.users.get() != 0);
         PoolUsage {
             used: used.count() as u32,
             peak: self.peak.get(),
@@ -127,7 +130,7 @@ impl<S: Schema> Keys<'_, S> {
             return Ok(());
         }
         let pool = self.pool;
-        let mut known = pool.owners().take(pool.peak.get() as usize);
+        let mut known = pool.keyed().take(pool.peak.get() as usize);
         let known = known.find(|&(key, owner)| {
             let is_in_use = owner.users.get() != 0 && owner.id.get() == S::ID;
             // SAFETY: a value in use is of the component that its owner names.
@@ -136,7 +139,7 @@ impl<S: Schema> Keys<'_, S> {
         let key = match known {
             Some((key, _)) => key,
             None => {
-                let mut rest = pool.owners().skip(self.taken as usize);
+                let mut rest = pool.keyed().skip(self.taken as usize);
                 let free = rest.find(|(_, owner)| owner.users.get() == 0);
                 let (key, owner) = free.ok_or(Error::Full {
                     pool: Pool::SharedValues,

@@ -19,8 +19,10 @@ use crate::{
 /// Firmware takes its world from a [`Storage`](crate::Storage). The value is a small handle that
 /// owns the data, which never moves. It is `Send` and `Sync` if all that the schema lists is.
 ///
-/// No operation panics, and one that fails changes nothing. If a destructor, a closure or an
-/// iterator of yours panics, the world stays usable, but values may leak.
+/// No operation panics, and one that fails changes nothing. If code of yours panics within one, such
+/// as a destructor, the world stays usable. But values may leak, and an operation on several
+/// entities stops where it was: those that are left may have lost their edges, and a half-made
+/// instance may still refer to its original.
 ///
 /// ```
 /// use ecs_nostd::{Component, Error, schema, storage};

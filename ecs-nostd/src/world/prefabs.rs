@@ -40,6 +40,7 @@ impl<S: Schema> World<S> {
     /// Each copy has clones of the components, the same enabled bits, the same outgoing edges, and
     /// no prefab mark. An edge, or a field marked `#[entities]`, that points to one of the originals
     /// points to its copy. Any other is kept, so the new root has the same parent as the old.
+    /// Shared values and the data of edges are copied as they are.
     ///
     /// ```
     /// # use ecs_nostd::{ChildOf, Component, Entity, Error, Prefabs, schema, storage};
