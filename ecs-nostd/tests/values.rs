@@ -49,7 +49,7 @@ fn values(n: u8) -> (Integers, Mixed, Label) {
         ($($type:ty),*) => { Integers($(<$type>::MAX - n as $type),*) };
     }
     let mixed = Mixed {
-        flag: n % 3 == 0,
+        flag: n.is_multiple_of(3),
         double: f64::from(n) / 7.0,
         small: U4F4::from_bits(n),
         owner: Entity::from_bits(u64::MAX - u64::from(n)).unwrap(),

@@ -42,6 +42,8 @@ mod manual {
     struct Store;
     #[doc = include_str!("../../../docs/queries.md")]
     struct Queries;
+    #[doc = include_str!("../../../docs/relations.md")]
+    struct Relations;
     #[doc = include_str!("../../../docs/memory.md")]
     struct Memory;
     #[doc = include_str!("../../../docs/kernels.md")]

@@ -10,7 +10,7 @@ use crate::MapEntities;
 use crate::error::fail_build;
 use crate::geometry::{CHUNK_ALIGN, POINTER_BYTES};
 use crate::store::{
-    CloneRow, DropRows, INLINE_WORDS, Layout, Relocate, RemapRow, clone_row, drop_rows, relocate,
+    CloneRows, DropRows, INLINE_WORDS, Layout, Relocate, RemapRow, clone_rows, drop_rows, relocate,
     remap_row,
 };
 
@@ -63,7 +63,7 @@ pub struct ComponentInfo {
 }
 
 /// What it takes to lay out, move and drop a component's rows. To this, whatever is not of
-/// [`Kind::Row`] looks like a tag.
+/// `Kind::Row` looks like a tag.
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {
     /// Moves one value, unless it is up to [`INLINE_WORDS`] whole words in one column.
@@ -102,7 +102,7 @@ pub struct Extra {
 /// What it takes to instantiate a component.
 #[derive(Clone, Copy, Debug)]
 pub struct Copier {
-    pub(crate) clone: Option<CloneRow>,
+    pub(crate) clone: Option<CloneRows>,
     pub(crate) remap: Option<RemapRow>,
 }
 
@@ -209,11 +209,11 @@ impl ComponentInfo {
 
 /// How a `T` is cloned, if it is. `Cloner::<T>::FOUND` is the inherent constant where `T` is known
 /// to be `Clone`, and else that of [`NoClone`].
-pub struct Cloner<T>(Option<CloneRow>, PhantomData<fn(T) -> T>);
+pub struct Cloner<T>(Option<CloneRows>, PhantomData<fn(T) -> T>);
 
 impl<T: Component + Clone> Cloner<T> {
     /// By `Clone`.
-    pub const FOUND: Self = Self(Some(clone_row::<T>), PhantomData);
+    pub const FOUND: Self = Self(Some(clone_rows::<T>), PhantomData);
 }
 
 /// See [`Cloner`].

@@ -1,26 +1,34 @@
 //! Copying an entity with its descendants.
 
-use core::iter::once;
-
-use super::edges::{EdgeId, EdgePool, End, Index};
+use super::edges::{End, Index};
 use super::structure::Filling;
-use super::{ArchetypePtr, Finally, Layout, Row, Store, shape};
+use super::tree::Tree;
+use super::{ArchetypePtr, Finally, Layout, Row, Store, keep_rolled, shape};
 use crate::schema::{Copier, Kind, Uses};
 use crate::{Component, Entity, Error, Has, MapEntities, Prefabs, Schema};
 
-/// [`clone_row`] for some component.
-pub(crate) type CloneRow = unsafe fn(from: Row, to: Row, id: u8);
+/// [`clone_rows`] for some component.
+pub(crate) type CloneRows = unsafe fn(from: Row, to: Row, id: u8, count: usize);
 /// [`remap_row`] for some component.
 pub(crate) type RemapRow = unsafe fn(row: Row, id: u8, map: &mut dyn FnMut(Entity) -> Entity);
 
+/// Writes clones of one value to `count` rows, from `to` on.
+///
 /// # Safety
 ///
-/// Both chunks have `T` under `id`. `from` holds a value that nothing writes, and `to` holds none.
-pub(crate) unsafe fn clone_row<T: Component + Clone>(from: Row, to: Row, id: u8) {
+/// Both chunks have `T` under `id`. `from` holds a value that nothing writes, and those rows exist
+/// and hold none.
+pub(crate) unsafe fn clone_rows<T: Component + Clone>(from: Row, to: Row, id: u8, count: usize) {
     // SAFETY: the caller's promise.
     unsafe {
-        let value = T::clone(&T::Layout::get(from.chunk.column(id), from.index));
-        T::Layout::write(to.chunk.column(id), to.index, value);
+        let (value, column) = (
+            T::Layout::get(from.chunk.column(id), from.index),
+            to.chunk.column(id),
+        );
+        for row in to.index..to.index + count {
+            keep_rolled();
+            T::Layout::write(column, row, T::clone(&value));
+        }
     }
 }
 
@@ -37,63 +45,15 @@ pub(crate) unsafe fn remap_row<T: Component + MapEntities>(
     T::map_entities(&mut value, map);
 }
 
-/// An entity and its descendants.
-#[derive(Clone, Copy)]
-struct Tree<'s> {
-    root: Index,
-    /// The edges, and the id of `ChildOf`, if the schema has that.
-    family: Option<(&'s EdgePool, u8)>,
-}
-
-impl<'s> Tree<'s> {
-    /// Each descendant's edge to its parent.
-    #[inline]
-    fn edges(self) -> impl Iterator<Item = (&'s EdgePool, EdgeId)> {
-        let below = move |(pool, id): (&'s EdgePool, u8)| {
-            pool.below(self.root, id).map(move |edge| (pool, edge))
-        };
-        self.family.into_iter().flat_map(below)
-    }
-
-    /// The slots of all, the root first.
-    #[inline]
-    fn slots(self) -> impl Iterator<Item = Index> {
-        once(self.root).chain(self.edges().map(|(pool, id)| pool[id][End::Source].slot))
-    }
-
-    /// The copy of a slot while the tree is being copied, or itself if it is outside the tree.
-    fn copy_of(self, slot: Index, root_copy: Index) -> Index {
-        if slot == self.root {
-            return root_copy;
-        }
-        let edge =
-            |(pool, id): (&EdgePool, u8)| Some(pool[pool.first(End::Source, slot, id)?].copy.get());
-        self.family.and_then(edge).unwrap_or(slot)
-    }
-
-    /// Gives the copies the edges of their originals, in the same order at both ends.
-    fn copy_edges(self, pool: &EdgePool, root_copy: Index) -> Result<(), Error> {
-        let copy_of = |slot| self.copy_of(slot, root_copy);
-        for slot in self.slots() {
-            for id in pool.all_at(End::Source, slot) {
-                let target = copy_of(pool[id][End::Target].slot);
-                pool.copy_data(id, pool.add(copy_of(slot), pool[id].kind, target, None)?);
-            }
-        }
-        // Children were copied in their order. Other sources may have another.
-        let child_of = self.family.map(|(_, id)| id);
-        for slot in self.slots() {
-            for id in pool.all_at(End::Target, slot) {
-                let (source, relation) = (pool[id][End::Source].slot, pool[id].kind.relation);
-                if Some(relation) != child_of
-                    && let Some(copy) = pool.find(copy_of(source), relation, copy_of(slot))
-                {
-                    pool.reorder(copy, None);
-                }
-            }
-        }
-        Ok(())
-    }
+/// What a copy of a tree takes.
+#[derive(Clone, Copy, Default)]
+struct Needs {
+    entities: usize,
+    edges: usize,
+    /// Whether it has an edge other than `ChildOf`.
+    other_edges: bool,
+    /// Whether a component refers to entities.
+    remaps: bool,
 }
 
 /// # Safety
@@ -124,6 +84,15 @@ impl<S: Schema> Store<S> {
     unsafe fn living_row(&self, slot: Index) -> Row {
         // SAFETY: the caller's promise.
         unsafe { self.row_of_slot(slot as _).unwrap_unchecked() }
+    }
+
+    /// # Safety
+    ///
+    /// The row is in use.
+    #[inline]
+    unsafe fn entity_in(&self, row: Row) -> Entity {
+        // SAFETY: the caller's promise.
+        unsafe { self.slot_table().entity(row.chunk.slots().get(row.index)) }
     }
 
     pub fn set_prefab(&mut self, entity: Entity, prefab: bool) -> Result<(), Error>
@@ -164,9 +133,20 @@ impl<S: Schema> Store<S> {
         // SAFETY: the root lives, and there is room for each copy. `made` cannot reach the store.
         unsafe {
             let tree = self.tree(root);
-            self.require_copies(tree, count)?;
-            for _ in 0..count {
-                made(self.copy_tree(tree)?);
+            let needs = self.require_copies(tree, count)?;
+            let mut left = count;
+            while left != 0 {
+                if needs.entities > 1 || needs.edges > 0 || needs.remaps {
+                    made(self.copy_tree(tree, needs)?);
+                    left -= 1;
+                    continue;
+                }
+                let (first, count) = self.copy_entity(tree.root, left)?;
+                for row in first.index..first.index + count {
+                    keep_rolled();
+                    made(self.entity_in(first.chunk.row(row)));
+                }
+                left -= count;
             }
         }
         Ok(())
@@ -177,10 +157,42 @@ impl<S: Schema> Store<S> {
     /// # Safety
     ///
     /// The tree is of this store.
-    unsafe fn require_copies(&self, tree: Tree<'_>, count: usize) -> Result<(), Error> {
-        let (mut entities, mut edges, mut chunks) = (0usize, 0usize, 0usize);
+    unsafe fn require_copies(&self, tree: Tree<'_>, count: usize) -> Result<Needs, Error> {
+        let mut needs = Needs::default();
+        for slot in tree.slots() {
+            needs.entities += 1;
+            // SAFETY: the entity lives, and its archetype's ids are of the schema.
+            unsafe {
+                for id in self.living_row(slot).chunk.archetype().ids::<S>() {
+                    let Copier { clone, remap } = copier::<S>(id);
+                    clone.ok_or(Error::NotClone(S::NAMES.get_unchecked(usize::from(id))))?;
+                    needs.remaps |= remap.is_some();
+                }
+            }
+            if let Some(pool) = self.edges() {
+                for id in pool.all_at(End::Source, slot) {
+                    needs.edges += 1;
+                    needs.other_edges |= Some(pool[id].kind.relation) != Uses::<S>::CHILD_OF;
+                }
+            }
+        }
+        self.slots.require(needs.entities.saturating_mul(count))?;
+        // SAFETY: the caller's promise.
+        if unsafe { self.chunks_for_copies(tree, count) } > self.chunks.available as usize {
+            return Err(self.chunks.full());
+        }
+        if let Some(pool) = self.edges() {
+            pool.require(needs.edges.saturating_mul(count))?;
+        }
+        Ok(needs)
+    }
+
+    /// # Safety
+    ///
+    /// The tree is of this store, which has slots for `count` copies.
+    unsafe fn chunks_for_copies(&self, tree: Tree<'_>, count: usize) -> usize {
         // Each pass counts the members of the next archetype by address, which takes no scratch.
-        let mut done: Option<ArchetypePtr> = None;
+        let (mut chunks, mut done) = (0, None);
         loop {
             let mut next: Option<(ArchetypePtr, usize)> = None;
             for slot in tree.slots() {
@@ -194,104 +206,112 @@ impl<S: Schema> Store<S> {
                 }
             }
             let Some((archetype, members)) = next else {
-                break;
+                return chunks;
             };
             let spare = archetype.capacity() - archetype.last.get().len();
-            let rows = members.saturating_mul(count).saturating_sub(spare);
-            chunks = chunks.saturating_add(rows.div_ceil(archetype.capacity().max(1)));
-            entities += members;
+            let rows = (members * count).saturating_sub(spare);
+            chunks += rows.div_ceil(archetype.capacity().max(1));
             done = Some(archetype);
         }
-
-        for slot in tree.slots() {
-            // SAFETY: the entity lives, and its archetype's ids are of the schema.
-            unsafe {
-                for id in self.living_row(slot).chunk.archetype().ids::<S>() {
-                    if copier::<S>(id).clone.is_none() {
-                        return Err(Error::NotClone(S::NAMES.get_unchecked(usize::from(id))));
-                    }
-                }
-            }
-            edges += self
-                .edges()
-                .map_or(0, |pool| pool.all_at(End::Source, slot).count());
-        }
-        self.slots.require(entities.saturating_mul(count))?;
-        if chunks > self.chunks.available as usize {
-            return Err(self.chunks.full());
-        }
-        self.edges()
-            .map_or(Ok(()), |pool| pool.require(edges.saturating_mul(count)))
     }
 
     /// # Safety
     ///
-    /// The tree is of this store, and has passed `require_copies`.
-    unsafe fn copy_tree(&mut self, tree: Tree<'_>) -> Result<Entity, Error> {
+    /// The tree is of this store, and `require_copies` has given `needs`.
+    unsafe fn copy_tree(&mut self, tree: Tree<'_>, needs: Needs) -> Result<Entity, Error> {
         let _forget_copies = Finally(|| {
-            for (pool, id) in tree.edges() {
-                pool[id].copy.set(pool[id][End::Source].slot);
-            }
+            tree.edges()
+                .for_each(|edge| edge.copy.set(edge[End::Source].slot))
         });
         // SAFETY: the caller's promise. Rows are only added, so none moves, and the entities of
         // the tree and their copies live.
         unsafe {
-            let root = self.copy_entity(tree.root)?;
-            for (pool, id) in tree.edges() {
-                let copy = self.copy_entity(pool[id][End::Source].slot)?;
-                pool[id].copy.set(copy.index() as Index);
+            let mut root = Entity::PLACEHOLDER;
+            for (slot, edge) in tree.members() {
+                let (row, _) = self.copy_entity(slot, 1)?;
+                match edge {
+                    Some(edge) => edge.copy.set(self.entity_in(row).index() as Index),
+                    None => root = self.entity_in(row),
+                }
             }
+            let root_copy = root.index() as Index;
+            if let Some(pool) = self.edges() {
+                tree.copy_edges(pool, root_copy)?;
+                if needs.other_edges {
+                    tree.order_edges(pool, root_copy);
+                }
+            }
+            if needs.remaps {
+                self.remap_copies(tree, root_copy);
+            }
+            Ok(root)
+        }
+    }
 
-            let copy_of = |slot| tree.copy_of(slot, root.index() as Index);
+    /// # Safety
+    ///
+    /// The tree is of this store, and has just been copied.
+    unsafe fn remap_copies(&mut self, tree: Tree<'_>, root_copy: Index) {
+        let copy_of = |slot| tree.copy_of(slot, root_copy);
+        // SAFETY: the caller's promise. The copy of a living entity lives.
+        unsafe {
             let mut map = |entity: Entity| match self.locate(entity) {
                 Ok(_) => self
                     .slot_table()
                     .entity(copy_of(entity.index() as Index) as _),
                 Err(_) => entity,
             };
-            if let Some(pool) = self.edges() {
-                tree.copy_edges(pool, root.index() as Index)?;
-            }
-            for slot in tree.slots() {
-                let row = self.living_row(copy_of(slot));
+            for row in tree.slots().map(|slot| self.living_row(copy_of(slot))) {
                 for id in row.chunk.archetype().ids::<S>() {
                     if let Some(remap) = copier::<S>(id).remap {
                         remap(row, id, &mut map);
                     }
                 }
             }
-            Ok(root)
         }
     }
 
-    /// Spawns a clone with the same bits, except that it is no prefab. If `Clone` panics, the
-    /// values made so far leak.
+    /// Spawns as many of `count` clones as fit one chunk, with the same bits except that they are
+    /// no prefabs. Returns the first, and their number. If `Clone` panics, the values made so far
+    /// leak.
     ///
     /// # Safety
     ///
-    /// An entity lives in `slot`, all its components are `Clone`, and a slot is available.
-    unsafe fn copy_entity(&mut self, slot: Index) -> Result<Entity, Error> {
-        // SAFETY: the caller's promise. The new row is counted only once it is whole.
+    /// An entity lives in `slot`, and all its components are `Clone`. `count` is not 0, and that
+    /// many slots are available.
+    unsafe fn copy_entity(&mut self, slot: Index, count: usize) -> Result<(Row, usize), Error> {
+        // SAFETY: the caller's promise. The new rows are counted only once they are whole.
         unsafe {
             let from = self.living_row(slot);
             let archetype = from.chunk.archetype();
-            let chunk = self.open_chunk(archetype.signature::<S>())?;
+            let mut chunk = archetype.last.get();
+            if !chunk.has_room() {
+                chunk = self.open_chunk(archetype.signature::<S>())?;
+            }
+            let (first, count) = (
+                chunk.row(chunk.len()),
+                count.min(archetype.capacity() - chunk.len()),
+            );
             let filling = Filling { store: self, chunk };
             let store = &mut *filling.store;
-            for id in archetype
-                .ids::<S>()
-                .filter(|&id| shape::<S>(id).kind.is(Kind::Row))
-            {
-                copier::<S>(id).clone.unwrap_unchecked()(from, chunk.row(chunk.len()), id);
+            for id in archetype.ids::<S>() {
+                chunk.column(id).stamp(store.version);
+                if shape::<S>(id).kind.is(Kind::Row) {
+                    copier::<S>(id).clone.unwrap_unchecked()(from, first, id, count);
+                }
             }
-            let row = store.push_row(chunk);
-            let entity = store.slots.allocate(row.place());
-            chunk.slots().set(row.index, entity.index());
-            store.stamp_all(chunk);
+            chunk.set_len(first.index + count);
+            chunk.stamp_order(store.version);
+            for row in (first.index..first.index + count).map(|index| chunk.row(index)) {
+                keep_rolled();
+                chunk
+                    .slots()
+                    .set(row.index, store.slots.allocate(row.place()).index());
+            }
             if from.chunk.is_masked() {
-                Self::copy_enabled_bits(from, row);
+                Self::copy_enabled_bits(from, chunk, first.index..first.index + count);
             }
-            Ok(entity)
+            Ok((first, count))
         }
     }
 }

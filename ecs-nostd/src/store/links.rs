@@ -132,13 +132,14 @@ impl EdgePool {
 
     /// The edge from each descendant of `root` to its parent, depth first.
     #[inline]
-    pub(super) fn below(&self, root: Index, relation: u8) -> impl Iterator<Item = EdgeId> {
+    fn below(&self, root: Index, relation: u8) -> impl Iterator<Item = EdgeId> {
         successors(self.first(End::Target, root, relation), move |&id| {
             self.next_below(root, id)
         })
     }
 
-    fn next_below(&self, root: Index, mut id: EdgeId) -> Option<EdgeId> {
+    /// The edge that follows `id` in that walk.
+    pub(super) fn next_below(&self, root: Index, mut id: EdgeId) -> Option<EdgeId> {
         let relation = self[id].kind.relation;
         let mut next = self.first(End::Target, self[id][End::Source].slot, relation);
         while next.is_none() {
