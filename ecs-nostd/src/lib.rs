@@ -54,6 +54,7 @@ extern crate alloc;
 
 mod budget;
 mod config;
+mod dispatch;
 mod entity;
 mod error;
 mod geometry;
@@ -70,6 +71,7 @@ mod world;
 
 pub use budget::Budget;
 pub use config::Config;
+pub use dispatch::{Dispatch, OneCore};
 pub use entity::{Entity, MapEntities};
 pub use error::{Corruption, Error, Pool, Rejected};
 pub use geometry::MAX_ROWS;
