@@ -18,6 +18,8 @@ pub enum Error {
     NotClone(&'static str),
     /// This source has no edge of the relation to the target that was given.
     NotRelated(Entity),
+    /// A command has a pending handle that no earlier command of its buffer has spawned.
+    NotSpawned(Entity),
     /// The edge would make this entity its own ancestor.
     Cycle(Entity),
     /// The chunk's handle is out of date, or the query selects nothing in that chunk.
@@ -39,7 +41,7 @@ pub enum Error {
     Full {
         /// What ran out.
         pool: Pool,
-        /// How many the world was configured with.
+        /// How many there are.
         limit: u32,
     },
     /// Not even one entity with this set of components fits a chunk.
@@ -60,7 +62,7 @@ pub enum Error {
     },
 }
 
-/// Something of which a world has a fixed number.
+/// Something of which there is a fixed number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Pool {
@@ -74,10 +76,22 @@ pub enum Pool {
     Edges,
     /// Values of shared components: [`Config::shared_values`](crate::Config::shared_values).
     SharedValues,
+    /// Bytes of a [`CommandQueue`](crate::CommandQueue) or a [`CommandBuffer`](crate::CommandBuffer).
+    Commands,
+    /// [`Observers`](crate::Observers).
+    Observers,
+    /// Timers of [`Signals`](crate::Signals).
+    Timers,
+    /// Places in an [`Inbox`](crate::Inbox).
+    Inbox,
+    /// Bytes of [`ScratchSpace`](crate::ScratchSpace).
+    Scratch,
+    /// Bytes of a [`ScheduleBuffer`](crate::ScheduleBuffer).
+    Schedule,
 }
 
 impl Pool {
-    /// The name of its setting in [`storage!`](crate::storage!) and [`Config`](crate::Config).
+    /// What it holds. For one that [`storage!`](crate::storage!) sizes, the name of that setting.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Entities => "entities",
@@ -85,6 +99,12 @@ impl Pool {
             Self::Archetypes => "archetypes",
             Self::Edges => "edges",
             Self::SharedValues => "shared_values",
+            Self::Commands => "command bytes",
+            Self::Observers => "observers",
+            Self::Timers => "timers",
+            Self::Inbox => "places in the inbox",
+            Self::Scratch => "scratch bytes",
+            Self::Schedule => "schedule bytes",
         }
     }
 }
@@ -158,6 +178,7 @@ message!([] Error, |error, f, say| match *error {
     Error::MissingResource(name) => say!(f, "the world has no `{}`", name),
     Error::NotClone(name) => say!(f, "`{}` is not `Clone`, so it cannot be instantiated", name),
     Error::NotRelated(entity) => say!(f, "entity {} has no such edge", entity),
+    Error::NotSpawned(entity) => say!(f, "entity {} was not spawned by this buffer", entity),
     Error::Cycle(entity) => say!(f, "entity {} would be its own ancestor", entity),
     Error::NoSuchChunk => say!(f, "the chunk is gone, or does not match"),
     Error::NoMatch(entity) => say!(f, "entity {} does not match the query", entity),

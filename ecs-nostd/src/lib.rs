@@ -53,36 +53,52 @@
 extern crate alloc;
 
 mod budget;
+#[allow(unsafe_code)]
+mod command;
 mod config;
 mod dispatch;
 mod entity;
 mod error;
+mod event;
 mod geometry;
 mod macros;
 mod query;
+mod schedule;
 #[allow(unsafe_code)]
 mod schema;
 mod storage;
 #[allow(unsafe_code)]
 mod store;
+#[allow(unsafe_code)]
+mod system;
 mod usage;
 mod version;
 mod world;
 
 pub use budget::Budget;
+pub use command::{CommandBuffer, CommandQueue, Commands, Failures};
 pub use config::Config;
 pub use dispatch::{Dispatch, OneCore};
 pub use entity::{Entity, MapEntities};
 pub use error::{Corruption, Error, Pool, Rejected};
+pub use event::{
+    Cursor, EventReader, EventWriter, Events, Inbox, Members, Membership, Signal, SignalReader,
+    SignalSet, SignalWriter, Signals,
+};
 pub use geometry::MAX_ROWS;
 pub use macros::{Component, QueryData, Relation, group, schema, storage};
 use macros::{for_tuples, opaque_format};
 pub use query::{
-    Absent, BitMut, BitsMut, BufferIndex, Bulk, Changed, Chunk, ChunkLinks, ChunkMut, ChunkNumber,
-    Chunks, Disabled, Enabled, EnabledMut, Entities, Fields, HasComponent, IgnoreEnabled, InSchema,
-    IncludeDisabled, IncludePrefabs, Iter, Mask, Matches, OnlyPrefabs, Or, OrderChanged, Output,
-    Present, Query, QueryData, QueryFilter, ReadOnly, Related, RespectWriteGroups, Sharing,
-    StoredQuery, Term, With, Without, WriteOnly,
+    Absent, Batch, BitMut, BitsMut, BufferIndex, Bulk, Changed, Chunk, ChunkLinks, ChunkMut,
+    ChunkNumber, Chunks, CoreCommands, Disabled, Enabled, EnabledMut, Entities, Fields,
+    HasComponent, IgnoreEnabled, InSchema, IncludeDisabled, IncludePrefabs, Iter, Mask, Matches,
+    OnlyPrefabs, Or, OrderChanged, Output, Parallel, PerCore, PerEntity, Present, Query, QueryData,
+    QueryFilter, ReadOnly, Related, RespectWriteGroups, Share, Sharing, StoredQuery, Term, With,
+    Without, WriteOnly,
+};
+pub use schedule::{
+    Entry, FixedStep, Phase, Plugin, RunError, Schedule, ScheduleBuffer, ScheduleError, Steps,
+    Timing,
 };
 pub use schema::{
     ChildOf, Component, Enableable, Group, Has, Hierarchy, Includes, MAX_COMPONENTS, Member,
@@ -90,13 +106,17 @@ pub use schema::{
 };
 pub use storage::Storage;
 pub use store::{
-    Bundle, ByField, ChunkId, ChunkWide, Gathered, GatheredMut, Layout, Links, Mut, PerChunk,
-    RawColumn, Ref, Refs, RefsMut, Shared, Slice, SliceMut, Slices, SlicesMut, Spawned, Split,
-    View, Whole,
+    Bundle, ByField, ChunkId, ChunkWide, Gathered, GatheredMut, Layout, Links, Mut, Observer,
+    ObserverId, Observers, On, PerChunk, RawColumn, Ref, Refs, RefsMut, Shared, Slice, SliceMut,
+    Slices, SlicesMut, Spawned, Split, View, Whole,
+};
+pub use system::{
+    ChunkJob, Cores, EntityJob, ExclusiveSystem, FunctionSystem, IntoSystem, Local, Outcome,
+    ParamIn, Pipe, Res, ResMut, Scratch, ScratchSpace, System, SystemParam, Task, Time,
 };
 pub use usage::{ArchetypeUsage, PoolUsage, Usage};
 pub use version::Version;
-pub use world::World;
+pub use world::{Observing, World};
 
 /// What the macros expand to. It is no part of the stable interface.
 #[doc(hidden)]
@@ -105,6 +125,7 @@ pub mod __private {
     pub use crate::schema::{
         Cloner, ComponentInfo, ComponentSet, Copier, Extra, NoClone, Shape, WriteGroups, base,
         concat, copiers, count, extra_count, extras, member, names, shapes, signature_words,
+        with_capacity,
     };
     pub use crate::store::{
         ArchetypePtr, ChunkPtr, Column, Region, StaticRegion, Taken, field_layout, read_field,

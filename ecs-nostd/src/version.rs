@@ -15,6 +15,11 @@ impl Version {
 
     #[inline]
     pub(crate) const fn next(self) -> Self {
-        Self(self.0.saturating_add(1))
+        self.after(1)
+    }
+
+    #[inline]
+    pub(crate) const fn after(self, checkpoints: usize) -> Self {
+        Self(self.0.saturating_add(checkpoints as u64))
     }
 }

@@ -109,6 +109,14 @@ pub fn derive(input: DeriveInput) -> Result<TokenStream> {
             #private::Cloner::<Self>::FOUND
         })
     };
+    let remap = map_entities.is_some().then(|| {
+        quote! {
+            #[inline]
+            fn remap_entities(__value: &mut Self, __map: &mut dyn ::core::ops::FnMut(::ecs_nostd::Entity) -> ::ecs_nostd::Entity) {
+                ::ecs_nostd::MapEntities::map_entities(__value, __map);
+            }
+        }
+    });
     output.extend(map_entities);
     output.extend(member.finish(
         quote!(#private::ComponentInfo::#describe::<Self>(#cloner)),
@@ -119,6 +127,7 @@ pub fn derive(input: DeriveInput) -> Result<TokenStream> {
         quote! {
             type Layout = ::ecs_nostd::#layout_type;
             const ENABLEABLE: ::core::primitive::bool = #enableable;
+            #remap
         },
     ));
     if enableable {

@@ -76,11 +76,12 @@ pub fn by_field(input: &DeriveInput, generics: &Generics) -> Result<TokenStream>
             #[inline(always)]
             unsafe fn fields<__View: ::ecs_nostd::View>(
                 mut __columns: #private::Column,
-                __at: ::core::primitive::usize,
+                __row: ::core::primitive::usize,
+                __len: ::core::primitive::usize,
             ) -> Self::Fields<__View> {
                 unsafe {
                     #views {
-                        #(#members: #private::view_field::<__View, Self, _>(#fields, &mut __columns, __at),)*
+                        #(#members: #private::view_field::<__View, Self, _>(#fields, &mut __columns, __row, __len),)*
                     }
                 }
             }

@@ -7,9 +7,11 @@
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::parse::{Parse, ParseStream};
-use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Attribute, Error, Generics, Ident, Result, Token, Type, Visibility, parse_quote};
+use syn::token::Bracket;
+use syn::{
+    Attribute, Error, ExprArray, Generics, Ident, Result, Token, Type, Visibility, parse_quote,
+};
 
 /// Attributes that cannot replace the struct. `cfg` goes on the impls too.
 const ATTRIBUTES: [&str; 8] = [
@@ -23,13 +25,15 @@ const ATTRIBUTES: [&str; 8] = [
     "forbid",
 ];
 
-/// `#[attributes] pub Name<Generics>: Entry, Entry`
+/// `#[attributes] pub Name<Generics>: Entry, Entry[capacity]`
 pub struct List {
     attributes: Vec<Attribute>,
     visibility: Visibility,
     name: Ident,
     generics: Generics,
     entries: Vec<Type>,
+    /// For each entry, the numbers in brackets after it.
+    capacities: Vec<Option<ExprArray>>,
 }
 
 impl Parse for List {
@@ -46,13 +50,23 @@ impl Parse for List {
         }
         let (visibility, name, generics) = (input.parse()?, input.parse()?, input.parse()?);
         input.parse::<Token![:]>()?;
-        let entries = Punctuated::<Type, Token![,]>::parse_terminated(input)?;
+        let entry = |input: ParseStream<'_>| {
+            Ok((
+                input.parse()?,
+                input.peek(Bracket).then(|| input.parse()).transpose()?,
+            ))
+        };
+        let (entries, capacities) = input
+            .parse_terminated(entry, Token![,])?
+            .into_iter()
+            .unzip();
         Ok(Self {
             attributes,
             visibility,
             name,
             generics: crate::all_static(&generics),
-            entries: entries.into_iter().collect(),
+            entries,
+            capacities,
         })
     }
 }
@@ -66,6 +80,7 @@ impl List {
             name,
             generics,
             entries,
+            ..
         } = self;
         let conditions = attributes
             .iter()
@@ -101,9 +116,13 @@ pub fn schema(list: List) -> Result<TokenStream> {
         return Err(Error::new(list.generics.span(), message));
     }
     let name = &list.name;
-    let groups = list.entries.iter();
-    let groups = groups
-        .map(|entry| quote_spanned!(entry.span()=> <#entry as ::ecs_nostd::Group>::COMPONENTS));
+    let groups = list.entries.iter().zip(&list.capacities).map(|(entry, capacity)| {
+        let members = quote_spanned!(entry.span()=> <#entry as ::ecs_nostd::Group>::COMPONENTS);
+        match capacity {
+            Some(capacity) => quote_spanned!(entry.span()=> &::ecs_nostd::__private::with_capacity(#members, &#capacity)),
+            None => members,
+        }
+    });
     let private = quote!(::ecs_nostd::__private);
     let this = quote!(<#name as ::ecs_nostd::Schema>);
     let count = quote!({ #private::count(#this::GROUPS) });
@@ -128,6 +147,12 @@ pub fn schema(list: List) -> Result<TokenStream> {
 }
 
 pub fn group(list: List) -> Result<TokenStream> {
+    if let Some(capacity) = list.capacities.iter().flatten().next() {
+        return Err(Error::new(
+            capacity.span(),
+            "what takes a capacity goes in the schema, not in a group",
+        ));
+    }
     let name = &list.name;
     let (parameters, arguments, _) = list.generics.split_for_impl();
     let members = list.entries.iter();

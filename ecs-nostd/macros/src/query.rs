@@ -176,6 +176,8 @@ fn forward(ident: &Ident, generics: &Generics) -> TokenStream {
         unsafe impl #parameters ::ecs_nostd::QueryData for #ident #arguments #bounds {
             type Item<'__a> = #named::Item<'__a>;
             type Columns<'__a> = #named::Columns<'__a>;
+            const NEEDS_WHOLE_CHUNKS: #bool = #data::NEEDS_WHOLE_CHUNKS;
+            const WRITES_BITS: #bool = #data::WRITES_BITS;
 
             #[inline(always)]
             unsafe fn stamp(__state: Self::State, __version: ::ecs_nostd::Version) {
@@ -196,8 +198,8 @@ fn forward(ident: &Ident, generics: &Generics) -> TokenStream {
             }
 
             #[inline(always)]
-            unsafe fn columns<'__a>(__state: Self::State, __len: #usize) -> Self::Columns<'__a> {
-                #named::columns::<'__a>(unsafe { #data::columns::<'__a>(__state, __len) })
+            unsafe fn columns<'__a>(__state: Self::State, __start: #usize, __len: #usize) -> Self::Columns<'__a> {
+                #named::columns::<'__a>(unsafe { #data::columns::<'__a>(__state, __start, __len) })
             }
         }
 

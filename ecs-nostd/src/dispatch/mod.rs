@@ -4,7 +4,6 @@ mod spread;
 
 use core::ops::Range;
 
-#[expect(unused_imports, reason = "nothing is spread yet")]
 pub(crate) use spread::{Work, core_count, spread};
 
 /// How a board, or a desktop, runs two things at once.

@@ -1,7 +1,5 @@
 //! Dividing work among the cores of a dispatcher.
 
-#![expect(dead_code, reason = "nothing is spread yet")]
-
 use super::{Dispatch, OneCore};
 
 /// The most cores that one piece of work is spread over. On a microcontroller it is one split, so

@@ -15,6 +15,11 @@ pub struct Access {
     /// The components whose bits it may read to find its rows. That is no borrow, since it never
     /// happens while the same query lends them.
     tested: ComponentSet,
+    /// Those whose versions or shared values it may read to find its rows.
+    watched: ComponentSet,
+    /// Those that each of its archetypes has, and that none has.
+    required: ComponentSet,
+    excluded: ComponentSet,
     /// Every component that it mentions.
     named: ComponentSet,
     /// Whether it also tests the [`overriders`](Self::overriders) of its whole query.
@@ -22,10 +27,13 @@ pub struct Access {
 }
 
 impl Access {
-    pub(super) const NONE: Self = Self {
+    pub(crate) const NONE: Self = Self {
         values: Borrows::NONE,
         bits: Borrows::NONE,
         tested: ComponentSet::EMPTY,
+        watched: ComponentSet::EMPTY,
+        required: ComponentSet::EMPTY,
+        excluded: ComponentSet::EMPTY,
         named: ComponentSet::EMPTY,
         respects_write_groups: false,
     };
@@ -50,11 +58,44 @@ impl Access {
         }
     }
 
+    /// [`tests`](Self::tests), for a term that refuses every archetype with the component, or
+    /// every one without.
+    pub(super) const fn filters(id: u8, passes_with: bool, passes_without: bool) -> Self {
+        let mut access = Self::tests(id);
+        if !passes_without {
+            access.required = access.named;
+        }
+        if !passes_with {
+            access.excluded = access.named;
+        }
+        access
+    }
+
+    pub(super) const fn watching(mut self) -> Self {
+        self.watched = self.named;
+        self
+    }
+
+    /// For a term that matches whether or not its parts do.
+    pub(super) const fn optional(mut self) -> Self {
+        (self.required, self.excluded) = (ComponentSet::EMPTY, ComponentSet::EMPTY);
+        self
+    }
+
+    /// The value of a member that is in no archetype.
+    pub(crate) const fn member(id: u8, mutable: bool) -> Self {
+        let values = Borrows::of(id, mutable);
+        Self {
+            values,
+            ..Self::NONE
+        }
+    }
+
     pub(super) const fn values(id: u8, mutable: bool) -> Self {
         let values = Borrows::of(id, mutable);
         Self {
             values,
-            ..Self::tests(id)
+            ..Self::filters(id, true, false)
         }
     }
 
@@ -80,7 +121,7 @@ impl Access {
         let bits = Borrows::of(id, mutable);
         Self {
             bits,
-            ..Self::tests(id)
+            ..Self::filters(id, true, false)
         }
     }
 
@@ -92,6 +133,9 @@ impl Access {
             all.values = all.values.and::<S>(&part.values, "`");
             all.bits = all.bits.and::<S>(&part.bits, "the enabled bits of `");
             all.tested = all.tested.union(part.tested);
+            all.watched = all.watched.union(part.watched);
+            all.required = all.required.union(part.required);
+            all.excluded = all.excluded.union(part.excluded);
             all.named = all.named.union(part.named);
             all.respects_write_groups |= part.respects_write_groups;
             parts = others;
@@ -120,6 +164,47 @@ impl Access {
         }
         overriders.without(self.named)
     }
+
+    const fn all_tested<S: Schema>(&self) -> ComponentSet {
+        self.tested.union(self.overriders::<S>())
+    }
+
+    /// For two whole queries on one thread, a member that one writes and the other uses.
+    pub(crate) const fn clash<S: Schema>(&self, other: &Self) -> Option<usize> {
+        const fn disturbed<S: Schema>(a: &Access, b: &Access) -> ComponentSet {
+            if a.required.first_common(&b.excluded).is_some()
+                || b.required.first_common(&a.excluded).is_some()
+            {
+                return ComponentSet::EMPTY;
+            }
+            let values = a.values.mutable.intersection(b.values.any);
+            values.union(a.bits.mutable.intersection(b.all_tested::<S>()))
+        }
+        let both = disturbed::<S>(self, other).union(disturbed::<S>(other, self));
+        both.first_common(&both)
+    }
+
+    /// All that one or the other of two whole queries touches, in any archetype.
+    pub(crate) const fn either<S: Schema>(&self, other: &Self) -> Self {
+        Self {
+            values: self.values.union(&other.values),
+            bits: self.bits.union(&other.bits),
+            tested: self.all_tested::<S>().union(other.all_tested::<S>()),
+            watched: self.watched.union(other.watched),
+            ..Self::NONE
+        }
+    }
+
+    /// What it writes and what it uses, versions included; and the bits that it writes and tests.
+    pub(crate) const fn across_cores<S: Schema>(&self) -> [ComponentSet; 4] {
+        let all = self.values.union(&self.bits);
+        [
+            all.mutable,
+            all.any.union(self.watched),
+            self.bits.mutable,
+            self.all_tested::<S>(),
+        ]
+    }
 }
 
 /// Two queries that are open at once, each as its data and its filter.
@@ -128,18 +213,7 @@ pub(crate) struct Apart<S, A, B>(PhantomData<(S, A, B)>);
 impl<S: Schema, A: InSchema<S>, B: InSchema<S>> Apart<S, A, B> {
     /// Fails the build if one writes what the other touches.
     pub const PROOF: () = {
-        let (a, b) = (A::ACCESS, B::ACCESS);
-        let clashes = [
-            a.values.mutable.first_common(&b.values.any),
-            b.values.mutable.first_common(&a.values.any),
-            a.bits
-                .mutable
-                .first_common(&b.tested.union(b.overriders::<S>())),
-            b.bits
-                .mutable
-                .first_common(&a.tested.union(a.overriders::<S>())),
-        ];
-        if let [Some(id), ..] | [_, Some(id), ..] | [.., Some(id), _] | [.., Some(id)] = clashes {
+        if let Some(id) = A::ACCESS.clash::<S>(&B::ACCESS) {
             fail_build(&[
                 "one query writes `",
                 S::COMPONENTS[id].name,
@@ -182,6 +256,10 @@ impl Borrows {
                 "` twice, at least once mutably",
             ]);
         }
+        self.union(other)
+    }
+
+    const fn union(&self, other: &Self) -> Self {
         Self {
             any: self.any.union(other.any),
             mutable: self.mutable.union(other.mutable),

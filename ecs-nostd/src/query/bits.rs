@@ -65,6 +65,7 @@ macro_rules! bit_term {
         unsafe impl<T: Enableable> QueryData for $term<T> {
             type Item<'a> = $item;
             type Columns<'a> = $columns;
+            const WRITES_BITS: bool = $writes;
 
             #[inline(always)]
             unsafe fn stamp((_, column): Self::State, version: Version) {
@@ -92,9 +93,13 @@ macro_rules! bit_term {
             }
 
             #[inline(always)]
-            unsafe fn columns<'a>((chunk, column): Self::State, len: usize) -> Self::Columns<'a> {
+            unsafe fn columns<'a>(
+                (chunk, column): Self::State,
+                start: usize,
+                len: usize,
+            ) -> Self::Columns<'a> {
                 // SAFETY: `T` has bits.
-                let bits = unsafe { column.bits() };
+                let bits = unsafe { column.bits().skip(start) };
                 $all(BitsMut {
                     chunk,
                     bits,

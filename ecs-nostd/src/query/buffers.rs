@@ -126,9 +126,13 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
 }
 
 /// The sorts of `core` recurse, and may panic.
-fn heap_sort<T: Ord>(items: &mut [T]) {
+pub(crate) fn heap_sort<T: Ord>(items: &mut [T]) {
+    heap_sort_by(items, T::lt);
+}
+
+pub(super) fn heap_sort_by<T>(items: &mut [T], is_less: impl Fn(&T, &T) -> bool) {
     for root in (0..items.len() / 2).rev() {
-        sift_down(items, root);
+        sift_down(items, root, &is_less);
     }
     let mut heap = items;
     while let [first, .., last] = heap {
@@ -137,16 +141,17 @@ fn heap_sort<T: Ord>(items: &mut [T]) {
             .split_last_mut()
             .map(|(_, rest)| rest)
             .unwrap_or_default();
-        sift_down(heap, 0);
+        sift_down(heap, 0, &is_less);
     }
 }
 
-fn sift_down<T: Ord>(heap: &mut [T], mut parent: usize) {
+fn sift_down<T>(heap: &mut [T], mut parent: usize, is_less: &impl Fn(&T, &T) -> bool) {
     loop {
         let left = 2 * parent + 1;
-        let child = left + usize::from(heap.get(left) < heap.get(left + 1));
+        let children = heap.get(left).zip(heap.get(left + 1));
+        let child = left + usize::from(children.is_some_and(|(left, right)| is_less(left, right)));
         match heap.get_disjoint_mut([parent, child]) {
-            Ok([above, below]) if *above < *below => core::mem::swap(above, below),
+            Ok([above, below]) if is_less(above, below) => core::mem::swap(above, below),
             _ => return,
         }
         parent = child;

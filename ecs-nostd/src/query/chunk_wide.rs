@@ -52,6 +52,7 @@ enabled_term!(
 unsafe impl<T: Component<Layout = ChunkWide> + Copy + Default> QueryData for ChunkMut<T> {
     type Item<'a> = &'a Cell<T>;
     type Columns<'a> = &'a mut T;
+    const NEEDS_WHOLE_CHUNKS: bool = true;
 
     #[inline(always)]
     unsafe fn stamp(column: Column, version: Version) {
@@ -72,9 +73,9 @@ unsafe impl<T: Component<Layout = ChunkWide> + Copy + Default> QueryData for Chu
     }
 
     #[inline(always)]
-    unsafe fn columns<'a>(column: Column, len: usize) -> Self::Columns<'a> {
+    unsafe fn columns<'a>(column: Column, start: usize, len: usize) -> Self::Columns<'a> {
         // SAFETY: the caller's promise.
-        unsafe { ChunkWide::slice_mut(column, len) }
+        unsafe { ChunkWide::slice_mut(column, start, len) }
     }
 }
 
@@ -82,7 +83,7 @@ unsafe impl<T: Component<Layout = ChunkWide> + Copy + Default> QueryData for Chu
 /// [`Query::sharing`](crate::Query::sharing). Without one, any value passes.
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub struct Sharing<T>(PhantomData<T>);
+pub struct Sharing<T: 'static>(PhantomData<&'static T>);
 
 // SAFETY: it has no state.
 unsafe impl<T: Component<Layout = Shared> + Copy + PartialEq> Term for Sharing<T> {
@@ -113,7 +114,7 @@ unsafe impl<S: Has<T>, T: Component<Layout = Shared> + Copy + PartialEq> InSchem
     for Sharing<T>
 {
     const IDS: Self::Ids = (S::ID, None);
-    const ACCESS: Access = Access::tests(S::ID);
+    const ACCESS: Access = Access::filters(S::ID, true, false).watching();
 }
 
 /// A filter with a `Sharing<T>` in it, at the place `At`, which the compiler infers.

@@ -7,7 +7,7 @@ use super::{Access, Context, InSchema, QueryData, ReadOnly, Term};
 use crate::store::{ArchetypePtr, ChunkPtr, Column, Layout, bit};
 use crate::{
     ByField, Component, Has, Mut, Ref, Refs, RefsMut, Schema, Slice, SliceMut, Slices, SlicesMut,
-    Split, Version,
+    Split, Version, View,
 };
 
 /// Fetches a by-field component as one reference per field, with no copy: `Fields<&T>` or
@@ -151,12 +151,21 @@ macro_rules! value_term {
             }
 
             #[inline(always)]
-            unsafe fn columns<'a>(column: Column, len: usize) -> Self::Columns<'a> {
+            unsafe fn columns<'a>(column: Column, start: usize, len: usize) -> Self::Columns<'a> {
                 // SAFETY: the caller's promise.
-                unsafe { $slice(column, len) }
+                unsafe { $slice(column, start, len) }
             }
         }
     };
+}
+
+/// # Safety
+///
+/// That of [`Layout`].
+#[inline(always)]
+unsafe fn row_fields<T: ByField, V: View>(column: Column, row: usize) -> T::Fields<V> {
+    // SAFETY: the caller's promise.
+    unsafe { T::fields(column, row, 1) }
 }
 
 value_term! {
@@ -173,11 +182,11 @@ value_term! {
 }
 value_term! {
     Fields<&T>, [Component<Layout = Split> + ByField], writes = false,
-    T::Fields<Refs<'a>> = T::fields, T::Fields<Slices<'a>> = T::fields
+    T::Fields<Refs<'a>> = row_fields::<T, Refs<'a>>, T::Fields<Slices<'a>> = T::fields
 }
 value_term! {
     Fields<&mut T>, [Component<Layout = Split> + ByField], writes = true,
-    T::Fields<RefsMut<'a>> = T::fields, T::Fields<SlicesMut<'a>> = T::fields
+    T::Fields<RefsMut<'a>> = row_fields::<T, RefsMut<'a>>, T::Fields<SlicesMut<'a>> = T::fields
 }
 
 // SAFETY: it lends shared references and copies.
@@ -206,6 +215,8 @@ unsafe impl<D: QueryData> Term for Option<D> {
 unsafe impl<D: QueryData> QueryData for Option<D> {
     type Item<'a> = Option<D::Item<'a>>;
     type Columns<'a> = Option<D::Columns<'a>>;
+    const NEEDS_WHOLE_CHUNKS: bool = D::NEEDS_WHOLE_CHUNKS;
+    const WRITES_BITS: bool = D::WRITES_BITS;
 
     #[inline(always)]
     unsafe fn stamp(state: Self::State, version: Version) {
@@ -229,9 +240,9 @@ unsafe impl<D: QueryData> QueryData for Option<D> {
     }
 
     #[inline(always)]
-    unsafe fn columns<'a>(state: Self::State, len: usize) -> Self::Columns<'a> {
+    unsafe fn columns<'a>(state: Self::State, start: usize, len: usize) -> Self::Columns<'a> {
         // SAFETY: the caller's promise.
-        Some(unsafe { D::columns(state?, len) })
+        Some(unsafe { D::columns(state?, start, len) })
     }
 }
 
@@ -241,5 +252,5 @@ unsafe impl<D: ReadOnly> ReadOnly for Option<D> {}
 // SAFETY: these are the ids and the access of `D`.
 unsafe impl<S: Schema, D: QueryData + InSchema<S>> InSchema<S> for Option<D> {
     const IDS: D::Ids = D::IDS;
-    const ACCESS: Access = D::ACCESS;
+    const ACCESS: Access = D::ACCESS.optional();
 }

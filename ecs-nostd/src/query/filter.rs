@@ -12,7 +12,7 @@ use crate::{Component, Enableable, Has, Schema, Version};
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct With<T>(PhantomData<T>);
 
-enabled_term!(With<T>, [Component], Access::tests(S::ID));
+enabled_term!(With<T>, [Component], Access::filters(S::ID, true, false));
 
 impl<T: Component> QueryFilter for With<T> {}
 
@@ -47,7 +47,12 @@ macro_rules! component_filter {
         // SAFETY: `Has` vouches for the id, and nothing is borrowed.
         unsafe impl<S: Has<T>, T: $bound> InSchema<S> for $name<T> {
             const IDS: u8 = S::ID;
-            const ACCESS: Access = Access::tests(S::ID);
+            const ACCESS: Access = {
+                let with = { let $has = true; $matches };
+                let without = { let $has = false; $matches };
+                let access = Access::filters(S::ID, with, without);
+                if Self::FILTERS_CHANGES { access.watching() } else { access }
+            };
         }
     };
 }
@@ -161,8 +166,8 @@ component_filter! {
     /// Of several change filters in a query, one is enough.
     Changed<T: Component>, |_| true;
     change_filter!(|id, chunk| {
-        // SAFETY: the id is of the store's schema. Only a query of the same pair could write the
-        // version, and no query can leave its thread.
+        // SAFETY: the id is of the store's schema. No other thread writes the version: a schedule
+        // keeps such systems apart, and a parallel visit stamps only on its own.
         unsafe { chunk.try_column(id).map_or(Version::ZERO, |column| column.version()) }
     });
 }

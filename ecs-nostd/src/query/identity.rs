@@ -34,9 +34,10 @@ unsafe impl QueryData for Entity {
     }
 
     #[inline(always)]
-    unsafe fn columns<'a>(state: Self::State, len: usize) -> Self::Columns<'a> {
+    unsafe fn columns<'a>(state: Self::State, start: usize, len: usize) -> Self::Columns<'a> {
         Entities {
-            state,
+            // SAFETY: the row is in use.
+            state: (unsafe { state.0.skip(start) }, state.1),
             len,
             chunk: PhantomData,
         }
@@ -113,7 +114,7 @@ unsafe impl<T: Component> QueryData for HasComponent<T> {
     }
 
     #[inline(always)]
-    unsafe fn columns<'a>(has: bool, _: usize) -> Self::Columns<'a> {
+    unsafe fn columns<'a>(has: bool, _: usize, _: usize) -> Self::Columns<'a> {
         has
     }
 }

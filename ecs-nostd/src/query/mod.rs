@@ -2,6 +2,8 @@
 
 mod access;
 #[allow(unsafe_code)]
+mod batch;
+#[allow(unsafe_code)]
 mod bits;
 mod buffers;
 #[allow(unsafe_code)]
@@ -17,13 +19,18 @@ mod identity;
 mod matches;
 mod named;
 #[allow(unsafe_code)]
+mod only;
+#[allow(unsafe_code)]
 mod options;
+#[allow(unsafe_code)]
+mod parallel;
 #[allow(unsafe_code)]
 mod related;
 #[allow(unsafe_code)]
 mod scan;
 #[allow(unsafe_code)]
 mod selection;
+mod share;
 mod stored;
 #[allow(unsafe_code)]
 mod term;
@@ -34,8 +41,10 @@ mod visit;
 
 pub use access::Access;
 pub(crate) use access::Apart;
+pub use batch::Batch;
 pub use bits::{BitMut, BitsMut, Enabled, EnabledMut};
 pub use buffers::BufferIndex;
+pub(crate) use buffers::heap_sort;
 pub use bulk::Bulk;
 use chunk_wide::HasSharing;
 pub use chunk_wide::{ChunkMut, Sharing};
@@ -44,11 +53,14 @@ pub use filter::{Absent, Changed, Disabled, OrderChanged, Present, With, Without
 pub use identity::{Entities, HasComponent};
 pub use matches::Matches;
 pub use named::NamedQuery;
+pub use only::Only;
 pub use options::{
     IgnoreEnabled, IncludeDisabled, IncludePrefabs, OnlyPrefabs, RespectWriteGroups,
 };
+pub use parallel::Parallel;
 pub use related::{ChunkLinks, Related};
 use selection::Selection;
+pub use share::{CoreCommands, PerCore, PerEntity, Share};
 pub use stored::StoredQuery;
 pub use term::Context;
 pub use term::{InSchema, QueryData, QueryFilter, ReadOnly, Term};
@@ -138,6 +150,12 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     {
         let (resource, selection) = Selection::with_resource(store);
         (resource, Self(selection))
+    }
+
+    /// Calls `visit` with each entity's handle, and stamps nothing.
+    #[inline]
+    pub(crate) fn each_entity(&self, visit: impl FnMut(Entity)) {
+        self.0.each_entity(visit);
     }
 
     /// Calls `visit` for each entity. This is the fastest way to visit them one by one.

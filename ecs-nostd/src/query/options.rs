@@ -56,7 +56,7 @@ plain_filter! {
 
 plain_filter! {
     /// Also passes [prefabs](crate::World::set_prefab). One that is disabled needs
-    /// [`IncludeDisabled`] too.
+    /// [`IncludeDisabled`] too: in the same branch of a union, or around it.
     IncludePrefabs;
     stateless!();
     const OPTIONS: Options = Options { prefabs: true, ..Options::NONE };
@@ -133,7 +133,8 @@ unsafe impl<S: Has<Prefabs>> InSchema<S> for OnlyPrefabs {
 ///
 /// For each component that the query writes, it refuses an entity that has, enabled, a member of
 /// that component's write group. A member that the query names does not count, nor does one that
-/// is also in the group of a component that the query only reads.
+/// is also in the group of a component that the query only reads, nor under [`IgnoreEnabled`] one
+/// that is enableable.
 ///
 /// ```
 /// # use ecs_nostd::{Component, Error, RespectWriteGroups, schema, storage};

@@ -36,7 +36,7 @@ use crate::{Has, Links, Relation};
 /// ```
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub struct Related<R>(PhantomData<R>);
+pub struct Related<R: 'static>(PhantomData<&'static R>);
 
 // SAFETY: every chunk has slot indices.
 unsafe impl<R: Relation> Term for Related<R> {
@@ -66,9 +66,10 @@ unsafe impl<R: Relation> QueryData for Related<R> {
     }
 
     #[inline(always)]
-    unsafe fn columns<'a>(state: Self::State, len: usize) -> Self::Columns<'a> {
+    unsafe fn columns<'a>(state: Self::State, start: usize, len: usize) -> Self::Columns<'a> {
         ChunkLinks {
-            state,
+            // SAFETY: the row is in use.
+            state: (state.0, unsafe { state.1.skip(start) }, state.2),
             len,
             chunk: PhantomData,
         }

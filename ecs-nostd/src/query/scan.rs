@@ -1,7 +1,9 @@
 //! Walking the chunks that a query selects, and working out which of their rows match.
 
+use core::ptr::NonNull;
+
 use super::options::Marks;
-use super::{Context, QueryData, QueryFilter};
+use super::{Context, Only, QueryData, QueryFilter};
 use crate::Version;
 use crate::geometry::WORD_BITS;
 use crate::store::{ArchetypePtr, BitColumn, ChunkPtr, keep_rolled, used_bits};
@@ -61,6 +63,7 @@ impl<D: QueryData, F: QueryFilter> Cursor<D, F> {
             since,
             version,
             has_prefabs: self.context.has_prefabs,
+            only: self.context.only,
         })
     }
 
@@ -88,13 +91,14 @@ pub(super) struct Scan<D: QueryData, F: QueryFilter> {
     pub since: Version,
     pub version: Version,
     pub has_prefabs: bool,
+    pub only: Option<NonNull<Only>>,
 }
 
 impl<D: QueryData, F: QueryFilter> Scan<D, F> {
     /// Whether some row might not match.
     #[inline(always)]
     pub fn is_masked(&self) -> bool {
-        self.chunk.is_masked() || F::negates(self.filter)
+        self.chunk.is_masked() || F::negates(self.filter) || self.only.is_some()
     }
 
     /// Which rows match, of the 32 from `row` on.
@@ -119,7 +123,10 @@ impl<D: QueryData, F: QueryFilter> Scan<D, F> {
                 },
             };
             let visible = F::OPTIONS.show(marks) | F::reveals(filter, row, F::OPTIONS, marks);
-            word & visible & used_bits(self.len - row)
+            let listed = self
+                .only
+                .map_or(u32::MAX, |only| only.as_ref().word(self.chunk, row));
+            word & visible & listed & used_bits(self.len - row)
         }
     }
 
@@ -139,10 +146,16 @@ impl<D: QueryData, F: QueryFilter> Scan<D, F> {
     /// The number of matching rows.
     #[inline]
     pub fn count(&self) -> usize {
+        self.count_from(0)
+    }
+
+    /// The same from row `start` on, a multiple of 32.
+    #[inline(always)]
+    pub fn count_from(&self, start: usize) -> usize {
         if !self.is_masked() {
-            return self.len;
+            return self.len - start;
         }
-        self.words(0)
+        self.words(start)
             .map(|(_, word)| word.count_ones() as usize)
             .sum()
     }

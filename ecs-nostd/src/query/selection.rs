@@ -3,10 +3,11 @@
 use core::marker::PhantomData;
 use core::ptr::NonNull;
 
+use super::Query;
 use super::chunk_wide::HasSharing;
 use super::options::OverridersOf;
 use super::scan::{Cursor, Scan, pop_lowest};
-use super::{Apart, Context, InSchema, QueryData, QueryFilter, ReadOnly};
+use super::{Apart, Context, InSchema, Only, QueryData, QueryFilter, ReadOnly};
 use crate::geometry::WORD_BITS;
 use crate::schema::Uses;
 use crate::store::{Row, Store, bit};
@@ -51,6 +52,7 @@ impl<'w, D: QueryData, F: QueryFilter> Selection<'w, D, F> {
             context: Context {
                 locator: store.locator(),
                 has_prefabs: Uses::<S>::PREFABS,
+                only: None,
                 overriders: OverridersOf::<S, (D, F)>::ANY,
                 since: Version::ZERO,
             },
@@ -194,7 +196,7 @@ impl<'w, D: QueryData, F: QueryFilter> Selection<'w, D, F> {
     }
 
     #[inline(always)]
-    fn scans(&self) -> impl Iterator<Item = Scan<D, F>> {
+    pub fn scans(&self) -> impl Iterator<Item = Scan<D, F>> {
         let mut cursor = Cursor::<D, F> { ..self.cursor };
         core::iter::from_fn(move || cursor.next())
     }
@@ -261,5 +263,29 @@ impl<T: Component, D: QueryData, F: QueryFilter> Selection<'_, (&T, D), F> {
     pub fn each_first(&self, mut visit: impl FnMut(&T)) {
         // SAFETY: the selection has read access to `T`, and the row is in use.
         self.each_row(|scan, row| visit(&*unsafe { <&T>::item(scan.data.0, row) }));
+    }
+}
+
+impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
+    /// A system's query, whose writes are stamped with `version`.
+    ///
+    /// # Safety
+    ///
+    /// The caller has the access of `D` and `F` for `'w`. `only` lives as long, and is sorted.
+    #[inline(always)]
+    pub(crate) unsafe fn of_system<S: Schema>(
+        store: &'w Store<S>,
+        version: Version,
+        since: Version,
+        only: Option<NonNull<Only>>,
+    ) -> Self
+    where
+        D: InSchema<S>,
+        F: InSchema<S>,
+    {
+        let mut selection = Selection::unchecked(store).since(since);
+        selection.cursor.version = version;
+        selection.cursor.context.only = only;
+        Self(selection)
     }
 }

@@ -4,9 +4,10 @@
 //! code can take a `Query` without naming the application's schema.
 
 use core::any::TypeId;
+use core::ptr::NonNull;
 
-use super::Access;
 use super::options::{Marks, Options, Overriders};
+use super::{Access, Only};
 use crate::store::{ArchetypePtr, ChunkPtr, Locator};
 use crate::{Schema, Version};
 
@@ -16,6 +17,8 @@ pub struct Context {
     pub(super) locator: Locator,
     /// Whether chunks have prefab bits.
     pub(super) has_prefabs: bool,
+    /// A sorted list that outlives the query, from which alone it selects.
+    pub(super) only: Option<NonNull<Only>>,
     pub(super) overriders: Option<&'static Overriders>,
     /// Change filters pass what is newer than this.
     pub(super) since: Version,
@@ -49,6 +52,9 @@ pub unsafe trait Term {
     /// Whether it has a change filter.
     #[doc(hidden)]
     const FILTERS_CHANGES: bool = false;
+    /// Whether it has one within a union.
+    #[doc(hidden)]
+    const BRANCHES_ON_CHANGES: bool = false;
 
     /// Whether any entity of the archetype could match.
     #[doc(hidden)]
@@ -107,7 +113,8 @@ pub unsafe trait Term {
 ///
 /// # Safety
 ///
-/// Items and columns must borrow no more than [`InSchema`] declares, and of their own rows only.
+/// Items and columns must borrow no more than [`InSchema`] declares, and of their own rows only,
+/// unless it needs whole chunks. The type must be `Send` only if another thread may use them.
 ///
 /// Callers keep to the contract of [`Term`], have that access, and hold at most one item for a
 /// row, or one set of columns for a chunk, at a time.
@@ -125,6 +132,11 @@ pub unsafe trait QueryData: Term {
     type Item<'a>;
     /// What one chunk gives.
     type Columns<'a>;
+    /// Whether the rows of a chunk share something that it writes.
+    #[doc(hidden)]
+    const NEEDS_WHOLE_CHUNKS: bool = false;
+    #[doc(hidden)]
+    const WRITES_BITS: bool = false;
 
     /// Records write access.
     #[doc(hidden)]
@@ -141,8 +153,9 @@ pub unsafe trait QueryData: Term {
     #[doc(hidden)]
     unsafe fn item<'a>(state: Self::State, row: usize) -> Self::Item<'a>;
 
+    /// Those of `len` rows from `start` on, a multiple of 32.
     #[doc(hidden)]
-    unsafe fn columns<'a>(state: Self::State, len: usize) -> Self::Columns<'a>;
+    unsafe fn columns<'a>(state: Self::State, start: usize, len: usize) -> Self::Columns<'a>;
 }
 
 /// [`QueryData`] that writes nothing, so that a shared `&World` can run it.
@@ -205,6 +218,7 @@ macro_rules! tuple_term {
             type State = ($($part::State,)*);
             const OPTIONS: Options = Options::NONE$(.and($part::OPTIONS))*;
             const FILTERS_CHANGES: bool = false $(|| $part::FILTERS_CHANGES)*;
+            const BRANCHES_ON_CHANGES: bool = false $(|| $part::BRANCHES_ON_CHANGES)*;
 
             #[inline(always)]
             unsafe fn matches(ids: Self::Ids, archetype: ArchetypePtr) -> bool {
@@ -246,6 +260,8 @@ macro_rules! tuple_term {
         unsafe impl<$($part: QueryData),*> QueryData for ($($part,)*) {
             type Item<'a> = ($($part::Item<'a>,)*);
             type Columns<'a> = ($($part::Columns<'a>,)*);
+            const NEEDS_WHOLE_CHUNKS: bool = false $(|| $part::NEEDS_WHOLE_CHUNKS)*;
+            const WRITES_BITS: bool = false $(|| $part::WRITES_BITS)*;
 
             #[inline(always)]
             unsafe fn stamp(state: Self::State, version: Version) {
@@ -266,9 +282,9 @@ macro_rules! tuple_term {
             }
 
             #[inline(always)]
-            unsafe fn columns<'a>(state: Self::State, len: usize) -> Self::Columns<'a> {
+            unsafe fn columns<'a>(state: Self::State, start: usize, len: usize) -> Self::Columns<'a> {
                 // SAFETY: the caller's promise covers each part.
-                unsafe { ($($part::columns(state.$index, len),)*) }
+                unsafe { ($($part::columns(state.$index, start, len),)*) }
             }
         }
 

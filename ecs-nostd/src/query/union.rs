@@ -86,6 +86,7 @@ macro_rules! union {
         unsafe impl<$($part: QueryFilter),*> Term for Or<($($part,)*)> {
             type Ids = ($($part::Ids,)*);
             type State = ($(Option<$part::State>,)*);
+            const BRANCHES_ON_CHANGES: bool = $($part::FILTERS_CHANGES || $part::BRANCHES_ON_CHANGES)||*;
 
             #[inline(always)]
             unsafe fn matches(ids: Self::Ids, archetype: ArchetypePtr) -> bool {
@@ -124,7 +125,7 @@ macro_rules! union {
             for Or<($($part,)*)>
         {
             const IDS: Self::Ids = ($($part::IDS,)*);
-            const ACCESS: Access = Access::combine::<S>(&[$($part::ACCESS),*]);
+            const ACCESS: Access = Access::combine::<S>(&[$($part::ACCESS),*]).optional();
         }
     };
 }

@@ -241,7 +241,7 @@ impl<D: QueryData, F: QueryFilter> Chunk<'_, D, F> {
         unsafe {
             let mask =
                 needed.then(|| core::slice::from_raw_parts(words, scan.len.div_ceil(WORD_BITS)));
-            (mask, D::columns(scan.data, scan.len))
+            (mask, D::columns(scan.data, 0, scan.len))
         }
     }
 

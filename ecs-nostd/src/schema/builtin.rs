@@ -3,11 +3,8 @@
 use core::alloc::Layout;
 use core::marker::PhantomData;
 use core::mem::needs_drop;
-use core::ptr::NonNull;
 
-use super::{
-    ComponentInfo, ComponentSet, Group, Hierarchy, Kind, Member, Relation, Schema, WriteGroups,
-};
+use super::{ComponentInfo, Hierarchy, Kind, Relation};
 
 /// Gives a schema room for one value of `T`, which can be any type, such as a display or a pin.
 ///
@@ -37,10 +34,10 @@ impl<T> Resource<T> {
     const ENTRY: ComponentInfo = {
         let mut info = ComponentInfo::bare("Resource", Kind::Resource, Layout::new::<Option<T>>());
         // SAFETY: the store passes the place of that value, before anything reads it.
-        info.extra.set_up = Some(|at: NonNull<u8>| unsafe { at.cast::<Option<T>>().write(None) });
+        info.extra.set_up = Some(|at, _| unsafe { at.cast::<Option<T>>().write(None) });
         if needs_drop::<T>() {
             // SAFETY: the store passes the place of that value, and does not use it again.
-            info.extra.tear_down = Some(|at| unsafe { at.cast::<Option<T>>().drop_in_place() });
+            info.extra.tear_down = Some(|at, _| unsafe { at.cast::<Option<T>>().drop_in_place() });
         }
         info
     };
@@ -87,26 +84,29 @@ unsafe impl Relation for ChildOf {
 // SAFETY: it is exclusive and acyclic.
 unsafe impl Hierarchy for ChildOf {}
 
+/// Makes a type a member that belongs to no group. It must be `Send` or `Sync` only if what its
+/// entry stands for may be sent or shared.
 macro_rules! group_of_one {
-    ([$($parameter:ident)?] $type:ty, $name:literal, $info:expr) => {
+    ([$($parameter:ident $(: $bound:path)?)?] $type:ty, $name:literal, $info:expr) => {
         // SAFETY: it stands first in its own group.
-        unsafe impl<$($parameter: 'static)?> Member for $type {
+        unsafe impl<$($parameter: 'static $(+ $bound)?)?> $crate::Member for $type {
             type Group = Self;
             const NAME: &'static str = $name;
             const INDEX: usize = 0;
-            const INFO: ComponentInfo = $info;
+            const INFO: $crate::schema::ComponentInfo = $info;
         }
 
-        // SAFETY: it is `Send` and `Sync` just if its value is.
-        unsafe impl<$($parameter: 'static)?> Group for $type {
-            const COMPONENTS: &'static [ComponentInfo] = &[Self::INFO];
+        // SAFETY: the rule above.
+        unsafe impl<$($parameter: 'static $(+ $bound)?)?> $crate::Group for $type {
+            const COMPONENTS: &'static [$crate::schema::ComponentInfo] = &[<Self as $crate::Member>::INFO];
         }
 
-        impl<S: Schema, $($parameter)?> WriteGroups<S> for $type {
-            const SETS: &'static [ComponentSet] = &[ComponentSet::EMPTY];
+        impl<S, $($parameter)?> $crate::schema::WriteGroups<S> for $type {
+            const SETS: &'static [$crate::schema::ComponentSet] = &[$crate::schema::ComponentSet::EMPTY];
         }
     };
 }
+pub(crate) use group_of_one;
 
 group_of_one!([T] Resource<T>, "Resource", Self::ENTRY);
 group_of_one!([] Prefabs, "Prefabs", ComponentInfo::bare(Self::NAME, Kind::Prefabs, Layout::new::<()>()));

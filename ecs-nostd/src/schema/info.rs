@@ -6,7 +6,7 @@ use core::mem::needs_drop;
 use core::ptr::NonNull;
 
 use super::{Component, Member, Relation};
-use crate::MapEntities;
+
 use crate::error::fail_build;
 use crate::geometry::{CHUNK_ALIGN, POINTER_BYTES};
 use crate::store::{
@@ -29,6 +29,9 @@ pub enum Kind {
     ChildOf,
     /// Once in the store.
     Resource,
+    /// Likewise, for the queue of commands and for the list of observers.
+    Commands,
+    Observers,
     /// A bit in each row of every archetype.
     Prefabs,
 }
@@ -47,7 +50,15 @@ impl Kind {
 
     /// Whether it has an [`Extra`].
     pub(crate) const fn has_extra(self) -> bool {
-        matches!(self, Self::Shared | Self::PerChunk | Self::Resource)
+        self.is(Self::Shared) || self.is_in_header()
+    }
+
+    /// Whether it has a value in the store's header.
+    pub(crate) const fn is_in_header(self) -> bool {
+        matches!(
+            self,
+            Self::PerChunk | Self::Resource | Self::Commands | Self::Observers
+        )
     }
 }
 
@@ -60,6 +71,26 @@ pub struct ComponentInfo {
     pub(crate) shape: Shape,
     pub(crate) extra: Extra,
     pub(crate) copier: Copier,
+    /// For a member that is yet to be given its capacity.
+    pub(crate) sizing: Option<Sizing>,
+}
+
+/// The elements that follow the head of a member with a capacity.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sizing {
+    pub slot: alloc::Layout,
+    pub spare: alloc::Layout,
+    pub limits: [usize; 2],
+}
+
+impl Sizing {
+    /// Where the slots start, where the spares do, and where they end.
+    #[inline(always)]
+    pub const fn offsets(&self, head: usize, [slots, spares]: [usize; 2]) -> [usize; 3] {
+        let slots_at = head.next_multiple_of(self.slot.align());
+        let spares_at = (slots_at + slots * self.slot.size()).next_multiple_of(self.spare.align());
+        [slots_at, spares_at, spares_at + spares * self.spare.size()]
+    }
 }
 
 /// What it takes to lay out, move and drop a component's rows. To this, whatever is not of
@@ -81,10 +112,17 @@ pub struct Shape {
     pub(crate) extra: u8,
 }
 
-/// Starts or ends the life of the value at an address.
-pub type Hook = unsafe fn(NonNull<u8>);
+/// Starts or ends the life of a member's value in the header.
+pub type Hook = unsafe fn(NonNull<u8>, &Extra);
 
-/// What a shared component, a chunk component or a resource needs beside its shape.
+/// The functions of a member that has timers.
+#[derive(Debug)]
+pub(crate) struct Timers {
+    pub advance: unsafe fn(NonNull<u8>, &Extra, now: u64),
+    pub next: unsafe fn(NonNull<u8>, &Extra) -> Option<u64>,
+}
+
+/// What a shared component, or a member with a value in the header, needs beside its shape.
 #[derive(Clone, Copy, Debug)]
 pub struct Extra {
     pub(crate) id: u8,
@@ -95,6 +133,8 @@ pub struct Extra {
     /// For a shared component, its word in a signature. Else the offset of its value in the
     /// store's header, where a chunk component has its default.
     pub(crate) at: usize,
+    pub(crate) capacity: [u32; 2],
+    pub(crate) timers: Option<&'static Timers>,
     pub(crate) set_up: Option<Hook>,
     pub(crate) tear_down: Option<Hook>,
 }
@@ -132,6 +172,8 @@ impl ComponentInfo {
                 chunk_pad: 0,
                 chunk_bytes: 0,
                 at: 0,
+                capacity: [0; 2],
+                timers: None,
                 set_up: None,
                 tear_down: None,
             },
@@ -139,6 +181,7 @@ impl ComponentInfo {
                 clone: None,
                 remap: None,
             },
+            sizing: None,
         }
     }
 
@@ -193,7 +236,7 @@ impl ComponentInfo {
 
     /// The entry for a `T` that refers to entities.
     #[track_caller]
-    pub const fn with_entities<T: Component + MapEntities>(cloner: Cloner<T>) -> Self {
+    pub const fn with_entities<T: Component>(cloner: Cloner<T>) -> Self {
         assert!(T::Layout::KIND.is(Kind::Row));
         let mut info = Self::of(cloner);
         info.copier.remap = Some(remap_row::<T>);

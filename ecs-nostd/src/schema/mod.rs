@@ -9,17 +9,22 @@ mod set;
 mod tables;
 mod uses;
 
+use crate::Entity;
 use crate::store::Layout;
+pub(crate) use builtin::group_of_one;
 pub use builtin::{ChildOf, Prefabs, Resource};
 pub use info::{Cloner, ComponentInfo, Copier, Extra, Hook, Kind, NoClone, Shape, member};
+pub(crate) use info::{Sizing, Timers};
 pub use set::{ComponentSet, MAX_COMPONENTS, Signature};
-pub(crate) use tables::Census;
+pub(crate) use tables::{Census, header_values_end};
 pub use tables::{
     base, concat, copiers, count, extra_count, extras, names, shapes, signature_words,
+    with_capacity,
 };
 pub(crate) use uses::Uses;
 
-/// What a schema gives an id: a [`Component`], a [`Relation`], a [`Resource`] or [`Prefabs`].
+/// What a schema gives an id: a [`Component`], a [`Relation`], a [`Resource`], or a feature such
+/// as [`Prefabs`] or a queue.
 ///
 /// # Safety
 ///
@@ -55,6 +60,11 @@ pub unsafe trait Component: Member {
     type Layout: Layout<Self>;
     /// Whether each entity has an enabled bit for it.
     const ENABLEABLE: bool;
+
+    /// Maps its fields that are marked `#[entities]`.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn remap_entities(_value: &mut Self, _map: &mut dyn FnMut(Entity) -> Entity) {}
 }
 
 /// A kind of edge from one entity, its source, to another, its target. The value is the edge's

@@ -56,6 +56,16 @@ impl ComponentSet {
         len
     }
 
+    /// Its ids modulo 64, as bits.
+    pub(crate) const fn folded(&self) -> u64 {
+        let (mut word, mut folded) = (0, 0);
+        while word < WORDS {
+            folded |= (self.0[word] as u64) << (word % 2 * 32);
+            word += 1;
+        }
+        folded
+    }
+
     /// The lowest id.
     pub(crate) const fn first(&self) -> Option<u8> {
         match self.first_common(self) {

@@ -3,8 +3,48 @@
 use core::alloc::Layout;
 
 use super::{ComponentInfo, ComponentSet, Copier, Extra, Kind, MAX_COMPONENTS, Shape};
+use crate::error::fail_build;
+use crate::geometry::CHUNK_ALIGN;
 
 const FILLER: ComponentInfo = ComponentInfo::bare("", Kind::Row, Layout::new::<()>());
+
+/// An entry that the schema has given a capacity, or two.
+#[track_caller]
+pub const fn with_capacity(entry: &[ComponentInfo], capacity: &[usize]) -> [ComponentInfo; 1] {
+    let &[
+        mut info @ ComponentInfo {
+            sizing: Some(sizing),
+            ..
+        },
+    ] = entry
+    else {
+        panic!("only a queue, `Observers` or `ScratchSpace` takes a capacity");
+    };
+    let capacity = match *capacity {
+        [slots] => [slots, 0],
+        [slots, spares] if sizing.limits[1] != 0 => [slots, spares],
+        _ => fail_build(&["`", info.name, "` does not take that many capacities"]),
+    };
+    if capacity[0] == 0 || capacity[0] > sizing.limits[0] || capacity[1] > sizing.limits[1] {
+        fail_build(&[
+            "the capacity of `",
+            info.name,
+            "` is 0, or beyond its limit",
+        ]);
+    }
+    let align = Census::either(Census::either(info.value, sizing.slot), sizing.spare).align();
+    match Layout::from_size_align(sizing.offsets(info.value.size(), capacity)[2], align) {
+        Ok(value) if align <= CHUNK_ALIGN => info.value = value,
+        _ => fail_build(&[
+            "`",
+            info.name,
+            "` is too large, or aligned to more than 64 bytes",
+        ]),
+    }
+    info.extra.capacity = [capacity[0] as u32, capacity[1] as u32];
+    info.sizing = None;
+    [info]
+}
 
 /// The number of members in the first `count` entries of a schema.
 pub const fn base(groups: &[&[ComponentInfo]], mut count: usize) -> usize {
@@ -37,6 +77,13 @@ pub const fn concat<const N: usize>(mut groups: &[&[ComponentInfo]]) -> [Compone
     let (mut id, mut extras, mut word, mut end) = (0, 0, N.div_ceil(32), 0usize);
     while id < N {
         let info = &mut all[id];
+        if info.sizing.is_some() {
+            fail_build(&[
+                "`",
+                info.name,
+                "` needs a capacity after it, such as `[16]`",
+            ]);
+        }
         if info.shape.kind.has_extra() {
             (info.shape.extra, info.extra.id) = (extras as u8, id as u8);
             extras += 1;
@@ -64,10 +111,24 @@ pub const fn signature_words(mut groups: &[&[ComponentInfo]]) -> usize {
 }
 
 /// The number of members that have an [`Extra`].
-pub const fn extra_count(all: &[ComponentInfo]) -> usize {
-    Census::of(all, Kind::Shared).count
-        + Census::of(all, Kind::PerChunk).count
-        + Census::of(all, Kind::Resource).count
+pub const fn extra_count(mut all: &[ComponentInfo]) -> usize {
+    let mut count = 0;
+    while let [info, others @ ..] = all {
+        count += info.shape.kind.has_extra() as usize;
+        all = others;
+    }
+    count
+}
+
+/// Where the last value in the store's header ends.
+pub(crate) const fn header_values_end(mut all: &[ComponentInfo]) -> usize {
+    while let [others @ .., info] = all {
+        if info.shape.kind.is_in_header() {
+            return info.extra.at + info.value.size();
+        }
+        all = others;
+    }
+    0
 }
 
 /// Those `N` extras.
@@ -109,13 +170,11 @@ pub(crate) struct Census {
     pub ids: ComponentSet,
     /// The least layout that holds a value of any of them.
     pub value: Layout,
-    /// Where the last of their values ends, if those lie in the store's header.
-    pub end: usize,
 }
 
 impl Census {
     pub const fn of(all: &[ComponentInfo], kind: Kind) -> Self {
-        let (mut count, mut ids, mut end) = (0, ComponentSet::EMPTY, 0);
+        let (mut count, mut ids) = (0, ComponentSet::EMPTY);
         let mut value = Layout::new::<()>();
         let mut id = 0;
         while id < all.len() {
@@ -123,16 +182,10 @@ impl Census {
                 count += 1;
                 ids = ids.with(id as u8);
                 value = Self::either(value, all[id].value);
-                end = all[id].extra.at + all[id].value.size();
             }
             id += 1;
         }
-        Self {
-            count,
-            ids,
-            value,
-            end,
-        }
+        Self { count, ids, value }
     }
 
     const fn either(a: Layout, b: Layout) -> Layout {

@@ -41,17 +41,16 @@ impl<S: Schema> Uses<S> {
         kind: Kind::Relation | Kind::ChildOf,
         ..
     });
-    pub const RESOURCES: bool = any_shape!(Shape {
-        kind: Kind::Resource,
-        ..
-    });
+
     pub const PREFABS: bool = any_shape!(Shape {
         kind: Kind::Prefabs,
         ..
     });
 
-    /// The id of [`ChildOf`](crate::ChildOf).
+    /// The ids of `ChildOf`, `CommandQueue` and `Observers`.
     pub const CHILD_OF: Option<u8> = Census::of(S::COMPONENTS, Kind::ChildOf).ids.first();
+    pub const COMMANDS: Option<u8> = Census::of(S::COMPONENTS, Kind::Commands).ids.first();
+    pub const OBSERVERS: Option<u8> = Census::of(S::COMPONENTS, Kind::Observers).ids.first();
     pub const SHARED_IDS: ComponentSet = Census::of(S::COMPONENTS, Kind::Shared).ids;
     pub const ROW_IDS: ComponentSet = Census::of(S::COMPONENTS, Kind::Row).ids;
     pub const ENABLEABLE_IDS: ComponentSet = {

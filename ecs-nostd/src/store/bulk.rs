@@ -6,7 +6,7 @@ use super::pick::{each_chunk, each_run, is_tail, newest_first};
 use super::rows::drop_values;
 use super::{BitColumn, ChunkPtr, Finally, Pick, RowMask, Store};
 use crate::geometry::WORD_BITS;
-use crate::{Enableable, Has, Schema};
+use crate::{Enableable, Has, On, Schema};
 
 /// Each method returns the number of entities that it changed.
 ///
@@ -35,7 +35,7 @@ impl<S: Schema> Store<S> {
         let (is_tail, slots) = (is_tail(chunk, &rows), chunk.slots());
         // SAFETY: the rows are in use. The tail goes even if a destructor panics.
         unsafe {
-            if !is_tail {
+            if !is_tail || self.is_observed(On::Remove, chunk.archetype().signature::<S>()) {
                 return rows
                     .rev()
                     .for_each(|row| self.despawn_row(slots.get(row), chunk.row(row)));

@@ -9,7 +9,7 @@ use super::shared::with_keys;
 use super::structure::Filling;
 use super::{ArchetypePtr, Bundle, BundleAccess, ChunkPtr, Finally, Pick, Store};
 use crate::schema::{ComponentSet, Signature, Uses};
-use crate::{Error, Rejected, Schema};
+use crate::{Error, On, Rejected, Schema};
 
 /// What an insert or a removal does to a signature.
 #[derive(Clone, Copy)]
@@ -112,9 +112,11 @@ impl<S: Schema> Store<S> {
         // displaces is dropped once the row is whole.
         unsafe {
             let held = chunk.archetype().signature::<S>();
-            if let Some(target) =
-                target.filter(|_| is_tail(chunk, &rows) && held.without(by_rows).same(&held))
-            {
+            let given = S::Signature::EMPTY.with(&B::Access::SET);
+            let is_observed = self.is_observed(On::Add, given) || self.is_observed(On::Set, given);
+            let at_once =
+                !is_observed && is_tail(chunk, &rows) && held.without(by_rows).same(&held);
+            if let Some(target) = target.filter(|_| at_once) {
                 while !rows.is_empty() {
                     let to = self.open_chunk(target)?;
                     let filling = Filling {
@@ -141,6 +143,7 @@ impl<S: Schema> Store<S> {
                 let columns = B::Access::columns(row.chunk);
                 B::Access::stamp(columns, self.version);
                 drop(B::Access::replace(columns, row.index, value, &held));
+                self.notify_insert::<B>(self.entity_in(row), held);
             }
         }
         Ok(())
@@ -180,7 +183,11 @@ impl<S: Schema> Store<S> {
         // without it. The chunk goes even if a destructor panics.
         unsafe {
             let columns = B::Access::columns(chunk);
-            while !rows.is_empty() && is_tail(chunk, &rows) {
+            let removed = S::Signature::EMPTY.with(&B::Access::SET);
+            while !rows.is_empty()
+                && is_tail(chunk, &rows)
+                && !self.is_observed(On::Remove, removed)
+            {
                 let to = self.open_chunk(target)?;
                 let count = rows.len().min(to.archetype().capacity() - to.len());
                 self.move_tail(chunk, to, count);
@@ -191,6 +198,7 @@ impl<S: Schema> Store<S> {
                 }
             }
             for row in rows.rev() {
+                self.notify(On::Remove, self.entity_in(chunk.row(row)), removed);
                 let bundle = ManuallyDrop::new(B::Access::read(columns, row));
                 self.migrate(chunk.row(row), target)?;
                 drop(ManuallyDrop::into_inner(bundle));

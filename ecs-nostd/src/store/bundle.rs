@@ -8,7 +8,7 @@ use super::{ChunkPtr, ChunkWide, Column, Layout, PerChunk};
 use crate::error::fail_build;
 use crate::geometry::Geometry;
 use crate::schema::{ComponentSet, Kind, Signature, Uses};
-use crate::{Component, Error, Has, Schema, Version};
+use crate::{Component, Entity, Error, Has, Schema, Version};
 
 /// Components that are spawned, inserted or removed together: one component, or a tuple of up to
 /// 16 bundles. Tuples nest, and `()` is the empty bundle. [`PerChunk`] stands for a chunk component.
@@ -65,6 +65,9 @@ pub unsafe trait BundleAccess<S: Schema> {
     /// The name of a component that is not in `signature`.
     fn missing(signature: &S::Signature) -> Option<&'static str>;
     fn find_keys(value: &Self::Value, keys: &mut Keys<'_, S>) -> Result<(), Error>;
+    /// Maps the handles that its components refer to.
+    #[inline(always)]
+    fn remap(_value: &mut Self::Value, _map: &mut dyn FnMut(Entity) -> Entity) {}
     unsafe fn columns(chunk: ChunkPtr) -> Self::Columns;
     unsafe fn stamp(columns: Self::Columns, version: Version);
     unsafe fn read(columns: Self::Columns, row: usize) -> Self::Value;
@@ -120,6 +123,11 @@ unsafe impl<S: Has<T>, T: Component> BundleAccess<S> for One<T> {
     #[inline(always)]
     fn find_keys(value: &T, keys: &mut Keys<'_, S>) -> Result<(), Error> {
         keys.add(value)
+    }
+
+    #[inline(always)]
+    fn remap(value: &mut T, map: &mut dyn FnMut(Entity) -> Entity) {
+        T::remap_entities(value, map);
     }
 
     #[inline(always)]
@@ -200,9 +208,9 @@ unsafe impl<S: Has<T>, T: Component<Layout = ChunkWide>> BundleAccess<S> for Per
 }
 
 /// A batch: the bundle `C` that all its entities share, and the bundle `B` of each.
-pub(crate) struct Batch<S, C, B>(PhantomData<(S, C, B)>);
+pub(crate) struct BatchOf<S, C, B>(PhantomData<(S, C, B)>);
 
-impl<S: Schema, C: Bundle<S>, B: Bundle<S>> Batch<S, C, B> {
+impl<S: Schema, C: Bundle<S>, B: Bundle<S>> BatchOf<S, C, B> {
     /// Fails the build unless just the shared components are in `C`.
     pub const PROOF: () = {
         if let Some(id) = B::Access::SET.first_common(&Uses::<S>::SHARED_IDS) {
@@ -245,6 +253,11 @@ macro_rules! tuple_bundle {
             fn find_keys(value: &Self::Value, keys: &mut Keys<'_, S>) -> Result<(), Error> {
                 $($part::find_keys(&value.$index, keys)?;)*
                 Ok(())
+            }
+
+            #[inline(always)]
+            fn remap(value: &mut Self::Value, map: &mut dyn FnMut(Entity) -> Entity) {
+                $($part::remap(&mut value.$index, map);)*
             }
 
             #[inline(always)]

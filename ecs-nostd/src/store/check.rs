@@ -117,8 +117,9 @@ impl<S: Schema> Store<S> {
     }
 
     fn check_edges(&self, pool: &EdgePool) -> Result<(), Corruption> {
-        require(pool.is_counted(), "no edge is lost")?;
-        let used = pool.usage().used;
+        let used = pool.listed().ok_or(Corruption {
+            rule: "no edge is lost",
+        })?;
         for end in [End::Source, End::Target] {
             let mut listed = 0;
             for first in pool.all_lists(end) {
@@ -196,7 +197,7 @@ impl<S: Schema> Store<S> {
                 let header = VERSION_BYTES + usize::from(shape.enableable) * mask_bytes;
                 require(offset >= end + header, "columns do not overlap")?;
                 let wanted = self.archetypes.geometry.pad | shape.pad;
-                let aligned = pad & usize::from(wanted) == wanted.into() && offset & pad == 0;
+                let aligned = pad & usize::from(wanted) == usize::from(wanted) && offset & pad == 0;
                 let aligned = if shape.columns == 0 {
                     offset % 4 == 0
                 } else {

@@ -27,7 +27,7 @@ pub struct ChunkHead {
 
 /// A chunk of a store. No such pointer outlives its store, and one that leaves the pool is used
 /// only while the chunk belongs to an archetype.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ChunkPtr(NonNull<ChunkHead>);
 
 impl Deref for ChunkPtr {
@@ -162,6 +162,17 @@ pub struct SlotColumn {
 }
 
 impl SlotColumn {
+    /// The indices from `row` on.
+    ///
+    /// # Safety
+    ///
+    /// The chunk has room for `row`.
+    #[inline(always)]
+    pub(crate) unsafe fn skip(self, row: usize) -> Self {
+        // SAFETY: the caller's promise.
+        let start = unsafe { self.start.add(row * if self.wide { 4 } else { 2 }) };
+        Self { start, ..self }
+    }
     /// # Safety
     ///
     /// The chunk is live, and the row has been given a slot.

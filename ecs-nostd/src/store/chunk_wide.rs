@@ -130,15 +130,15 @@ macro_rules! one_value {
         }
 
         #[inline(always)]
-        unsafe fn slice<'a>(column: Column, len: usize) -> &'a T {
+        unsafe fn slice<'a>(column: Column, start: usize, _: usize) -> &'a T {
             // SAFETY: the caller's promise.
-            unsafe { Self::get(column, len) }
+            unsafe { Self::get(column, start) }
         }
 
         #[inline(always)]
-        unsafe fn slice_mut<'a>(column: Column, len: usize) -> &'a mut T {
+        unsafe fn slice_mut<'a>(column: Column, start: usize, _: usize) -> &'a mut T {
             // SAFETY: the caller's promise.
-            unsafe { Self::get_mut(column, len) }
+            unsafe { Self::get_mut(column, start) }
         }
     };
 }
@@ -158,7 +158,7 @@ unsafe impl<T: Copy + PartialEq + 'static> Layout<T> for Shared {
 unsafe impl<T: Copy + Default + 'static> Layout<T> for ChunkWide {
     const KIND: Kind = Kind::PerChunk;
     // SAFETY: the store passes the place of the default.
-    const SET_UP: Option<Hook> = Some(|at| unsafe { at.cast().write(T::default()) });
+    const SET_UP: Option<Hook> = Some(|at, _| unsafe { at.cast().write(T::default()) });
     one_value!(|column| column.values::<T>());
 }
 

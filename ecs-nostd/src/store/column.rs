@@ -111,6 +111,17 @@ impl BitColumn {
         self.0
     }
 
+    /// The bits from `row` on.
+    ///
+    /// # Safety
+    ///
+    /// The chunk has room for `row`, which is a multiple of 32.
+    #[inline(always)]
+    pub(crate) unsafe fn skip(self, row: usize) -> Self {
+        // SAFETY: the caller's promise.
+        Self(unsafe { self.0.add(row / WORD_BITS) })
+    }
+
     /// The word with the bit of `row`.
     ///
     /// # Safety

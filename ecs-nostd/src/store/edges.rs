@@ -413,10 +413,15 @@ impl EdgePool {
         firsts.flat_map(move |first| successors(first, move |&id| self[id][end].next_list.get()))
     }
 
-    /// For the checker: whether each edge is either in use or free.
-    pub(super) fn is_counted(&self) -> bool {
-        let free = self.from(self.first_free.get(), End::Source);
-        let free = free.take(self.capacity as usize + 1).count() as u32;
-        self.first_doomed.get().is_none() && free + self.used.get() == self.fresh.get()
+    /// For the checker: how many edges should be in the lists, unless one is lost.
+    pub(super) fn listed(&self) -> Option<u32> {
+        let [free, doomed] = [&self.first_free, &self.first_doomed].map(|first| {
+            self.from(first.get(), End::Source)
+                .take(self.capacity as usize + 1)
+                .count() as u32
+        });
+        let used = self.used.get();
+        used.checked_sub(doomed)
+            .filter(|_| free + used == self.fresh.get())
     }
 }

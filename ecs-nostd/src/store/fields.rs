@@ -25,7 +25,7 @@ pub unsafe trait ByField: Copy + 'static {
     const COLUMNS: &'static [alloc::Layout];
 
     #[doc(hidden)]
-    unsafe fn fields<V: View>(columns: Column, at: usize) -> Self::Fields<V>;
+    unsafe fn fields<V: View>(columns: Column, row: usize, len: usize) -> Self::Fields<V>;
     #[doc(hidden)]
     unsafe fn gather(columns: Column, row: usize) -> Self;
     #[doc(hidden)]
@@ -38,19 +38,19 @@ pub trait View: Sealed {
     /// The view of a field of type `T`.
     type Of<T: 'static>;
 
-    /// Views the next field: at one row, or for slices up to that row.
+    /// Views the next field at `row`, or for slices in `len` rows from there on.
     ///
     /// # Safety
     ///
     /// That of [`Layout`], and the next field is a `T`.
     #[doc(hidden)]
-    unsafe fn next<T: 'static>(columns: &mut Column, at: usize) -> Self::Of<T>;
+    unsafe fn next<T: 'static>(columns: &mut Column, row: usize, len: usize) -> Self::Of<T>;
 }
 
 pub trait Sealed {}
 
 macro_rules! views {
-    ($($(#[$doc:meta])* $name:ident<$a:lifetime>: $of:ty = $method:ident;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident<$a:lifetime>: $of:ty = $method:ident($($len:ident)?);)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Debug)]
         #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -62,9 +62,10 @@ macro_rules! views {
             type Of<T: 'static> = $of;
 
             #[inline(always)]
-            unsafe fn next<T: 'static>(columns: &mut Column, at: usize) -> $of {
+            unsafe fn next<T: 'static>(columns: &mut Column, row: usize, _len: usize) -> $of {
+                $(let $len = _len;)?
                 // SAFETY: a field's column is laid out like that of a whole component.
-                unsafe { Whole::$method(columns.next_field::<T>(), at) }
+                unsafe { Whole::$method(columns.next_field::<T>(), row $(, $len)?) }
             }
         }
     )*};
@@ -72,13 +73,13 @@ macro_rules! views {
 
 views! {
     /// Each field of one entity, as `&T`.
-    Refs<'a>: &'a T = get;
+    Refs<'a>: &'a T = get();
     /// Each field of one entity, as `&mut T`.
-    RefsMut<'a>: &'a mut T = get_mut;
+    RefsMut<'a>: &'a mut T = get_mut();
     /// Each field of one chunk, as `&[T]`.
-    Slices<'a>: &'a [T] = slice;
+    Slices<'a>: &'a [T] = slice(len);
     /// Each field of one chunk, as `&mut [T]`.
-    SlicesMut<'a>: &'a mut [T] = slice_mut;
+    SlicesMut<'a>: &'a mut [T] = slice_mut(len);
 }
 
 /// The layout of the field that `_field` picks.
@@ -95,10 +96,11 @@ pub const fn field_layout<C, T>(_field: fn(&C) -> *const T) -> alloc::Layout {
 pub unsafe fn view_field<V: View, C, T: 'static>(
     _field: fn(&C) -> *const T,
     columns: &mut Column,
-    at: usize,
+    row: usize,
+    len: usize,
 ) -> V::Of<T> {
     // SAFETY: the caller's promise.
-    unsafe { V::next(columns, at) }
+    unsafe { V::next(columns, row, len) }
 }
 
 /// Reads the next field of a row.
@@ -174,15 +176,15 @@ unsafe impl<T: ByField> Layout<T> for Split {
     }
 
     #[inline(always)]
-    unsafe fn slice<'a>(column: Column, len: usize) -> Self::Slice<'a> {
+    unsafe fn slice<'a>(column: Column, start: usize, len: usize) -> Self::Slice<'a> {
         // SAFETY: the caller's promise.
-        unsafe { T::fields(column, len) }
+        unsafe { T::fields(column, start, len) }
     }
 
     #[inline(always)]
-    unsafe fn slice_mut<'a>(column: Column, len: usize) -> Self::SliceMut<'a> {
+    unsafe fn slice_mut<'a>(column: Column, start: usize, len: usize) -> Self::SliceMut<'a> {
         // SAFETY: the caller's promise.
-        unsafe { T::fields(column, len) }
+        unsafe { T::fields(column, start, len) }
     }
 }
 

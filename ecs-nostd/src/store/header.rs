@@ -2,7 +2,7 @@
 //! so that a `World` is no larger for it.
 //!
 //! ```text
-//! resources, and the defaults of chunk components | shared pool | edge pool | chunk heads
+//! resources, queues, defaults of chunk components | shared pool | edge pool | chunk heads
 //! ```
 
 use core::alloc::Layout;
@@ -13,7 +13,7 @@ use super::edges::EdgePool;
 use super::shared::SharedPool;
 use super::{ChunkHead, Store, extra, shape};
 use crate::config::Plan;
-use crate::schema::{Census, Extra, Kind, Uses};
+use crate::schema::{Census, Extra, Kind, Uses, header_values_end};
 use crate::{Has, Resource, Schema};
 
 /// The layout of the header, and of the elements of its pools.
@@ -25,14 +25,7 @@ impl<S: Schema> Header<S> {
     pub const BYTES: usize = {
         let align = align_of::<ChunkHead>();
         assert!(align == align_of::<EdgePool>() && align == align_of::<SharedPool>());
-        let resources = Census::of(S::COMPONENTS, Kind::Resource).end;
-        let defaults = Census::of(S::COMPONENTS, Kind::PerChunk).end;
-        let values = if resources > defaults {
-            resources
-        } else {
-            defaults
-        };
-        values.next_multiple_of(align) + Self::POOLS
+        header_values_end(S::COMPONENTS).next_multiple_of(align) + Self::POOLS
     };
     const EDGE_DATA: Layout = Census::of(S::COMPONENTS, Kind::Relation).value;
     const SHARED_VALUE: Layout = Census::of(S::COMPONENTS, Kind::Shared).value;
@@ -112,23 +105,23 @@ impl<S: Schema> Store<S> {
             }
             for extra in S::EXTRAS {
                 if let Some(set_up) = extra.set_up {
-                    set_up(self.header_value(extra));
+                    set_up(self.header_value(extra), extra);
                 }
             }
         }
     }
 
-    /// Drops the resources. If a destructor panics, the later ones leak.
+    /// Drops the resources and the commands. If a destructor panics, the later ones leak.
     ///
     /// # Safety
     ///
     /// None is used again.
     #[inline]
-    pub(super) unsafe fn drop_resources(&mut self) {
+    pub(super) unsafe fn tear_down_header(&mut self) {
         for extra in S::EXTRAS {
             if let Some(tear_down) = extra.tear_down {
-                // SAFETY: only a resource has that hook, and it was set up.
-                unsafe { tear_down(self.header_value(extra)) };
+                // SAFETY: only a value in the header has that hook, and it was set up.
+                unsafe { tear_down(self.header_value(extra), extra) };
             }
         }
     }
@@ -155,7 +148,7 @@ impl<S: Schema> Store<S> {
 
     /// # Safety
     ///
-    /// `extra` is that of a resource or a chunk component of the schema.
+    /// `extra` is of the schema, and its member has a value in the header.
     #[inline(always)]
     pub(super) unsafe fn header_value(&self, extra: &Extra) -> NonNull<u8> {
         // SAFETY: the caller's promise. The header starts where the chunks end, so it is aligned.

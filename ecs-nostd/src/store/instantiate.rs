@@ -5,7 +5,7 @@ use super::structure::Filling;
 use super::tree::Tree;
 use super::{ArchetypePtr, Finally, Layout, Row, Store, keep_rolled, shape};
 use crate::schema::{Copier, Kind, Uses};
-use crate::{Component, Entity, Error, Has, MapEntities, Prefabs, Schema};
+use crate::{Component, Entity, Error, Has, On, Prefabs, Schema};
 
 /// [`clone_rows`] for some component.
 pub(crate) type CloneRows = unsafe fn(from: Row, to: Row, id: u8, count: usize);
@@ -35,14 +35,14 @@ pub(crate) unsafe fn clone_rows<T: Component + Clone>(from: Row, to: Row, id: u8
 /// # Safety
 ///
 /// The row holds a `T` of its own under `id`, which nothing else borrows.
-pub(crate) unsafe fn remap_row<T: Component + MapEntities>(
+pub(crate) unsafe fn remap_row<T: Component>(
     row: Row,
     id: u8,
     map: &mut dyn FnMut(Entity) -> Entity,
 ) {
     // SAFETY: the caller's promise.
     let mut value = unsafe { T::Layout::get_mut(row.chunk.column(id), row.index) };
-    T::map_entities(&mut value, map);
+    T::remap_entities(&mut value, map);
 }
 
 /// What a copy of a tree takes.
@@ -90,7 +90,7 @@ impl<S: Schema> Store<S> {
     ///
     /// The row is in use.
     #[inline]
-    unsafe fn entity_in(&self, row: Row) -> Entity {
+    pub(super) unsafe fn entity_in(&self, row: Row) -> Entity {
         // SAFETY: the caller's promise.
         unsafe { self.slot_table().entity(row.chunk.slots().get(row.index)) }
     }
@@ -137,13 +137,20 @@ impl<S: Schema> Store<S> {
             let mut left = count;
             while left != 0 {
                 if needs.entities > 1 || needs.edges > 0 || needs.remaps {
-                    made(self.copy_tree(tree, needs)?);
+                    let copy = self.copy_tree(tree, needs)?;
+                    if Uses::<S>::OBSERVERS.is_some() {
+                        for slot in self.tree(copy).slots() {
+                            self.notify_row(On::Add, self.living_row(slot));
+                        }
+                    }
+                    made(copy);
                     left -= 1;
                     continue;
                 }
                 let (first, count) = self.copy_entity(tree.root, left)?;
                 for row in first.index..first.index + count {
                     keep_rolled();
+                    self.notify_row(On::Add, first.chunk.row(row));
                     made(self.entity_in(first.chunk.row(row)));
                 }
                 left -= count;

@@ -71,9 +71,9 @@ pub unsafe trait Layout<T: 'static> {
     #[doc(hidden)]
     unsafe fn get_mut<'a>(column: Column, row: usize) -> Self::Mut<'a>;
     #[doc(hidden)]
-    unsafe fn slice<'a>(column: Column, len: usize) -> Self::Slice<'a>;
+    unsafe fn slice<'a>(column: Column, start: usize, len: usize) -> Self::Slice<'a>;
     #[doc(hidden)]
-    unsafe fn slice_mut<'a>(column: Column, len: usize) -> Self::SliceMut<'a>;
+    unsafe fn slice_mut<'a>(column: Column, start: usize, len: usize) -> Self::SliceMut<'a>;
 }
 
 /// The default layout: one column of whole values, which lends plain references and slices.
@@ -124,17 +124,17 @@ unsafe impl<T: 'static> Layout<T> for Whole {
     }
 
     #[inline(always)]
-    unsafe fn slice<'a>(column: Column, len: usize) -> &'a [T] {
-        debug_assert!(len <= column.capacity);
+    unsafe fn slice<'a>(column: Column, start: usize, len: usize) -> &'a [T] {
+        debug_assert!(start + len <= column.capacity);
         // SAFETY: the rows hold values, which the caller may share for `'a`.
-        unsafe { slice::from_raw_parts(column.values().as_ptr(), len) }
+        unsafe { slice::from_raw_parts(column.at(start).as_ptr(), len) }
     }
 
     #[inline(always)]
-    unsafe fn slice_mut<'a>(column: Column, len: usize) -> &'a mut [T] {
-        debug_assert!(len <= column.capacity);
+    unsafe fn slice_mut<'a>(column: Column, start: usize, len: usize) -> &'a mut [T] {
+        debug_assert!(start + len <= column.capacity);
         // SAFETY: the rows hold values, which are the caller's alone for `'a`.
-        unsafe { slice::from_raw_parts_mut(column.values().as_ptr(), len) }
+        unsafe { slice::from_raw_parts_mut(column.at(start).as_ptr(), len) }
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! These hold between calls, and `check` tests them. Destructors, `Clone`, `PartialEq` and a
 //! batch's iterator run in the middle of a call, which is sound only because they cannot reach the
-//! store.
+//! store. Observers can read it, so they run where the first two hold.
 //!
 //! - Every archetype has chunks, none is empty, and all but its last are full.
 //! - Every row in use holds a value for each component of its archetype, and the index of a
@@ -28,7 +28,9 @@ mod hint;
 mod instantiate;
 mod layout;
 mod links;
+mod observers;
 mod pick;
+mod pooled;
 mod raw;
 mod region;
 mod relations;
@@ -49,7 +51,7 @@ pub(crate) use access::Writable;
 pub use archetype::ArchetypePtr;
 use archetype::{Archetypes, Record};
 pub use bundle::Bundle;
-pub(crate) use bundle::{Batch, BundleAccess};
+pub(crate) use bundle::{BatchOf, BundleAccess};
 use chunk::{ChunkHead, Chunks};
 pub use chunk::{ChunkPtr, Row, SlotColumn};
 pub use chunk_wide::{ChunkWide, PerChunk, Shared};
@@ -67,7 +69,9 @@ pub(crate) use instantiate::{CloneRows, RemapRow, clone_rows, remap_row};
 pub(crate) use layout::{DropRows, Relocate, drop_rows, relocate};
 pub use layout::{Layout, Mut, Ref, Slice, SliceMut, Whole};
 pub use links::Links;
+pub use observers::{Observer, ObserverId, Observers, On};
 pub(crate) use pick::{Pick, RowMask};
+pub(crate) use pooled::{Parts, Pooled};
 pub use raw::{ChunkId, RawColumn};
 pub use region::{Region, StaticRegion, Taken, region_bytes};
 pub use slots::SlotTable;
@@ -176,12 +180,10 @@ impl<S: Schema> Store<S> {
 impl<S: Schema> Drop for Store<S> {
     fn drop(&mut self) {
         if Uses::<S>::DESTRUCTORS {
-            self.clear();
+            self.clear_unobserved();
         }
-        if Uses::<S>::RESOURCES {
-            // SAFETY: the store is going.
-            unsafe { self.drop_resources() };
-        }
+        // SAFETY: the store is going.
+        unsafe { self.tear_down_header() };
     }
 }
 

@@ -74,7 +74,7 @@ impl<T: Component> RawColumn<T> {
     #[inline]
     pub unsafe fn slice<'a>(&self) -> Slice<'a, T> {
         // SAFETY: the caller's promise.
-        unsafe { T::Layout::slice(self.column, self.len) }
+        unsafe { T::Layout::slice(self.column, 0, self.len) }
     }
 
     /// The values of all rows, for writing.
@@ -85,7 +85,7 @@ impl<T: Component> RawColumn<T> {
     #[inline]
     pub unsafe fn slice_mut<'a>(&self) -> SliceMut<'a, T> {
         // SAFETY: the caller's promise.
-        unsafe { T::Layout::slice_mut(self.column, self.len) }
+        unsafe { T::Layout::slice_mut(self.column, 0, self.len) }
     }
 }
 

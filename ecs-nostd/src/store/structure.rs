@@ -1,15 +1,16 @@
 //! Structural changes: entities and their components come and go.
 
-use core::iter::FusedIterator;
+use core::iter::{FusedIterator, successors};
 use core::marker::PhantomData;
 use core::mem::{ManuallyDrop, drop};
 
 use super::rows::drop_values;
 use super::{
-    ArchetypePtr, Batch, Bundle, BundleAccess, ChunkPtr, Place, Row, SlotTable, Store, keep_rolled,
+    ArchetypePtr, BatchOf, Bundle, BundleAccess, ChunkPtr, Place, Row, SlotTable, Store,
+    keep_rolled,
 };
-use crate::schema::Signature;
-use crate::{Entity, Error, Rejected, Schema};
+use crate::schema::{Signature, Uses};
+use crate::{Entity, Error, On, Rejected, Schema};
 
 impl<S: Schema> Store<S> {
     #[inline]
@@ -23,6 +24,7 @@ impl<S: Schema> Store<S> {
                     let columns = B::Access::columns(row.chunk);
                     B::Access::stamp(columns, self.version);
                     B::Access::write(columns, row.index, bundle);
+                    self.notify_row(On::Add, row);
                     Ok(entity)
                 }
                 Err(error) => Err(Rejected {
@@ -61,7 +63,7 @@ impl<S: Schema> Store<S> {
         B: Bundle<S>,
         I: ExactSizeIterator<Item = B>,
     {
-        const { Batch::<S, C, B>::PROOF };
+        const { BatchOf::<S, C, B>::PROOF };
         let mut signature = S::Signature::EMPTY.with(&B::Access::SET);
         // The count is trusted only as an upper bound: an iterator may lie about it.
         let count = bundles.len();
@@ -100,12 +102,18 @@ impl<S: Schema> Store<S> {
                 break;
             }
         }
-        Ok(Spawned {
+        let spawned = Spawned {
             next: first,
             len,
             slots: self.slots.table(),
             store: PhantomData,
-        })
+        };
+        if self.is_observed(On::Add, signature) {
+            spawned
+                .clone()
+                .for_each(|entity| self.notify(On::Add, entity, signature));
+        }
+        Ok(spawned)
     }
 
     #[inline]
@@ -128,6 +136,7 @@ impl<S: Schema> Store<S> {
                     let columns = B::Access::columns(row.chunk);
                     B::Access::stamp(columns, self.version);
                     drop(B::Access::replace(columns, row.index, bundle, &held));
+                    self.notify_insert::<B>(entity, held);
                     Ok(())
                 }
                 Err(error) => Err(Rejected {
@@ -136,6 +145,21 @@ impl<S: Schema> Store<S> {
                 }),
             }
         }
+    }
+
+    /// Tells the observers that an entity with the components `held` has been given a `B`.
+    #[inline(always)]
+    pub(super) fn notify_insert<B: Bundle<S>>(&mut self, entity: Entity, held: S::Signature) {
+        self.notify(
+            On::Add,
+            entity,
+            held.combine(&B::Access::SET, |held, given| given & !held),
+        );
+        self.notify(
+            On::Set,
+            entity,
+            held.combine(&B::Access::SET, |held, given| given & held),
+        );
     }
 
     #[inline]
@@ -148,9 +172,14 @@ impl<S: Schema> Store<S> {
             if let Some(name) = B::Access::missing(&held) {
                 return Err(Error::MissingComponent(name));
             }
+            let wanted = Self::signature_without::<B>(held);
+            let removed = S::Signature::EMPTY.with(&B::Access::SET);
+            if self.is_observed(On::Remove, removed) {
+                self.require_rows(wanted, 1)?;
+                self.notify(On::Remove, entity, removed);
+            }
             let bundle =
                 ManuallyDrop::new(B::Access::read(B::Access::columns(row.chunk), row.index));
-            let wanted = Self::signature_without::<B>(held);
             if !wanted.same(&held) {
                 self.migrate(row, wanted)?;
             }
@@ -173,18 +202,32 @@ impl<S: Schema> Store<S> {
     /// The entity of `slot` lives in `row`.
     #[inline]
     pub(super) unsafe fn despawn_row(&mut self, slot: u32, row: Row) {
-        self.detach(slot);
         // SAFETY: the caller's promise. The row goes even if a destructor panics.
         unsafe {
+            self.notify_row(On::Remove, row);
+            self.detach(slot);
             self.slots.release(slot);
             let _close = Finally(|| self.close_hole(row));
             drop_values::<S>(row.chunk, row.index, 1);
         }
     }
 
+    #[inline]
+    pub fn clear(&mut self) {
+        if Uses::<S>::OBSERVERS.is_some() {
+            let archetypes = successors(self.archetypes.first, |archetype| archetype.next());
+            for chunk in archetypes.flat_map(ArchetypePtr::chunks) {
+                // SAFETY: the row is in use.
+                (0..chunk.len())
+                    .for_each(|row| unsafe { self.notify_row(On::Remove, chunk.row(row)) });
+            }
+        }
+        self.clear_unobserved();
+    }
+
     /// Works from the last row to the first, so the order of free slots does not depend on where
     /// chunks end.
-    pub fn clear(&mut self) {
+    pub(super) fn clear_unobserved(&mut self) {
         if let Some(edges) = self.edges() {
             edges.clear();
         }

@@ -1,14 +1,17 @@
 //! The world: entities and their components.
 
+mod observers;
 mod prefabs;
 mod queries;
 mod relations;
 mod resources;
 
+pub use observers::Observing;
+
 use core::fmt;
 use core::mem::MaybeUninit;
 
-use crate::store::{Batch, BundleAccess, Store, Writable};
+use crate::store::{BatchOf, BundleAccess, Store, Writable};
 use crate::{
     ArchetypeUsage, Bundle, Component, Config, Corruption, Enableable, Entity, Error, Has, Mut,
     Ref, Rejected, Schema, Spawned, Usage, Version,
@@ -45,6 +48,7 @@ use crate::{
 /// assert_eq!(world.despawn(hero), Err(Error::NoSuchEntity(hero)));
 /// # Ok::<(), Error>(())
 /// ```
+#[repr(transparent)]
 pub struct World<S: Schema> {
     pub(crate) store: Store<S>,
 }
@@ -123,7 +127,7 @@ impl<S: Schema> World<S> {
         B: Bundle<S>,
         I: IntoIterator<Item = B, IntoIter: ExactSizeIterator>,
     {
-        const { Batch::<S, (), B>::PROOF };
+        const { BatchOf::<S, (), B>::PROOF };
         self.store.spawn_batch(&(), bundles.into_iter())
     }
 
@@ -144,7 +148,7 @@ impl<S: Schema> World<S> {
         B: Bundle<S>,
         I: IntoIterator<Item = B, IntoIter: ExactSizeIterator>,
     {
-        const { Batch::<S, C, B>::PROOF };
+        const { BatchOf::<S, C, B>::PROOF };
         self.store.spawn_batch(&shared, bundles.into_iter())
     }
 

@@ -2,6 +2,8 @@
 
 #![allow(dead_code, reason = "each test uses a part")]
 
+pub mod threads;
+
 use ecs_nostd::{Component, Config, World, schema};
 
 #[derive(Component, Clone, Copy, Debug, PartialEq)]

@@ -1,0 +1,325 @@
+//! Structural changes that are recorded now, and done later.
+
+mod buffer;
+mod share;
+mod tape;
+
+use core::marker::PhantomData;
+
+pub use buffer::{CommandBuffer, CommandQueue};
+pub(crate) use share::TapeShare;
+use tape::Resolver;
+pub use tape::Tape;
+
+use crate::error::message;
+use crate::{Bundle, Enableable, Entity, Error, Has, Prefabs, Rejected, Relation, Schema, World};
+
+/// What went wrong in a playback. `?` turns it into its first error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Failures {
+    /// The commands that were skipped, or never recorded for lack of room.
+    pub count: u32,
+    /// Why the first was. A lack of room comes last.
+    pub first: Error,
+}
+
+impl Failures {
+    fn add(all: &mut Option<Self>, count: u32, first: Error) {
+        if count != 0 {
+            let all = all.get_or_insert(Self { count: 0, first });
+            all.count = all.count.saturating_add(count);
+        }
+    }
+}
+
+message!([] Failures, |all, f, say| say!(f, "{} commands failed, the first because {}", all.count, all.first));
+
+impl core::error::Error for Failures {}
+
+impl From<Failures> for Error {
+    #[inline]
+    fn from(failures: Failures) -> Self {
+        failures.first
+    }
+}
+
+/// Records changes to a world, which are done in that order when they are played back.
+///
+/// A system takes it as a parameter; [`World::commands`] and a [`CommandBuffer`] give one by hand.
+/// Each method stands for that of [`World`]. A command takes the size of its arguments and of a
+/// pointer, and one that returns a handle 4 bytes more.
+///
+/// Such a handle is *pending*. Later commands of the same buffer take it, also in the fields of a
+/// component that are marked `#[entities]`. Everything else refuses it.
+///
+/// ```
+/// # use ecs_nostd::{ChildOf, CommandQueue, Component, Entity, Error, schema, storage};
+/// #[derive(Component)]
+/// struct Shot { #[entities] from: Entity }
+///
+/// schema! { Game: Shot, ChildOf, CommandQueue[256] }
+/// # storage! { static STORE: Game, chunks = 2, entities = 8, edges = 8 }
+/// # let mut world = STORE.take()?;
+/// let mut commands = world.commands();
+/// let ship = commands.spawn(())?;
+/// let shot = commands.spawn(Shot { from: ship })?;
+/// commands.relate(shot, ChildOf, ship)?;
+/// world.flush()?;
+///
+/// let (shot, &Shot { from }) = world.view::<(Entity, &Shot)>().single()?;
+/// assert_eq!(world.links::<ChildOf>(shot)?.target(), Some(from));
+/// # Ok::<(), Error>(())
+/// ```
+///
+/// # Errors
+///
+/// Each method returns [`Error::Full`], with the value that it was given, if the buffer has no
+/// room. Playback reports that again, beside the commands that fail then.
+pub struct Commands<'w, S: Schema> {
+    tape: &'w mut Tape,
+    schema: PhantomData<fn(S) -> S>,
+}
+
+#[allow(
+    clippy::missing_errors_doc,
+    reason = "the type states them for all methods"
+)]
+impl<'w, S: Schema> Commands<'w, S> {
+    /// # Safety
+    ///
+    /// The tape is for worlds of `S`.
+    #[inline(always)]
+    pub(crate) unsafe fn new(tape: &'w mut Tape) -> Self {
+        let schema = PhantomData;
+        Self { tape, schema }
+    }
+
+    /// A shorter borrow of the same buffer, to pass by value.
+    #[inline]
+    pub fn reborrow(&mut self) -> Commands<'_, S> {
+        Commands {
+            tape: self.tape,
+            schema: PhantomData,
+        }
+    }
+
+    /// Records a call. Once `apply` has lent the world to the user, it does not use its resolver.
+    #[inline]
+    fn call<V: Send + 'static>(
+        &mut self,
+        value: V,
+        apply: impl FnOnce(&mut World<S>, Resolver, V) -> Result<(), Error> + Send + 'static,
+    ) -> Result<(), Rejected<V>> {
+        let apply = |world: &mut World<S>, pending, value| {
+            apply(world, pending, value).map(|()| Entity::PLACEHOLDER)
+        };
+        // SAFETY: the tape is for `S`, and each caller keeps to the rule above.
+        unsafe { self.tape.record::<S, V, _, false>(value, apply) }.map(drop)
+    }
+
+    /// Records a call for one entity, which is resolved before `apply` gets the world.
+    #[inline]
+    fn call_for<V: Send + 'static>(
+        &mut self,
+        entity: Entity,
+        value: V,
+        apply: impl FnOnce(&mut World<S>, Entity, V) -> Result<(), Error> + Send + 'static,
+    ) -> Result<(), Rejected<V>> {
+        self.call(value, move |world, pending, value| {
+            apply(world, pending.entity(entity)?, value)
+        })
+    }
+
+    /// [`World::spawn`]. It returns a pending handle.
+    #[inline]
+    pub fn spawn<B: Bundle<S> + Send + 'static>(
+        &mut self,
+        bundle: B,
+    ) -> Result<Entity, Rejected<B>> {
+        let spawn = |world: &mut World<S>, pending: Resolver, mut bundle| {
+            pending.bundle::<S, B>(&mut bundle)?;
+            Ok(world.spawn(bundle)?)
+        };
+        // SAFETY: the tape is for `S`, and the world is lent to nobody.
+        unsafe { self.tape.record::<S, B, _, true>(bundle, spawn) }
+    }
+
+    /// [`World::spawn_batch`]. It stores the iterator, not its bundles. The batch ends before a
+    /// bundle with a pending handle that this buffer has not spawned.
+    #[inline]
+    pub fn spawn_batch<B, I>(&mut self, bundles: I) -> Result<(), Rejected<I::IntoIter>>
+    where
+        B: Bundle<S>,
+        I: IntoIterator<Item = B, IntoIter: ExactSizeIterator + Send + 'static>,
+    {
+        self.call(bundles.into_iter(), |world, pending, bundles| {
+            let mut outcome = Ok(());
+            let resolved = Resolved {
+                bundles,
+                resolve: |bundle: &mut B| {
+                    outcome = pending.bundle::<S, B>(bundle);
+                    outcome.is_ok()
+                },
+            };
+            world.spawn_batch(resolved).map_err(Error::from)?;
+            outcome
+        })
+    }
+
+    /// [`World::instantiate`]. It returns a pending handle.
+    #[inline]
+    pub fn instantiate(&mut self, entity: Entity) -> Result<Entity, Error> {
+        let copy = |world: &mut World<S>, pending: Resolver, entity| {
+            world.instantiate(pending.entity(entity)?)
+        };
+        // SAFETY: the tape is for `S`, and the world is lent to nobody.
+        Ok(unsafe { self.tape.record::<S, Entity, _, true>(entity, copy) }?)
+    }
+
+    /// [`World::despawn`]. That the entity is gone by then is no failure.
+    #[inline]
+    pub fn despawn(&mut self, entity: Entity) -> Result<(), Error> {
+        Ok(self.call_for(entity, (), |world, entity, ()| {
+            world.despawn(entity).or(Ok(()))
+        })?)
+    }
+
+    /// [`World::insert`].
+    #[inline]
+    pub fn insert<B: Bundle<S> + Send + 'static>(
+        &mut self,
+        entity: Entity,
+        bundle: B,
+    ) -> Result<(), Rejected<B>> {
+        self.call(bundle, move |world, pending, mut bundle| {
+            pending.bundle::<S, B>(&mut bundle)?;
+            Ok(world.insert(pending.entity(entity)?, bundle)?)
+        })
+    }
+
+    /// [`World::remove`]. The components are dropped.
+    #[inline]
+    pub fn remove<B: Bundle<S> + 'static>(&mut self, entity: Entity) -> Result<(), Error> {
+        Ok(self.call_for(entity, (), |world, entity, ()| {
+            world.remove::<B>(entity).map(drop)
+        })?)
+    }
+
+    /// [`World::set_enabled`].
+    #[inline]
+    pub fn set_enabled<T: Enableable>(&mut self, entity: Entity, enabled: bool) -> Result<(), Error>
+    where
+        S: Has<T>,
+    {
+        Ok(self.call_for(entity, enabled, World::set_enabled::<T>)?)
+    }
+
+    /// [`World::set_entity_enabled`].
+    #[inline]
+    pub fn set_entity_enabled(&mut self, entity: Entity, enabled: bool) -> Result<(), Error> {
+        Ok(self.call_for(entity, enabled, World::set_entity_enabled)?)
+    }
+
+    /// [`World::set_prefab`].
+    #[inline]
+    pub fn set_prefab(&mut self, entity: Entity, prefab: bool) -> Result<(), Error>
+    where
+        S: Has<Prefabs>,
+    {
+        Ok(self.call_for(entity, prefab, World::set_prefab)?)
+    }
+
+    /// [`World::relate`].
+    #[inline]
+    pub fn relate<R: Relation + Send>(
+        &mut self,
+        source: Entity,
+        relation: R,
+        target: Entity,
+    ) -> Result<(), Error>
+    where
+        S: Has<R>,
+    {
+        Ok(self.call(relation, move |world, pending, relation| {
+            world.relate(pending.entity(source)?, relation, pending.entity(target)?)
+        })?)
+    }
+
+    /// [`World::relate_before`].
+    #[inline]
+    pub fn relate_before<R: Relation + Send>(
+        &mut self,
+        source: Entity,
+        relation: R,
+        target: Entity,
+        sibling: Entity,
+    ) -> Result<(), Error>
+    where
+        S: Has<R>,
+    {
+        Ok(self.call(relation, move |world, pending, relation| {
+            let [source, target, sibling] =
+                [source, target, sibling].map(|each| pending.entity(each));
+            world.relate_before(source?, relation, target?, sibling?)
+        })?)
+    }
+
+    /// [`World::unrelate`].
+    #[inline]
+    pub fn unrelate<R: Relation>(&mut self, source: Entity, target: Entity) -> Result<(), Error>
+    where
+        S: Has<R>,
+    {
+        Ok(self.call((), move |world, pending, ()| {
+            world
+                .unrelate::<R>(pending.entity(source)?, pending.entity(target)?)
+                .map(drop)
+        })?)
+    }
+
+    /// Any other change, such as a [bulk](World::bulk) one, `clear`, or a new resource.
+    #[inline]
+    pub fn queue<F>(&mut self, change: F) -> Result<(), Rejected<F>>
+    where
+        F: FnOnce(&mut World<S>) -> Result<(), Error> + Send + 'static,
+    {
+        self.call(change, |world, _, change| change(world))
+    }
+
+    /// [`queue`](Self::queue) for one entity. If its handle is pending, `change` gets the real one.
+    #[inline]
+    pub fn queue_for<F>(&mut self, entity: Entity, change: F) -> Result<(), Rejected<F>>
+    where
+        F: FnOnce(&mut World<S>, Entity) -> Result<(), Error> + Send + 'static,
+    {
+        self.call_for(entity, change, |world, entity, change| {
+            change(world, entity)
+        })
+    }
+}
+
+crate::opaque_format!([S: Schema] Commands<'_, S>, "Commands");
+
+/// The bundles of a batch, up to the first that cannot be resolved.
+struct Resolved<I, F> {
+    bundles: I,
+    resolve: F,
+}
+
+impl<I: ExactSizeIterator, F: FnMut(&mut I::Item) -> bool> Iterator for Resolved<I, F> {
+    type Item = I::Item;
+
+    #[inline]
+    fn next(&mut self) -> Option<I::Item> {
+        let mut bundle = self.bundles.next()?;
+        (self.resolve)(&mut bundle).then_some(bundle)
+    }
+}
+
+impl<I: ExactSizeIterator, F: FnMut(&mut I::Item) -> bool> ExactSizeIterator for Resolved<I, F> {
+    #[inline]
+    fn len(&self) -> usize {
+        self.bundles.len()
+    }
+}

@@ -1,0 +1,362 @@
+//! The bytes of a command buffer.
+//!
+//! ```text
+//! entities spawned so far | played | records to play | free
+//! record: function | [id of its spawn] | closure and value
+//! ```
+//!
+//! Nothing is aligned, so records can be moved as bytes. A *pending* handle stands for an entity
+//! that is yet to be spawned: its index is that spawn's id, and its generation the tape's tag. Ids
+//! rise along the tape, so the spawns that have been played form a sorted table, which takes the
+//! place of their own records.
+
+use core::ptr::NonNull;
+use core::sync::atomic::{AtomicU32, Ordering};
+
+use super::Failures;
+use crate::store::BundleAccess;
+use crate::{Bundle, Entity, Error, Pool, Rejected, Schema, World};
+
+/// The bit of a pending handle's index, which no slot's has.
+const PENDING: u32 = 1 << 31;
+/// Below this, no pending handle is [`Entity::PLACEHOLDER`].
+const ID_LIMIT: u32 = PENDING - 1;
+pub(super) const MAX_BYTES: usize = 1 << 30;
+
+#[derive(Clone, Copy)]
+#[repr(C, packed)]
+struct Spawned {
+    id: u32,
+    entity: Entity,
+}
+
+/// Takes the next record off a tape, and applies it to the world, or without one drops it.
+type Play = unsafe fn(NonNull<Tape>, Option<NonNull<()>>) -> Result<(), Error>;
+
+/// Records for worlds of one schema, in memory that it does not own.
+pub struct Tape {
+    bytes: NonNull<u8>,
+    capacity: usize,
+    len: usize,
+    played: usize,
+    spawned: usize,
+    first_id: u32,
+    next_id: u32,
+    /// Odd, and no other tape's; or 0 until one is needed.
+    tag: u32,
+    refused: u32,
+    /// The capacity of the whole buffer, of which this may be a part.
+    limit: u32,
+}
+
+// SAFETY: its bytes are its own to use, and all that it records is `Send`.
+unsafe impl Send for Tape {}
+
+/// A tag that the next 2³¹ do not repeat.
+fn new_tag() -> u32 {
+    static NEXT: AtomicU32 = AtomicU32::new(1);
+    #[cfg(target_has_atomic = "32")]
+    return NEXT.fetch_add(2, Ordering::Relaxed);
+    #[cfg(not(target_has_atomic = "32"))]
+    critical_section::with(|_| {
+        let tag = NEXT.load(Ordering::Relaxed);
+        NEXT.store(tag.wrapping_add(2), Ordering::Relaxed);
+        tag
+    })
+}
+
+/// The bytes of a record with the payload `P`.
+const fn record_bytes<P>(spawns: bool) -> usize {
+    let bytes = size_of::<Play>() + size_of::<P>();
+    match bytes + size_of::<u32>() {
+        _ if !spawns => bytes,
+        bytes if bytes < size_of::<Spawned>() => size_of::<Spawned>(),
+        bytes => bytes,
+    }
+}
+
+impl Tape {
+    /// One without room.
+    pub(crate) const EMPTY: Self = Self {
+        bytes: NonNull::dangling(),
+        capacity: 0,
+        len: 0,
+        played: 0,
+        spawned: 0,
+        first_id: 0,
+        next_id: 0,
+        tag: 0,
+        refused: 0,
+        limit: 0,
+    };
+
+    /// Says where its bytes are now.
+    ///
+    /// # Safety
+    ///
+    /// They hold what it has written, are at most [`MAX_BYTES`], and are its own while it is used.
+    #[inline(always)]
+    pub(super) unsafe fn place(&mut self, bytes: NonNull<u8>, capacity: usize) {
+        (self.bytes, self.capacity, self.limit) = (bytes, capacity, capacity as u32);
+    }
+
+    /// The bytes in use.
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether playback has something to do or to report.
+    #[inline]
+    pub(crate) fn has_work(&self) -> bool {
+        self.len != 0 || self.refused != 0
+    }
+
+    fn full(&self) -> Error {
+        Error::Full {
+            pool: Pool::Commands,
+            limit: self.limit,
+        }
+    }
+
+    fn tag(&mut self) -> u32 {
+        if self.tag == 0 {
+            self.tag = new_tag();
+        }
+        self.tag
+    }
+
+    /// Takes room for a record, writes all but its payload, and returns the place of that.
+    fn reserve(
+        &mut self,
+        play: Play,
+        bytes: usize,
+        spawns: bool,
+    ) -> Result<(NonNull<u8>, Entity), Error> {
+        if bytes > self.capacity - self.len || spawns && self.next_id >= ID_LIMIT {
+            self.refused = self.refused.saturating_add(1);
+            return Err(self.full());
+        }
+        // SAFETY: the record fits.
+        unsafe {
+            let record = self.bytes.add(self.len);
+            self.len += bytes;
+            record.cast().write_unaligned(play);
+            let payload = record.add(size_of::<Play>());
+            if !spawns {
+                return Ok((payload, Entity::PLACEHOLDER));
+            }
+            payload.cast().write_unaligned(self.next_id);
+            self.next_id += 1;
+            Ok((
+                payload.add(size_of::<u32>()),
+                Entity::new(PENDING | (self.next_id - 1), self.tag()),
+            ))
+        }
+    }
+
+    /// Appends a command. If it `SPAWNS`, `apply` returns the new entity, and this a handle for it.
+    ///
+    /// # Safety
+    ///
+    /// The tape is for worlds of `S`. Once `apply` has lent the world mutably to the user's code,
+    /// which could drop it, it does not use its resolver. One that spawns never lends it so.
+    #[inline]
+    pub(super) unsafe fn record<S, V, A, const SPAWNS: bool>(
+        &mut self,
+        value: V,
+        apply: A,
+    ) -> Result<Entity, Rejected<V>>
+    where
+        S: Schema,
+        V: Send + 'static,
+        A: FnOnce(&mut World<S>, Resolver, V) -> Result<Entity, Error> + Send + 'static,
+    {
+        match self.reserve(
+            play::<S, V, A, SPAWNS>,
+            record_bytes::<(V, A)>(SPAWNS),
+            SPAWNS,
+        ) {
+            Ok((payload, entity)) => {
+                // SAFETY: that room was reserved for it.
+                unsafe { payload.cast().write_unaligned((value, apply)) };
+                Ok(entity)
+            }
+            Err(error) => Err(Rejected { error, value }),
+        }
+    }
+
+    /// Plays the next record, if there is one. If not, it empties the tape, and reports the records
+    /// that it has refused.
+    ///
+    /// # Safety
+    ///
+    /// Nothing borrows the tape. `world` is a `World` of its schema that nothing else uses, and
+    /// the tape lives as long as that holds the store that it has now.
+    pub(super) unsafe fn step(
+        tape: NonNull<Self>,
+        world: Option<NonNull<()>>,
+        failures: &mut Option<Failures>,
+    ) -> bool {
+        // SAFETY: the caller's promise. A record starts where the last has ended.
+        unsafe {
+            let this = &mut *tape.as_ptr();
+            if this.played == this.len {
+                Failures::add(failures, core::mem::take(&mut this.refused), this.full());
+                if core::mem::take(&mut this.next_id) != 0 {
+                    this.tag = 0;
+                }
+                (this.len, this.played, this.spawned) = (0, 0, 0);
+                // A panic may have lost a part that was split off.
+                this.capacity = this.limit as usize;
+                return false;
+            }
+            let play = this.bytes.add(this.played).cast::<Play>().read_unaligned();
+            if let Err(error) = play(tape, world) {
+                Failures::add(failures, 1, error);
+            }
+        }
+        true
+    }
+
+    /// Drops every record.
+    pub(super) fn clear(&mut self) {
+        let tape = NonNull::from_mut(self);
+        // SAFETY: the borrow has become that pointer, and there is no world.
+        while unsafe { Self::step(tape, None, &mut None) } {}
+    }
+
+    /// Gives up the free bytes past the share `keep / of` of them, as a tape of its own.
+    ///
+    /// # Safety
+    ///
+    /// That tape is not played, and is used only while the bytes stay where they are.
+    pub(super) unsafe fn split(&mut self, keep: usize, of: usize) -> Self {
+        let kept = ((self.capacity - self.len) / of.max(1))
+            .saturating_mul(keep)
+            .min(self.capacity - self.len);
+        // Its ids start past all that this one has room for.
+        let first_id = self
+            .next_id
+            .saturating_add((kept / size_of::<Spawned>()) as u32);
+        let capacity = core::mem::replace(&mut self.capacity, self.len + kept);
+        Self {
+            // SAFETY: that is within the bytes.
+            bytes: unsafe { self.bytes.add(self.capacity) },
+            capacity: capacity - self.capacity,
+            first_id,
+            next_id: first_id,
+            tag: self.tag(),
+            limit: self.limit,
+            ..Self::EMPTY
+        }
+    }
+
+    /// Appends the records of the tape that was last split off, and takes its bytes back. Those of
+    /// any other leak.
+    pub(super) fn join(&mut self, rest: Self) {
+        if rest.tag != self.tag
+            || rest.bytes.addr().get() != self.bytes.addr().get() + self.capacity
+        {
+            return;
+        }
+        // SAFETY: its bytes follow these, in the same buffer. A loop, since `memmove` would take 1 KB of flash.
+        unsafe {
+            for index in 0..rest.len {
+                let byte = rest
+                    .bytes
+                    .cast::<core::mem::MaybeUninit<u8>>()
+                    .add(index)
+                    .read();
+                crate::store::keep_rolled();
+                self.bytes.cast().add(self.len + index).write(byte);
+            }
+        }
+        self.len += rest.len;
+        self.capacity += rest.capacity;
+        self.refused = self.refused.saturating_add(rest.refused);
+        if rest.next_id != rest.first_id {
+            self.next_id = rest.next_id;
+        }
+    }
+}
+
+/// The [`Play`] of what [`Tape::record`] has written.
+///
+/// # Safety
+///
+/// That of [`Tape::step`], and the next record was written with these same parameters.
+unsafe fn play<S, V, A, const SPAWNS: bool>(
+    tape: NonNull<Tape>,
+    world: Option<NonNull<()>>,
+) -> Result<(), Error>
+where
+    S: Schema,
+    A: FnOnce(&mut World<S>, Resolver, V) -> Result<Entity, Error>,
+{
+    // SAFETY: the caller's promise. The record leaves the tape before any other code runs.
+    unsafe {
+        let this = &mut *tape.as_ptr();
+        let id_at = this.bytes.add(this.played + size_of::<Play>());
+        let id = SPAWNS.then(|| id_at.cast::<u32>().read_unaligned());
+        let (value, apply) = id_at
+            .add(usize::from(SPAWNS) * size_of::<u32>())
+            .cast::<(V, A)>()
+            .read_unaligned();
+        this.played += record_bytes::<(V, A)>(SPAWNS);
+        let Some(world) = world else {
+            return Ok(());
+        };
+        let entity = apply(world.cast().as_mut(), Resolver(tape), value)?;
+        if let Some(id) = id {
+            // The tape still lives, and each spawn that has been played has left room for this.
+            let this = &mut *tape.as_ptr();
+            this.bytes
+                .cast::<Spawned>()
+                .add(this.spawned)
+                .write(Spawned { id, entity });
+            this.spawned += 1;
+        }
+    }
+    Ok(())
+}
+
+/// Turns the pending handles of the tape that is being played into real ones.
+#[derive(Clone, Copy)]
+pub(super) struct Resolver(NonNull<Tape>);
+
+impl Resolver {
+    pub fn entity(self, entity: Entity) -> Result<Entity, Error> {
+        if entity.index() < PENDING || entity == Entity::PLACEHOLDER {
+            return Ok(entity);
+        }
+        // SAFETY: by the contract of `record` the tape lives, and that many entries are written.
+        let (tag, table) = unsafe {
+            let tape = self.0.as_ref();
+            (
+                tape.tag,
+                NonNull::slice_from_raw_parts(tape.bytes.cast::<Spawned>(), tape.spawned).as_ref(),
+            )
+        };
+        let index = table.binary_search_by_key(&(entity.index() - PENDING), |spawned| spawned.id);
+        let found = index
+            .ok()
+            .and_then(|index| table.get(index))
+            .filter(|_| entity.generation() == tag);
+        found
+            .map(|spawned| spawned.entity)
+            .ok_or(Error::NotSpawned(entity))
+    }
+
+    /// Resolves the handles in the fields marked `#[entities]`.
+    #[inline]
+    pub fn bundle<S: Schema, B: Bundle<S>>(self, bundle: &mut B) -> Result<(), Error> {
+        let mut outcome = Ok(());
+        B::Access::remap(bundle, &mut |entity| {
+            let resolved = self.entity(entity);
+            outcome = outcome.and(resolved.map(drop));
+            resolved.unwrap_or(entity)
+        });
+        outcome
+    }
+}

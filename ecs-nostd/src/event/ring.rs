@@ -1,0 +1,92 @@
+//! The positions in a queue that overwrites its oldest entry, and knows nothing of its readers.
+
+/// How far a reader has come. Use it with one queue of one world.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Cursor {
+    read: u64,
+    /// What had been sent when a schedule last gave the reader its turn.
+    offered: u64,
+}
+
+impl Cursor {
+    /// One that has read nothing.
+    pub const fn new() -> Self {
+        Self {
+            read: 0,
+            offered: 0,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn offer(&mut self, ring: &Ring) {
+        self.offered = ring.sent;
+    }
+
+    /// Whether anything has come since the reader's last turn.
+    #[inline]
+    pub(crate) fn has_news(&self, ring: &Ring) -> bool {
+        self.offered != ring.sent
+    }
+
+    /// Skips what has been overwritten. Returns how much that was, and how much is left to read.
+    #[inline]
+    pub(super) fn catch_up(&mut self, ring: &Ring, capacity: usize) -> (u64, usize) {
+        let behind = ring.sent.saturating_sub(self.read);
+        let unread = behind.min(capacity as u64);
+        self.read = ring.sent - unread;
+        (behind - unread, unread as usize)
+    }
+
+    #[inline]
+    pub(super) fn advance(&mut self, count: usize) {
+        self.read += count as u64;
+    }
+}
+
+pub(crate) struct Ring {
+    sent: u64,
+    /// The position of the next entry.
+    next: usize,
+}
+
+impl Ring {
+    pub(super) const EMPTY: Self = Self { sent: 0, next: 0 };
+
+    /// Returns the position of a new entry.
+    #[inline]
+    pub(super) fn push(&mut self, capacity: usize) -> usize {
+        let position = self.next;
+        self.next = if position + 1 == capacity {
+            0
+        } else {
+            position + 1
+        };
+        self.sent += 1;
+        position
+    }
+
+    /// The position of an entry by its age: from 1 for the newest, to the capacity.
+    #[inline]
+    pub(super) fn position(&self, age: usize, capacity: usize) -> usize {
+        self.next
+            .checked_sub(age)
+            .unwrap_or_else(|| self.next + capacity - age)
+    }
+
+    /// The inverse of [`position`](Self::position).
+    #[inline]
+    pub(super) fn age(&self, position: usize, capacity: usize) -> usize {
+        if position < self.next {
+            self.next - position
+        } else {
+            self.next + capacity - position
+        }
+    }
+
+    /// How many entries it holds.
+    #[inline]
+    pub(super) fn len(&self, capacity: usize) -> usize {
+        self.sent.min(capacity as u64) as usize
+    }
+}

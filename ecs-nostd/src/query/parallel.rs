@@ -1,0 +1,304 @@
+//! Visiting a query on several cores.
+
+use core::ops::ControlFlow;
+
+use super::batch::{Batch, Span};
+use super::scan::{Cursor, Scan};
+use super::share::{Cut, Share};
+use super::{Query, QueryData, QueryFilter, Selection};
+use crate::dispatch::{Work, core_count, spread};
+use crate::geometry::{MAX_ROWS, WORD_BITS};
+use crate::{Dispatch, Error};
+
+/// The rows are cut into this many parts, whatever the number of cores. Each core takes whole
+/// parts, and each part has a result of its own.
+const PARTS: usize = 32;
+const DEFAULT_BATCH_ROWS: usize = 128;
+
+/// A visit of a query on all the cores of a dispatcher: see [`Query::parallel`].
+///
+/// Each chunk is cut into [batches](Batch), and each core takes a run of them with an equal share of
+/// the rows. The batches do not depend on the number of cores, and so neither does the result.
+///
+/// ```
+/// # use ecs_nostd::{Component, Dispatch, Error, OneCore, PerEntity, schema, storage};
+/// #[derive(Component)]
+/// struct Level(u16);
+///
+/// # schema! { Tanks: Level }
+/// # storage! { static STORE: Tanks, chunks = 1, entities = 500 }
+/// # let mut world = STORE.take()?;
+/// # let cores: &mut dyn Dispatch = &mut OneCore(0);
+/// world.spawn_batch((0..500).map(Level))?;
+/// let mut levels = world.query::<&mut Level>();
+/// levels.parallel(cores).for_each(|level| level.0 /= 2);
+///
+/// let mut display = [0; 500];
+/// let total = levels.parallel(cores).batch_rows(64).with(PerEntity(&mut display)).reduce(
+///     |mut batch, digits| {
+///         let (_, levels) = batch.columns();
+///         digits.iter_mut().zip(&*levels).for_each(|(digit, level)| *digit = level.0 % 10);
+///         levels.iter().map(|level| u32::from(level.0)).sum::<u32>()
+///     },
+///     |a, b| a + b,
+/// )?;
+/// assert_eq!((total, display[499]), (Some(62_250), 9));
+/// # Ok::<(), Error>(())
+/// ```
+#[must_use = "a query does nothing until it is visited"]
+pub struct Parallel<'q, D: QueryData, F: QueryFilter = (), X = ()> {
+    selection: Selection<'q, D, F>,
+    dispatch: &'q mut dyn Dispatch,
+    batch_rows: usize,
+    share: X,
+}
+
+impl<D: QueryData + Send, F: QueryFilter + Send> Query<'_, D, F> {
+    /// Starts a visit on several cores. What it writes must be `Send`, and what it reads `Sync`.
+    #[inline]
+    pub fn parallel<'q>(&'q mut self, dispatch: &'q mut dyn Dispatch) -> Parallel<'q, D, F> {
+        Parallel {
+            selection: self.0.reborrow(),
+            dispatch,
+            batch_rows: DEFAULT_BATCH_ROWS,
+            share: (),
+        }
+    }
+}
+
+impl<'q, D: QueryData + Send, F: QueryFilter + Send> Parallel<'q, D, F> {
+    /// Gives each batch a part of `share`.
+    #[inline]
+    pub fn with<X: Share>(self, share: X) -> Parallel<'q, D, F, X> {
+        let Self {
+            selection,
+            dispatch,
+            batch_rows,
+            ..
+        } = self;
+        Parallel {
+            selection,
+            dispatch,
+            batch_rows,
+            share,
+        }
+    }
+
+    /// Calls `visit` for each entity.
+    #[inline]
+    pub fn for_each(self, visit: impl Fn(D::Item<'_>) + Sync) {
+        // Only a share can be refused.
+        let _ = self.for_each_batch(|mut batch, ()| batch.for_each(&visit));
+    }
+}
+
+impl<D: QueryData + Send, F: QueryFilter + Send, X: Share> Parallel<'_, D, F, X> {
+    /// Sets the most rows in a batch, which is rounded up to a multiple of 32, so that no two cores
+    /// share a word of bits. The default is 128. [`MAX_ROWS`] makes each chunk one batch, as
+    /// fetching a [`ChunkMut`](crate::ChunkMut) does.
+    #[inline]
+    pub fn batch_rows(mut self, rows: usize) -> Self {
+        self.batch_rows = rows.clamp(1, MAX_ROWS).next_multiple_of(WORD_BITS);
+        self
+    }
+
+    /// Calls `visit` for each batch that has a matching entity.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::BufferTooShort`] for a share, before any visit.
+    #[inline]
+    pub fn for_each_batch(
+        self,
+        visit: impl Fn(Batch<'_, D, F>, X::Part<'_>) + Sync,
+    ) -> Result<(), Error> {
+        self.reduce(visit, |(), ()| ()).map(drop)
+    }
+
+    /// Calls `visit` for each batch that has a matching entity, and merges the results, each earlier
+    /// one with a later. They are grouped in a way that only the rows decide, so even a sum of floats
+    /// is the same on any number of cores. It keeps 32 of them on the stack.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::BufferTooShort`] for a share, before any visit.
+    pub fn reduce<R: Send>(
+        self,
+        visit: impl Fn(Batch<'_, D, F>, X::Part<'_>) -> R + Sync,
+        merge: impl Fn(R, R) -> R + Sync,
+    ) -> Result<Option<R>, Error> {
+        let Self {
+            selection,
+            dispatch,
+            batch_rows,
+            share,
+        } = self;
+        let (mut rows, mut entities) = (0, 0);
+        for scan in selection.scans() {
+            rows += scan.len;
+            entities += scan.count();
+        }
+        let cores = share.fit(core_count(dispatch), entities)?;
+
+        // No core stamps, since another may be reading that version. A stamp beforehand could let a
+        // union's branch pass more rows, and afterwards the job may have changed which rows match.
+        if !F::BRANCHES_ON_CHANGES {
+            selection
+                .scans()
+                .filter(Scan::has_match)
+                .for_each(|scan| scan.stamp());
+        }
+        let mut results = [const { None }; PARTS];
+        let plan = Plan {
+            cursor: &selection.cursor,
+            size: if D::NEEDS_WHOLE_CHUNKS {
+                MAX_ROWS
+            } else {
+                batch_rows
+            },
+            rows,
+            visit: &visit,
+            merge: &merge,
+        };
+        let from = selection
+            .cursor
+            .archetype
+            .map(|first| (first.first_chunk(), 0));
+        let mut all = Piece {
+            plan: &plan,
+            span: Span { from, to: None },
+            before: Count::default(),
+            first_part: 0,
+            results: &mut results,
+            share,
+        };
+        spread(dispatch, cores, &mut all);
+        if F::BRANCHES_ON_CHANGES {
+            let visited = selection
+                .scans()
+                .filter(|scan| D::WRITES_BITS || scan.has_match());
+            visited.for_each(|scan| scan.stamp());
+        }
+        Ok(results.into_iter().flatten().reduce(&merge))
+    }
+}
+
+crate::opaque_format!([D: QueryData, F: QueryFilter, X] Parallel<'_, D, F, X>, "Parallel");
+
+/// What all cores have in common.
+struct Plan<'p, D: QueryData, F: QueryFilter, V, M> {
+    cursor: &'p Cursor<D, F>,
+    size: usize,
+    /// Those of all chunks that match.
+    rows: usize,
+    visit: &'p V,
+    merge: &'p M,
+}
+
+/// Rows and matching entities.
+#[derive(Clone, Copy, Default)]
+struct Count {
+    rows: usize,
+    entities: usize,
+}
+
+impl<D: QueryData, F: QueryFilter, V, M> Plan<'_, D, F, V, M> {
+    /// The part of a batch, by its middle row.
+    #[inline]
+    fn part(&self, rows_before: usize, rows: usize) -> usize {
+        (rows_before + rows / 2)
+            .saturating_mul(PARTS)
+            .checked_div(self.rows)
+            .unwrap_or(0)
+    }
+}
+
+/// Some consecutive parts.
+struct Piece<'p, D: QueryData, F: QueryFilter, V, M, R, X> {
+    plan: &'p Plan<'p, D, F, V, M>,
+    span: Span,
+    before: Count,
+    first_part: usize,
+    results: &'p mut [Option<R>],
+    share: X,
+}
+
+// SAFETY: what `D` and `F` lend may go to another thread. No two pieces have a row or a word of
+// bits in common, nothing writes a version meanwhile, and the rest of the store is only read.
+unsafe impl<D, F, V: Sync, M: Sync, R: Send, X: Send> Send for Piece<'_, D, F, V, M, R, X>
+where
+    D: QueryData + Send,
+    F: QueryFilter + Send,
+{
+}
+
+impl<D, F, V, M, R: Send, X: Share> Work for Piece<'_, D, F, V, M, R, X>
+where
+    D: QueryData + Send,
+    F: QueryFilter + Send,
+    V: Fn(Batch<'_, D, F>, X::Part<'_>) -> R + Sync,
+    M: Fn(R, R) -> R + Sync,
+{
+    fn split(&mut self, here: usize, cores: usize) -> Self {
+        let (plan, kept) = (self.plan, self.results.len() * here / cores.max(1));
+        let (first_part, mut before, mut from) =
+            (self.first_part + kept, self.before, self.span.to);
+        let _ = self.span.each_batch(plan.cursor, plan.size, |scan, start| {
+            if plan.part(before.rows, scan.len - start) >= first_part {
+                from = Some((scan.chunk, start));
+                return ControlFlow::Break(());
+            }
+            before.rows += scan.len - start;
+            before.entities += scan.count_from(start);
+            ControlFlow::Continue(())
+        });
+        let entities = before.entities - self.before.entities;
+        Self {
+            plan,
+            span: Span {
+                from,
+                to: core::mem::replace(&mut self.span.to, from),
+            },
+            before,
+            first_part,
+            results: self.results.split_off_mut(kept..).unwrap_or_default(),
+            share: self.share.split(Cut {
+                here,
+                cores,
+                entities,
+            }),
+        }
+    }
+
+    fn run(&mut self, core: usize) {
+        let (plan, mut before) = (self.plan, self.before);
+        let _ = self.span.each_batch(plan.cursor, plan.size, |scan, start| {
+            let (rows, entities) = (scan.len - start, scan.count_from(start));
+            let result = self
+                .results
+                .get_mut(plan.part(before.rows, rows).wrapping_sub(self.first_part));
+            if entities != 0
+                && let Some(result) = result
+                && let Some(part) = self.share.part(entities)
+            {
+                // SAFETY: the selection has the access of `D`, and these rows come once, in this
+                // piece. The size is a multiple of 32, or where `D` needs it that of any chunk.
+                let new = (plan.visit)(
+                    unsafe { Batch::new(scan, start, core, before.entities) },
+                    part,
+                );
+                *result = Some(match result.take() {
+                    Some(earlier) => (plan.merge)(earlier, new),
+                    None => new,
+                });
+            }
+            before.rows += rows;
+            before.entities += entities;
+            ControlFlow::Continue(())
+        });
+    }
+
+    fn join(&mut self, rest: Self) {
+        self.share.join(rest.share);
+    }
+}

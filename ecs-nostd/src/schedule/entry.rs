@@ -1,0 +1,84 @@
+//! Saying when a system or a group runs.
+
+use super::node::{Node, Note};
+use super::{Phase, Schedule};
+use crate::{Error, InSchema, QueryFilter, Schema, World};
+
+/// A system or a group that has just been added to a [`Schedule`]. What is set for a group holds
+/// for all its members.
+///
+/// Each name, condition and hook takes a few bytes of the schedule. If those run out,
+/// [`Schedule::build`] fails from then on.
+pub struct Entry<'s, S: Schema, E: 'static = Error>(pub(super) &'s mut Schedule<S, E>);
+
+impl<S: Schema, E> Entry<'_, S, E> {
+    fn set(self, change: impl FnOnce(&mut Node<S, E>)) -> Self {
+        self.0.arena.parts_mut().0.last_mut().map(change);
+        self
+    }
+
+    fn note(self, note: Note<S>) -> Self {
+        self.0.has_overflowed |= self.0.arena.push_note(note).is_none();
+        self
+    }
+
+    /// Runs it in this phase, not in [`Phase::PRE_PHYSICS`]. In a group, it has the group's phase.
+    pub fn in_phase(self, phase: &'static Phase) -> Self {
+        self.set(|node| node.phase = phase)
+    }
+
+    /// Makes it a member of a group, whose members run with nothing else between them.
+    pub fn in_group(self, name: &'static str) -> Self {
+        self.note(Note::InGroup(name))
+    }
+
+    /// Runs it before the system or group of that name. Between members of different groups, this
+    /// orders their groups.
+    pub fn before(self, name: &'static str) -> Self {
+        self.note(Note::Before(name))
+    }
+
+    /// Runs it after the system or group of that name.
+    pub fn after(self, name: &'static str) -> Self {
+        self.note(Note::After(name))
+    }
+
+    /// Runs it on the first run, and then once every so many ticks, without drift. Turns that have
+    /// been missed are not made up for.
+    pub fn every(self, ticks: u32) -> Self {
+        self.set(|node| node.period = ticks)
+    }
+
+    /// Skips it unless `condition` holds when its turn comes. Of several, all must.
+    pub fn run_if(self, condition: fn(&World<S>) -> bool) -> Self {
+        self.note(Note::RunIf(condition))
+    }
+
+    /// Skips it unless some entity passes the filter `F`.
+    pub fn requires<F: QueryFilter + InSchema<S>>(self) -> Self {
+        self.run_if(|world| !world.view_filtered::<(), F>().is_empty())
+    }
+
+    /// Makes [`Schedule::next_work`] count it as having work while `condition` holds, such as that an
+    /// [`Inbox`](crate::Inbox) is not empty.
+    pub fn wake_if(self, condition: fn(&World<S>) -> bool) -> Self {
+        self.note(Note::WakeIf(condition))
+    }
+
+    /// Calls `hook` at the start of the first run that it is part of, before any system.
+    pub fn on_create(self, hook: fn(&mut World<S>)) -> Self {
+        self.note(Note::OnCreate(hook))
+    }
+
+    /// Calls `hook` in [`Schedule::destroy`].
+    pub fn on_destroy(self, hook: fn(&mut World<S>)) -> Self {
+        self.note(Note::OnDestroy(hook))
+    }
+
+    /// Keeps it on the core that runs the schedule.
+    pub fn on_main_core(self) -> Self {
+        self.set(|node| node.pinned = true)
+    }
+}
+
+crate::opaque_format!([S: Schema, E] Entry<'_, S, E>, "Entry");

@@ -1,0 +1,391 @@
+//! Schedules: systems in a fixed amount of memory, and the order in which they run.
+
+#[allow(unsafe_code)]
+mod arena;
+mod dot;
+mod entry;
+mod error;
+mod fixed;
+mod node;
+#[allow(unsafe_code)]
+mod run;
+mod sleep;
+mod solve;
+
+use core::mem::MaybeUninit;
+use core::ops::{Deref, DerefMut};
+
+use arena::Arena;
+pub use entry::Entry;
+pub use error::{RunError, ScheduleError};
+pub use fixed::{FixedStep, Steps};
+use node::Note;
+
+use crate::error::message;
+use crate::{Error, IntoSystem, Outcome, Pool, Rejected, Schema, System, World};
+
+/// A stretch of a run, after which the world's commands are played back.
+///
+/// ```
+/// use ecs_nostd::Phase;
+///
+/// const INPUT: Phase = Phase::new("input", Phase::PRE_PHYSICS.order() - 10);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Phase {
+    name: &'static str,
+    order: i16,
+}
+
+impl Phase {
+    /// The default: input and decisions. Its order is 100.
+    pub const PRE_PHYSICS: Self = Self::new("pre-physics", 100);
+    /// Movement: 200.
+    pub const PHYSICS: Self = Self::new("physics", 200);
+    /// What follows from it, such as collisions: 300.
+    pub const POST_PHYSICS: Self = Self::new("post-physics", 300);
+    /// Output: 400.
+    pub const FRAME_END: Self = Self::new("frame end", 400);
+
+    /// Phases run by rising `order`. Two with the same are one.
+    pub const fn new(name: &'static str, order: i16) -> Self {
+        Self { name, order }
+    }
+
+    /// Its name.
+    pub const fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// Its place among the phases.
+    pub const fn order(&self) -> i16 {
+        self.order
+    }
+}
+
+/// Systems and resources that are installed together: see [`Schedule::install`].
+///
+/// ```
+/// use ecs_nostd::{Has, Plugin, ResMut, Resource, Schedule, ScheduleError, World};
+///
+/// pub struct Frames(pub u32);
+/// pub struct FrameCounter;
+///
+/// impl<S: Has<Resource<Frames>>> Plugin<S> for FrameCounter {
+///     fn is_wanted(&self, _: &World<S>, schedule: &Schedule<S>) -> bool {
+///         !schedule.contains("count frames")
+///     }
+///
+///     fn install(self, world: &mut World<S>, schedule: &mut Schedule<S>) -> Result<(), ScheduleError> {
+///         world.insert_resource(Frames(0));
+///         schedule.add("count frames", |mut frames: ResMut<Frames>| frames.0 += 1)?;
+///         Ok(())
+///     }
+/// }
+/// #
+/// # ecs_nostd::schema! { Game: Resource<Frames> }
+/// # ecs_nostd::storage! { static STORE: Game, chunks = 1, entities = 1 }
+/// # let mut world = STORE.take()?;
+/// # let mut schedule = ecs_nostd::ScheduleBuffer::<Game, 256>::new();
+///
+/// assert!(schedule.install(&mut world, FrameCounter)?);
+/// assert!(!schedule.install(&mut world, FrameCounter)?);
+/// # Ok::<(), ScheduleError>(())
+/// ```
+pub trait Plugin<S: Schema, E: 'static = Error> {
+    /// If not, it declines to be installed.
+    fn is_wanted(&self, _world: &World<S>, _schedule: &Schedule<S, E>) -> bool {
+        true
+    }
+
+    /// Adds its systems and resources.
+    ///
+    /// # Errors
+    ///
+    /// What the schedule or the world has refused.
+    fn install(
+        self,
+        world: &mut World<S>,
+        schedule: &mut Schedule<S, E>,
+    ) -> Result<(), ScheduleError>;
+}
+
+/// How long a system takes, by the [clock](Schedule::set_clock).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Timing {
+    /// The system's.
+    pub name: &'static str,
+    /// The ticks of its last run.
+    pub last: u32,
+    /// The most of any.
+    pub worst: u32,
+}
+
+message!([] Timing, |timing, f, say| say!(f, "{}: last {}, worst {}", timing.name, timing.last, timing.worst));
+
+/// Systems for worlds of the schema `S`, which fail with an `E`. A [`ScheduleBuffer`] holds one.
+///
+/// They run by [phase](Phase), then as their [entries](Entry) ask, then in the order added. The
+/// result is the same on any number of cores. Use a schedule with one world only.
+///
+/// ```
+/// use ecs_nostd::{Component, Phase, Query, RunError, ScheduleBuffer, Time, schema, storage};
+///
+/// #[derive(Component)]
+/// struct Angle(u32);
+///
+/// fn turn(mut wheels: Query<&mut Angle>, time: Time) {
+///     wheels.for_each(|angle| angle.0 += 2 * time.delta);
+/// }
+///
+/// fn wrap(mut wheels: Query<&mut Angle>) {
+///     wheels.for_each(|angle| angle.0 %= 360);
+/// }
+///
+/// # schema! { Cart: Angle }
+/// # storage! { static STORE: Cart, chunks = 1, entities = 8 }
+/// # let mut world = STORE.take().unwrap();
+/// let mut schedule = ScheduleBuffer::<Cart, 512>::new();
+/// schedule.add("wrap", wrap)?.in_phase(&Phase::PHYSICS).after("turn");
+/// schedule.add("turn", turn)?.in_phase(&Phase::PHYSICS);
+///
+/// let wheel = world.spawn(Angle(0))?;
+/// for now in [0, 100, 200] {
+///     schedule.run(&mut world, now)?;
+/// }
+/// assert_eq!(world.get::<Angle>(wheel)?.0, 40);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Schedule<S: Schema, E: 'static = Error, Bytes: ?Sized = [MaybeUninit<u8>]> {
+    /// The time of the last run, if there has been one.
+    now: Option<u64>,
+    clock: Option<fn() -> u32>,
+    is_built: bool,
+    /// Whether an entry has lost a note.
+    has_overflowed: bool,
+    arena: Arena<S, E, Bytes>,
+}
+
+/// A [`Schedule`] in `BYTES` bytes, to which it derefs. It is `Send`, and can be moved.
+///
+/// On Cortex-M a system takes about 80 bytes and its state, and each name, condition or hook of its
+/// entry 16. A 64-bit host needs up to half as much again. [`Schedule::used_bytes`] tells.
+pub struct ScheduleBuffer<S: Schema, const BYTES: usize, E: 'static = Error>(
+    Schedule<S, E, [MaybeUninit<u8>; BYTES]>,
+);
+
+impl<S: Schema, const BYTES: usize, E> ScheduleBuffer<S, BYTES, E> {
+    /// An empty schedule.
+    pub const fn new() -> Self {
+        Self(Schedule {
+            now: None,
+            clock: None,
+            is_built: false,
+            has_overflowed: false,
+            arena: Arena::new(),
+        })
+    }
+}
+
+impl<S: Schema, const BYTES: usize, E> Default for ScheduleBuffer<S, BYTES, E> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<S: Schema, const BYTES: usize, E> Deref for ScheduleBuffer<S, BYTES, E> {
+    type Target = Schedule<S, E>;
+
+    #[inline]
+    fn deref(&self) -> &Schedule<S, E> {
+        &self.0
+    }
+}
+
+impl<S: Schema, const BYTES: usize, E> DerefMut for ScheduleBuffer<S, BYTES, E> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Schedule<S, E> {
+        &mut self.0
+    }
+}
+
+crate::opaque_format!([S: Schema, E] Schedule<S, E>, "Schedule");
+crate::opaque_format!([S: Schema, const BYTES: usize, E] ScheduleBuffer<S, BYTES, E>, "ScheduleBuffer");
+
+impl<S: Schema, E: From<Error>> Schedule<S, E> {
+    /// Adds a system under a name of its own. It may run on any core, so what it writes must be
+    /// `Send`, and what it reads `Sync`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Full`].
+    pub fn add<T, Kind>(
+        &mut self,
+        name: &'static str,
+        system: T,
+    ) -> Result<Entry<'_, S, E>, Rejected<T>>
+    where
+        T: IntoSystem<Kind, System: System<S, Output: Outcome<E>, Borrows: Send> + Send + 'static>,
+    {
+        let _ = const { T::System::ACCESS };
+        self.push(name, system, false)
+    }
+
+    /// [`add`](Self::add) for a system that uses what is not `Send`, such as a display. It stays
+    /// [on the main core](Entry::on_main_core). What it captures must still be `Send`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Full`].
+    pub fn add_local<T, Kind>(
+        &mut self,
+        name: &'static str,
+        system: T,
+    ) -> Result<Entry<'_, S, E>, Rejected<T>>
+    where
+        T: IntoSystem<Kind, System: System<S, Output: Outcome<E>> + Send + 'static>,
+    {
+        let _ = const { T::System::ACCESS };
+        self.push(name, system, true)
+    }
+
+    fn push<T, Kind>(
+        &mut self,
+        name: &'static str,
+        value: T,
+        pinned: bool,
+    ) -> Result<Entry<'_, S, E>, Rejected<T>>
+    where
+        T: IntoSystem<Kind, System: System<S, Output: Outcome<E>> + Send + 'static>,
+    {
+        if !self.arena.has_room_for::<T::System>() {
+            let error = self.full();
+            return Err(Rejected { error, value });
+        }
+        self.is_built = false;
+        if let Some(node) = self.arena.push_system(name, value.into_system()) {
+            node.pinned = pinned;
+        }
+        Ok(Entry(self))
+    }
+}
+
+impl<S: Schema, E> Schedule<S, E> {
+    fn full(&self) -> Error {
+        Error::Full {
+            pool: Pool::Schedule,
+            limit: self.arena.capacity() as u32,
+        }
+    }
+
+    /// Adds a group, for systems and other groups to be [in](Entry::in_group).
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Full`].
+    pub fn add_group(&mut self, name: &'static str) -> Result<Entry<'_, S, E>, Error> {
+        let full = self.full();
+        self.arena.push(name).ok_or(full)?;
+        self.is_built = false;
+        Ok(Entry(self))
+    }
+
+    /// Installs a plugin unless it declines, and returns whether it has.
+    ///
+    /// # Errors
+    ///
+    /// The plugin's. The systems that it has added are then taken out again.
+    pub fn install(
+        &mut self,
+        world: &mut World<S>,
+        plugin: impl Plugin<S, E>,
+    ) -> Result<bool, ScheduleError> {
+        if !plugin.is_wanted(world, self) {
+            return Ok(false);
+        }
+        let (mark, had_overflowed) = (self.arena.mark(), core::mem::take(&mut self.has_overflowed));
+        let mut outcome = plugin.install(world, self);
+        if core::mem::replace(&mut self.has_overflowed, had_overflowed) {
+            outcome = outcome.and(Err(self.full().into()));
+        }
+        if outcome.is_err() {
+            self.is_built = false;
+            self.arena.roll_back(mark);
+        }
+        outcome.map(|()| true)
+    }
+
+    /// Works out the order, if anything has been added. A run does so too; calling this first finds
+    /// mistakes at start-up, and keeps the work out of that run.
+    ///
+    /// # Errors
+    ///
+    /// The first mistake.
+    pub fn build(&mut self) -> Result<(), ScheduleError> {
+        if !self.is_built {
+            if self.has_overflowed {
+                return Err(self.full().into());
+            }
+            let (nodes, back) = self.arena.parts_mut();
+            solve::solve(nodes, back)?;
+            self.is_built = true;
+        }
+        Ok(())
+    }
+
+    /// Calls the [`on_destroy`](Entry::on_destroy) hooks of what has been part of a run, from the
+    /// last to the first. Another run would call their `on_create` hooks anew.
+    pub fn destroy(&mut self, world: &mut World<S>) {
+        let (nodes, back) = self.arena.parts_mut();
+        for node in nodes.iter_mut().rev() {
+            if core::mem::take(&mut node.created) {
+                for note in back.notes(node) {
+                    if let Note::OnDestroy(hook) = note {
+                        hook(world);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Whether a system or a group has this name.
+    pub fn contains(&self, name: &str) -> bool {
+        self.arena.parts().0.iter().any(|node| node.name == name)
+    }
+
+    /// The bytes in use.
+    pub fn used_bytes(&self) -> usize {
+        self.arena.used_bytes()
+    }
+
+    /// Has each system timed by `clock`, such as a cycle counter. That counts up, may wrap, and is
+    /// read on the core that runs the system.
+    pub fn set_clock(&mut self, clock: fn() -> u32) {
+        self.clock = Some(clock);
+    }
+
+    /// The timing of each system, once built in the order in which they run.
+    pub fn timings(&self) -> impl Iterator<Item = Timing> {
+        let systems = self
+            .arena
+            .parts()
+            .0
+            .iter()
+            .filter(|node| node.system.is_some());
+        systems.map(|node| Timing {
+            name: node.name,
+            last: node.last_ticks,
+            worst: node.worst_ticks,
+        })
+    }
+
+    /// The time that a reading of the clock stands for, which is less than 2³² ticks after the last.
+    #[inline]
+    fn extend(&self, now: u32) -> u64 {
+        self.now.map_or(now.into(), |last| {
+            last + u64::from(now.wrapping_sub(last as u32))
+        })
+    }
+}

@@ -1,0 +1,214 @@
+//! Each kind of parameter.
+
+use core::any::type_name;
+use core::ops::{Deref, DerefMut, Range};
+
+use super::param::Run;
+use super::{ParamIn, SystemAccess, SystemParam};
+use crate::{
+    CommandQueue, Commands, Cursor, Dispatch, Error, EventReader, EventWriter, Events, Has,
+    InSchema, Query, QueryData, QueryFilter, Resource, Schema, Signal, SignalReader, SignalWriter,
+    Signals, World,
+};
+
+/// A [`Resource`] for reading. If the world has none, the system does not run, and that is an error.
+#[derive(Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Res<'w, T>(&'w T);
+
+/// A [`Resource`] for writing. If the world has none, the system does not run, and that is an error.
+#[derive(Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct ResMut<'w, T>(&'w mut T);
+
+/// A value that a system keeps between its runs. It starts as the default.
+#[derive(Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Local<'w, T>(&'w mut T);
+
+macro_rules! deref {
+    ($($type:ident $($mutable:ident)?),*) => {$(
+        impl<T> Deref for $type<'_, T> {
+            type Target = T;
+
+            #[inline(always)]
+            fn deref(&self) -> &T {
+                self.0
+            }
+        }
+
+        $(impl<T> $mutable for $type<'_, T> {
+            #[inline(always)]
+            fn deref_mut(&mut self) -> &mut T {
+                self.0
+            }
+        })?
+    )*};
+}
+
+deref!(Res, ResMut DerefMut, Local DerefMut);
+
+/// When a system runs, in ticks of the clock that its schedule is run by.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Time {
+    /// The time. It goes on where the clock wraps.
+    pub now: u64,
+    /// The time since this system last ran: 0 on its first run, and at most `u32::MAX`.
+    pub delta: u32,
+}
+
+/// The cores that a schedule runs on, for [`Query::parallel`] and its like. No other system runs
+/// beside one that takes them.
+pub struct Cores<'w>(&'w mut dyn Dispatch);
+
+impl Dispatch for Cores<'_> {
+    #[inline]
+    fn cores(&self) -> Range<usize> {
+        self.0.cores()
+    }
+
+    #[inline]
+    fn join(
+        &mut self,
+        there: &mut (dyn FnMut(&mut dyn Dispatch) + Send),
+        here: &mut dyn FnMut(&mut dyn Dispatch),
+    ) {
+        self.0.join(there, here);
+    }
+}
+
+crate::opaque_format!(['w] Cores<'w>, "Cores");
+
+/// Implements both traits: for the type, its item, state and borrows; for the schema, the rest.
+macro_rules! param {
+    (
+        [$($generics:tt)*] $type:ty => $item:ty, $state:ty, $borrows:ty;
+        where [$($bounds:tt)*] $access:expr,
+        |$own:pat_param, $run:pat_param| $fetch:expr; $($rest:tt)*
+    ) => {
+        impl<$($generics)*> SystemParam for $type {
+            type Item<'w> = $item;
+            type State = $state;
+            type Borrows = $borrows;
+        }
+
+        // SAFETY: each use below lends what its access and its borrows stand for.
+        unsafe impl<S: Schema, $($generics)*> ParamIn<S> for $type where $($bounds)* {
+            const ACCESS: SystemAccess = $access;
+
+            #[inline(always)]
+            #[allow(unused_unsafe, reason = "some take nothing from the world")]
+            unsafe fn fetch<'w>($own: &'w mut $state, $run: &Run<'w, S>) -> Result<Self::Item<'w>, Error> {
+                // SAFETY: the caller has that access.
+                unsafe { $fetch }
+            }
+
+            $($rest)*
+        }
+    };
+}
+pub(super) use param;
+
+/// The rest of a reader's [`ParamIn`].
+macro_rules! reader {
+    ($queue:ty, |$head:ident| $ring:expr) => {
+        #[inline(always)]
+        fn offer(cursor: &mut Cursor, world: &World<S>) {
+            // SAFETY: `&World` excludes writers.
+            let ($head, ..) = unsafe { world.store.parts::<$queue>().get() };
+            cursor.offer($ring);
+        }
+
+        #[inline(always)]
+        fn has_news(cursor: &Cursor, world: &World<S>) -> bool {
+            // SAFETY: `&World` excludes writers.
+            let ($head, ..) = unsafe { world.store.parts::<$queue>().get() };
+            cursor.has_news($ring)
+        }
+    };
+}
+
+fn missing<T>() -> Error {
+    Error::MissingResource(type_name::<T>())
+}
+
+param! {
+    [D: QueryData + 'static, F: QueryFilter + 'static] Query<'_, D, F> => Query<'w, D, F>, (), (D, F);
+    where [D: InSchema<S>, F: InSchema<S>] SystemAccess::of(<(D, F)>::ACCESS),
+    |(), run| Ok(Query::of_system(run.store, run.version, run.since, run.only.take()));
+}
+param! {
+    [T: 'static] Option<Res<'_, T>> => Option<Res<'w, T>>, (), &'static T;
+    where [S: Has<Resource<T>>] SystemAccess::member(S::ID, false),
+    |(), run| Ok(run.store.resource_at().as_ref().as_ref().map(Res));
+}
+param! {
+    [T: 'static] Option<ResMut<'_, T>> => Option<ResMut<'w, T>>, (), T;
+    where [S: Has<Resource<T>>] SystemAccess::member(S::ID, true),
+    |(), run| Ok(run.store.resource_at().as_mut().as_mut().map(ResMut));
+}
+param! {
+    [T: 'static] Res<'_, T> => Res<'w, T>, (), &'static T;
+    where [S: Has<Resource<T>>] SystemAccess::member(S::ID, false),
+    |state, run| <Option<Self>>::fetch(state, run)?.ok_or_else(missing::<T>);
+}
+param! {
+    [T: 'static] ResMut<'_, T> => ResMut<'w, T>, (), T;
+    where [S: Has<Resource<T>>] SystemAccess::member(S::ID, true),
+    |state, run| <Option<Self>>::fetch(state, run)?.ok_or_else(missing::<T>);
+}
+param! {
+    [T: Default + 'static] Local<'_, T> => Local<'w, T>, T, ();
+    where [] SystemAccess::NONE,
+    |value, _| Ok(Local(value));
+}
+param! {
+    [] Time => Time, (), ();
+    where [] SystemAccess::NONE,
+    |(), run| Ok(run.time);
+}
+param! {
+    [] Cores<'_> => Cores<'w>, (), ();
+    where [] SystemAccess::ALONE,
+    |(), run| Ok(Cores(&mut *run.dispatch.as_ptr()));
+}
+param! {
+    [T: Copy + 'static] EventWriter<'_, T> => EventWriter<'w, T>, (), T;
+    where [S: Has<Events<T>>] SystemAccess::member(S::ID, true),
+    |(), run| Ok(EventWriter::new(run.store.parts()));
+}
+param! {
+    [T: Copy + 'static] EventReader<'_, T> => EventReader<'w, T>, Cursor, &'static T;
+    where [S: Has<Events<T>>] SystemAccess::member(S::ID, false),
+    |cursor, run| Ok(EventReader::new(run.store.parts(), cursor));
+    reader!(Events<T>, |ring| ring);
+}
+param! {
+    [N: Signal] SignalWriter<'_, N> => SignalWriter<'w, N>, (), ();
+    where [S: Has<Signals<N>>] SystemAccess::member(S::ID, true),
+    |(), run| Ok(SignalWriter::new(run.store));
+}
+param! {
+    [N: Signal] SignalReader<'_, N> => SignalReader<'w, N>, Cursor, ();
+    where [S: Has<Signals<N>>] SystemAccess::member(S::ID, false),
+    |cursor, run| Ok(SignalReader::new(run.store, cursor));
+    reader!(Signals<N>, |head| &head.ring);
+}
+
+impl<S: Schema> SystemParam for Commands<'_, S> {
+    type Item<'w> = Commands<'w, S>;
+    type State = ();
+    type Borrows = ();
+}
+
+// SAFETY: it lends the turn's tape, which takes only what is `Send`.
+unsafe impl<S: Has<CommandQueue>> ParamIn<S> for Commands<'_, S> {
+    const ACCESS: SystemAccess = SystemAccess::member(S::ID, true);
+
+    #[inline(always)]
+    unsafe fn fetch<'w>((): &'w mut (), run: &Run<'w, S>) -> Result<Self::Item<'w>, Error> {
+        // SAFETY: the schema has a queue, so the turn has a tape for it, which is this system's.
+        Ok(unsafe { Commands::new(run.tape.unwrap_unchecked().as_mut()) })
+    }
+}

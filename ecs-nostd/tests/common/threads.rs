@@ -1,0 +1,29 @@
+//! A dispatcher as a user would write one.
+
+use std::ops::Range;
+use std::panic::resume_unwind;
+
+use ecs_nostd::Dispatch;
+
+/// A new thread for each job.
+pub struct Scoped(pub Range<usize>);
+
+impl Dispatch for Scoped {
+    fn cores(&self) -> Range<usize> {
+        self.0.clone()
+    }
+
+    fn join(
+        &mut self,
+        there: &mut (dyn FnMut(&mut dyn Dispatch) + Send),
+        here: &mut dyn FnMut(&mut dyn Dispatch),
+    ) {
+        let Range { start, end } = self.0;
+        let middle = start + (end - start).div_ceil(2);
+        std::thread::scope(|scope| {
+            let other = scope.spawn(move || there(&mut Scoped(middle..end)));
+            here(&mut Scoped(start..middle));
+            other.join().unwrap_or_else(|panic| resume_unwind(panic));
+        });
+    }
+}
