@@ -1,34 +1,15 @@
 //! A component of every kind that the store treats differently. Each stands for one byte, which
 //! it spreads over all of its own, so that a partial copy shows.
 
-use core::cell::Cell;
-
 use ecs_nostd::{Bundle, Component, Has, SliceMut, Whole, group, schema};
+
+use crate::Ledger;
 
 /// The number of kinds.
 pub const KINDS: usize = 12;
 
 /// A set of kinds, by [`Value::KIND`].
 pub type Set = u16;
-
-/// Counts the values with a destructor that exist, and sums their bytes.
-#[derive(Default)]
-pub struct Ledger(Cell<(u32, u32)>);
-
-impl Ledger {
-    pub(crate) fn balance(&self) -> (u32, u32) {
-        self.0.get()
-    }
-
-    fn book(&self, count: i32, byte: u8) {
-        let (values, sum) = self.0.get();
-        let values = values
-            .checked_add_signed(count)
-            .expect("no value is dropped twice");
-        self.0
-            .set((values, sum.wrapping_add_signed(count * i32::from(byte))));
-    }
-}
 
 /// What the model knows of a kind.
 #[derive(Clone, Copy)]
@@ -67,7 +48,7 @@ pub trait InColumns: Value {
     fn addresses(columns: &SliceMut<'_, Self>) -> usize;
 }
 
-fn same_byte(bytes: impl IntoIterator<Item = u8>) -> u8 {
+pub fn same_byte(bytes: impl IntoIterator<Item = u8>) -> u8 {
     let mut bytes = bytes.into_iter();
     let first = bytes.next().unwrap_or(0);
     assert!(bytes.all(|byte| byte == first), "a value is torn");

@@ -2,11 +2,16 @@
 //! on results and errors, handles, visiting order, values, bits, versions and destructors.
 //!
 //! It needs no heap, so the same test runs on the host and on every board.
+//!
+//! The library compiles other code for a schema with nothing but plain components, so there are two
+//! trials: [`Trial`] for such a schema, and [`full::Trial`] for one with every kind of member.
 
 #![no_std]
 
 mod components;
 mod filters;
+pub mod full;
+mod ledger;
 mod model;
 mod queries;
 mod trial;
@@ -14,7 +19,8 @@ mod trial;
 use rand_xoshiro::Xoshiro128PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
-pub use components::{Ledger, Zoo};
+pub use components::Zoo;
+pub use ledger::Ledger;
 pub use model::{Limits, MAX_CHUNKS, MAX_ENTITIES};
 pub use trial::{Coverage, Trial};
 

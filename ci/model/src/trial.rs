@@ -2,12 +2,12 @@
 
 use ecs_nostd::{Enableable, Entity, Error, Has, IncludeDisabled, Pool, Rejected, Version, World};
 
-use crate::Dice;
 use crate::components::{
-    Aligned, Byte, Flag, KINDS, Large, Ledger, Long, Mixed, Odd, Owner, Parcel, Quad, Tag, Triple,
-    Value, Word, Zoo, facts, kind, pick,
+    Aligned, Byte, Flag, KINDS, Large, Long, Mixed, Odd, Owner, Parcel, Quad, Tag, Triple, Value,
+    Word, Zoo, facts, kind, pick,
 };
 use crate::model::{Limits, MAX_ENTITIES, Model, WHOLE};
+use crate::{Dice, Ledger};
 
 /// How often a trial met each of the cases that it exists for.
 #[derive(Clone, Copy, Debug, Default)]

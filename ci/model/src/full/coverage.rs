@@ -1,0 +1,176 @@
+//! The proof that a trial met the cases that it exists for.
+
+use ecs_nostd::{Error, Pool};
+
+/// How an operation ended: well, or with an error, or for lack of a pool.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Outcome {
+    Done,
+    Entities,
+    Chunks,
+    Archetypes,
+    Edges,
+    SharedValues,
+    RowTooLarge,
+    NoSuchEntity,
+    MissingComponent,
+    MissingResource,
+    NotClone,
+    NotRelated,
+    Cycle,
+    NoSuchChunk,
+    NoMatch,
+    Repeated,
+    NotSingle,
+    BufferTooShort,
+}
+
+const OUTCOMES: usize = Outcome::BufferTooShort as usize + 1;
+
+impl Outcome {
+    fn of(error: Option<Error>) -> Self {
+        match error {
+            None => Self::Done,
+            Some(Error::Full { pool, .. }) => match pool {
+                Pool::Entities => Self::Entities,
+                Pool::Chunks => Self::Chunks,
+                Pool::Archetypes => Self::Archetypes,
+                Pool::Edges => Self::Edges,
+                _ => Self::SharedValues,
+            },
+            Some(Error::RowTooLarge { .. }) => Self::RowTooLarge,
+            Some(Error::NoSuchEntity(_)) => Self::NoSuchEntity,
+            Some(Error::MissingComponent(_)) => Self::MissingComponent,
+            Some(Error::MissingResource(_)) => Self::MissingResource,
+            Some(Error::NotClone(_)) => Self::NotClone,
+            Some(Error::NotRelated(_)) => Self::NotRelated,
+            Some(Error::Cycle(_)) => Self::Cycle,
+            Some(Error::NoSuchChunk) => Self::NoSuchChunk,
+            Some(Error::NoMatch(_)) => Self::NoMatch,
+            Some(Error::Repeated(_)) => Self::Repeated,
+            Some(Error::NotSingle(_)) => Self::NotSingle,
+            Some(Error::BufferTooShort { .. }) => Self::BufferTooShort,
+            Some(error) => unreachable!("the model never expects {error:?}"),
+        }
+    }
+}
+
+macro_rules! cases {
+    ($($case:ident $($error:ident)*;)*) => {
+        /// An operation, or a situation that one must meet.
+        #[derive(Clone, Copy, Debug)]
+        pub enum Case {
+            $($case),*
+        }
+
+        /// Each case, with each way in which it can end.
+        const CASES: &[(Case, &[Outcome])] =
+            &[$((Case::$case, &[Outcome::Done $(, Outcome::$error)*])),*];
+    };
+}
+
+cases! {
+    Spawn Entities Chunks Archetypes SharedValues RowTooLarge;
+    SpawnBatch Entities Chunks Archetypes;
+    SpawnBatchSharing Entities Chunks Archetypes SharedValues;
+    Insert NoSuchEntity Chunks Archetypes SharedValues RowTooLarge;
+    Remove NoSuchEntity MissingComponent Chunks Archetypes;
+    Despawn NoSuchEntity;
+    Clear;
+    Write NoSuchEntity MissingComponent;
+    SetEnabled NoSuchEntity MissingComponent;
+    SetEntityEnabled NoSuchEntity;
+    SetPrefab NoSuchEntity;
+    Instantiate NoSuchEntity NotClone Entities Chunks Edges;
+    InstantiateBatch NoSuchEntity NotClone Entities Chunks Edges;
+    Relate NoSuchEntity Cycle Edges;
+    RelateBefore NoSuchEntity NotRelated Cycle Edges;
+    Unrelate NoSuchEntity NotRelated;
+    InsertResource;
+    RemoveResource MissingResource;
+    WriteResource MissingResource;
+    ResourceAndQuery MissingResource;
+    BulkDespawn;
+    BulkInsert Chunks Archetypes SharedValues RowTooLarge;
+    BulkRemove Chunks Archetypes;
+    BulkSetEnabled;
+    BulkSetEntityEnabled;
+    TryForEach BufferTooShort NoMatch;
+    Query;
+    StoredQuery;
+    QueryPair;
+    GetMany NoSuchEntity NoMatch Repeated;
+    Single NotSingle;
+    OpenChunk NoSuchChunk;
+    RawColumn NoSuchChunk MissingComponent;
+    CopyEntities BufferTooShort;
+    CopyChunks BufferTooShort;
+    CopyValues BufferTooShort;
+    WriteValues BufferTooShort;
+    Gather BufferTooShort;
+    Scatter BufferTooShort;
+    ForEachSorted BufferTooShort;
+    Cascade;
+    BulkCascade;
+    BulkMoveOfSeveralChunks;
+    SkippedTurn;
+    CopiedTree;
+    RemappedHandle;
+    MaskOfSeveralWords;
+}
+
+/// How often each case ended in each way. An operation on many entities counts as done only if
+/// there was at least one.
+#[derive(Clone)]
+pub struct Coverage([[u16; OUTCOMES]; CASES.len()]);
+
+impl Default for Coverage {
+    fn default() -> Self {
+        Self([[0; _]; _])
+    }
+}
+
+impl Coverage {
+    pub(super) fn note(&mut self, case: Case, happened: bool) {
+        let count = &mut self.0[case as usize][Outcome::Done as usize];
+        *count = count.saturating_add(happened.into());
+    }
+
+    /// Compares two outcomes, and counts the case if it failed or was `substantial`.
+    #[track_caller]
+    pub(super) fn agree<T: PartialEq + core::fmt::Debug>(
+        &mut self,
+        (case, substantial): (Case, bool),
+        actual: Result<T, Error>,
+        expected: Result<T, Error>,
+    ) {
+        assert_eq!(actual, expected, "{case:?}");
+        let count =
+            &mut self.0[case as usize][Outcome::of(actual.as_ref().err().copied()) as usize];
+        *count = count.saturating_add((substantial || actual.is_err()).into());
+    }
+
+    /// Panics unless each case ended in each of its ways at least `times` times.
+    pub fn require_every_outcome(&self, times: u16) {
+        let count = |case, outcome| self.0[case as usize][outcome as usize];
+        let all = CASES.iter().flat_map(|&(case, outcomes)| {
+            let counted = move |&outcome| (case, outcome, count(case, outcome));
+            outcomes.iter().map(counted)
+        });
+        let rare = all.filter(|&(.., count)| count < times).take(16);
+        let rare: heapless::Vec<_, 16> = rare.collect();
+        assert!(rare.is_empty(), "too rare: {rare:?}");
+    }
+
+    /// Panics unless each case was done, and each error came from some operation.
+    pub fn require_every_case_and_error(&self) {
+        for &(case, outcomes) in CASES {
+            let done = self.0[case as usize][Outcome::Done as usize];
+            assert!(done != 0, "never done: {case:?}");
+            for &outcome in outcomes {
+                let met = self.0.iter().any(|counts| counts[outcome as usize] != 0);
+                assert!(met, "never met: {outcome:?}");
+            }
+        }
+    }
+}

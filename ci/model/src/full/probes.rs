@@ -1,0 +1,184 @@
+//! Queries and bulk changes behind function pointers, so that one piece of code checks them all.
+
+use ecs_nostd::{
+    Absent, Changed, ChildOf, Chunk, ChunkMut, ChunkNumber, Disabled, EnabledMut, Entity, Error,
+    Fields, IgnoreEnabled, IncludeDisabled, IncludePrefabs, OnlyPrefabs, Or, OrderChanged, Query,
+    QueryFilter, Related, RespectWriteGroups, Sharing, Version, With, Without, World, WriteOnly,
+};
+
+use super::bulk::Change;
+use super::fetch::{Fetch, Named};
+use super::judge::{ChunkFacts, Judge};
+use super::members::{Blink, Cache, Heat, Owned, Pose, Set, Team, Town, Zone};
+use super::terms::Term;
+
+/// What a query is given.
+pub struct Given {
+    pub since: Version,
+    pub team: Team,
+    pub zone: Zone,
+}
+
+impl AsRef<Team> for Given {
+    fn as_ref(&self) -> &Team {
+        &self.team
+    }
+}
+
+impl AsRef<Zone> for Given {
+    fn as_ref(&self) -> &Zone {
+        &self.zone
+    }
+}
+
+/// A query of any type.
+pub trait Opened {
+    fn count(&self) -> usize;
+    fn contains(&self, entity: Entity) -> bool;
+    /// Visits up to `by_next` entities with `next`, and the rest with `fold`.
+    fn visit_items(&mut self, by_next: usize, judge: &mut dyn Judge);
+    fn visit_chunks(&mut self, judge: &mut dyn Judge);
+}
+
+pub fn visit_item<D: Fetch>((entity, item): (Entity, D::Item<'_>), judge: &mut dyn Judge) {
+    judge.enter(entity);
+    <D as Fetch>::item(item, judge);
+}
+
+pub fn visit_chunk<D: Fetch, F: QueryFilter>(
+    number: Option<ChunkNumber>,
+    chunk: &mut Chunk<'_, (Entity, D), F>,
+    judge: &mut dyn Judge,
+) {
+    let facts = ChunkFacts {
+        number,
+        len: chunk.len(),
+        capacity: chunk.capacity(),
+        heat_changed: chunk.changed::<Heat>(),
+    };
+    let (mask, (entities, mut columns)) = chunk.columns();
+    judge.chunk(facts, mask, entities, &mut |row, judge| {
+        D::row(&mut columns, row, judge);
+    });
+}
+
+impl<D: Fetch, F: QueryFilter> Opened for Query<'_, (Entity, D), F> {
+    fn count(&self) -> usize {
+        Query::count(self)
+    }
+
+    fn contains(&self, entity: Entity) -> bool {
+        Query::contains(self, entity)
+    }
+
+    fn visit_items(&mut self, by_next: usize, judge: &mut dyn Judge) {
+        let mut items = self.iter();
+        for _ in 0..by_next {
+            let Some(item) = items.next() else { break };
+            visit_item::<D>(item, judge);
+        }
+        items.fold((), |(), item| visit_item::<D>(item, judge));
+    }
+
+    fn visit_chunks(&mut self, judge: &mut dyn Judge) {
+        for (number, mut chunk) in self.chunks().numbered() {
+            visit_chunk(Some(number), &mut chunk, judge);
+        }
+    }
+}
+
+type Open = fn(&mut World<Town>, &Given, &mut dyn FnMut(&mut dyn Opened));
+type Apply = fn(&mut World<Town>, &Given, Change<'_>) -> Result<usize, Error>;
+
+/// One type of query: see [`probe!`](crate::probe).
+#[derive(Clone, Copy)]
+pub struct Probe {
+    /// Its data.
+    pub data: Term,
+    /// Its filter.
+    pub filter: Term,
+    /// The shared components that it gets a value for.
+    pub sharing: Set,
+    /// Lends the query to a closure.
+    pub open: Open,
+}
+
+/// One type of filter for bulk changes: see [`picker!`](crate::picker).
+#[derive(Clone, Copy)]
+pub struct Picker {
+    /// The filter.
+    pub filter: Term,
+    /// The shared components that it gets a value for.
+    pub sharing: Set,
+    /// Makes a change.
+    pub apply: Apply,
+}
+
+/// The [`Probe`] of some data and a filter, which gets a value for each shared component after it.
+#[macro_export]
+macro_rules! probe {
+    ($data:ty, $filter:ty $(, $shared:ty)*) => {
+        $crate::full::Probe {
+            data: <$data as $crate::full::Described>::TERM,
+            filter: <$filter as $crate::full::Described>::TERM,
+            sharing: 0 $(| <$shared as $crate::full::members::Part>::BIT)*,
+            open: |world, given, check| {
+                let query = world.query_filtered::<(::ecs_nostd::Entity, $data), $filter>();
+                check(&mut query.since(given.since)$(.sharing::<$shared, _>(given.as_ref()))*);
+            },
+        }
+    };
+}
+
+/// The [`Picker`] of a filter, which gets a value for each shared component after it.
+#[macro_export]
+macro_rules! picker {
+    ($filter:ty $(, $shared:ty)*) => {
+        $crate::full::Picker {
+            filter: <$filter as $crate::full::Described>::TERM,
+            sharing: 0 $(| <$shared as $crate::full::members::Part>::BIT)*,
+            apply: |world, given, change| {
+                let bulk = world.bulk::<$filter>().since(given.since);
+                change.apply(bulk$(.sharing::<$shared, _>(given.as_ref()))*)
+            },
+        }
+    };
+}
+
+/// The queries and bulk filters that a trial draws from.
+#[derive(Clone, Copy)]
+pub struct Repertoire {
+    /// The queries.
+    pub probes: &'static [Probe],
+    /// The filters of bulk changes.
+    pub pickers: &'static [Picker],
+}
+
+impl Repertoire {
+    /// A few that fit a board, and have between them every term of the full schema.
+    pub const FIXED: Self = Self {
+        probes: &[
+            probe!(Named, (RespectWriteGroups, IncludePrefabs)),
+            probe!((WriteOnly<Heat>, Option<&Zone>), Sharing<Team>, Team),
+            probe!(
+                (ChunkMut<Cache>, Related<ChildOf>),
+                (OrderChanged, RespectWriteGroups)
+            ),
+            probe!(
+                (Option<Fields<&mut Pose>>, EnabledMut<Heat>),
+                Or<(OnlyPrefabs, (Without<Blink>, IncludeDisabled))>
+            ),
+        ],
+        pickers: &[
+            picker!((IncludeDisabled, IncludePrefabs)),
+            picker!(With<Heat>),
+            picker!((Sharing<Team>, Without<Blink>), Team),
+            picker!(
+                Or<(
+                    Disabled<Heat>,
+                    (Changed<Owned>, Absent<Zone>, IgnoreEnabled)
+                )>
+            ),
+        ],
+    };
+}

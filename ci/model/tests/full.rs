@@ -1,0 +1,77 @@
+//! The trial of the full schema over random configurations, with fixed and with random queries. A
+//! failure is shrunk to a short list of steps.
+//!
+//! `PROPTEST_RNG_SEED` and `PROPTEST_CASES` choose another seed and a longer run, and
+//! `ECS_QUERY_SEED` other queries.
+
+use std::cell::RefCell;
+
+use ecs_model::full::{Coverage, Limits, MAX_CHUNKS, MAX_EDGES, Repertoire, Trial};
+use ecs_nostd::World;
+use proptest::collection::vec;
+use proptest::prelude::{Just, Strategy, any, prop_oneof};
+use proptest::sample::select;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+const ENTITIES: usize = 80;
+
+/// Each pool is often at its largest, so that the others are the ones to run out.
+fn limits() -> impl Strategy<Value = Limits> {
+    let pool = |most: usize| prop_oneof![1..=most, Just(most)];
+    // Above 65,536 entities, rows hold wider indices.
+    let entities = prop_oneof![7 => pool(ENTITIES), 1 => Just(65_537)];
+    let sizes = select(vec![(256, 4), (256, 8), (320, 4), (512, 16), (1024, 64)]);
+    let pools = (
+        entities,
+        pool(MAX_CHUNKS),
+        pool(MAX_CHUNKS),
+        pool(MAX_EDGES),
+        pool(5),
+    );
+    (pools, sizes).prop_map(|(pools, (chunk_bytes, column_align))| {
+        let (entities, chunks, archetypes, edges, shared_values) = pools;
+        Limits {
+            entities,
+            chunks,
+            archetypes: archetypes.min(chunks),
+            edges,
+            shared_values,
+            chunk_bytes,
+            column_align,
+        }
+    })
+}
+
+fn run(repertoire: Repertoire, queries: &str) {
+    let mut config = Config {
+        failure_persistence: None,
+        ..Config::default()
+    };
+    if config.rng_seed == RngSeed::Random {
+        config.rng_seed = RngSeed::Fixed(1);
+    }
+    let seed = config.rng_seed;
+    let coverage = RefCell::new(Coverage::default());
+
+    let trials = (limits(), vec(any::<u32>(), 0..800));
+    let outcome = TestRunner::new(config).run(&trials, |(limits, steps)| {
+        let (world, ledger) = (
+            World::boxed(limits.config()).unwrap(),
+            Box::leak(Box::default()),
+        );
+        let coverage = &mut *coverage.borrow_mut();
+        let mut trial = Trial::<ENTITIES>::new(world, limits, repertoire, ledger, coverage);
+        steps.into_iter().for_each(|seed| trial.step(seed));
+        trial.finish();
+        Ok(())
+    });
+    if let Err(failure) = outcome {
+        panic!("with the seed {seed} and {queries}: {failure}");
+    }
+    coverage.borrow().require_every_outcome(5);
+}
+
+#[test]
+fn the_world_agrees_with_the_model() {
+    run(Repertoire::FIXED, "the fixed queries");
+}
