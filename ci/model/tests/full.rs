@@ -8,6 +8,7 @@ use std::cell::RefCell;
 
 use ecs_model::full::{Coverage, Limits, MAX_CHUNKS, MAX_EDGES, Repertoire, Trial};
 use ecs_nostd::World;
+use ecs_random_queries::{REPERTOIRE, SEED};
 use proptest::collection::vec;
 use proptest::prelude::{Just, Strategy, any, prop_oneof};
 use proptest::sample::select;
@@ -42,7 +43,8 @@ fn limits() -> impl Strategy<Value = Limits> {
     })
 }
 
-fn run(repertoire: Repertoire, queries: &str) {
+/// Runs one in `share` of the usual number of cases.
+fn run(repertoire: Repertoire, queries: &str, share: u32) -> Coverage {
     let mut config = Config {
         failure_persistence: None,
         ..Config::default()
@@ -50,6 +52,7 @@ fn run(repertoire: Repertoire, queries: &str) {
     if config.rng_seed == RngSeed::Random {
         config.rng_seed = RngSeed::Fixed(1);
     }
+    config.cases /= share;
     let seed = config.rng_seed;
     let coverage = RefCell::new(Coverage::default());
 
@@ -68,10 +71,23 @@ fn run(repertoire: Repertoire, queries: &str) {
     if let Err(failure) = outcome {
         panic!("with the seed {seed} and {queries}: {failure}");
     }
-    coverage.borrow().require_every_outcome(5);
+    coverage.into_inner()
 }
 
 #[test]
 fn the_world_agrees_with_the_model() {
-    run(Repertoire::FIXED, "the fixed queries");
+    let coverage = run(Repertoire::FIXED, "the fixed queries", 2);
+    coverage.require_every_outcome(5);
+    assert_eq!(coverage.telling_probes(), Repertoire::FIXED.probes.len());
+}
+
+#[test]
+fn random_queries_agree_with_the_model() {
+    let coverage = run(REPERTOIRE, &format!("ECS_QUERY_SEED={SEED}"), 4);
+    // Some contradict themselves, and a few refuse nothing.
+    let (telling, all) = (coverage.telling_probes(), REPERTOIRE.probes.len());
+    assert!(
+        telling * 10 >= all * 8,
+        "only {telling} of {all} queries tell entities apart"
+    );
 }

@@ -96,7 +96,6 @@ cases! {
     BulkSetEnabled;
     BulkSetEntityEnabled;
     TryForEach BufferTooShort NoMatch;
-    Query;
     StoredQuery;
     QueryPair;
     GetMany NoSuchEntity NoMatch Repeated;
@@ -122,18 +121,37 @@ cases! {
 /// How often each case ended in each way. An operation on many entities counts as done only if
 /// there was at least one.
 #[derive(Clone)]
-pub struct Coverage([[u16; OUTCOMES]; CASES.len()]);
+pub struct Coverage {
+    counts: [[u16; OUTCOMES]; CASES.len()],
+    /// A bit for each of the first 256 probes that has selected some entities, but not all.
+    telling_probes: [u32; 8],
+}
 
 impl Default for Coverage {
     fn default() -> Self {
-        Self([[0; _]; _])
+        Self {
+            counts: [[0; _]; _],
+            telling_probes: [0; _],
+        }
     }
 }
 
 impl Coverage {
     pub(super) fn note(&mut self, case: Case, happened: bool) {
-        let count = &mut self.0[case as usize][Outcome::Done as usize];
+        let count = &mut self.counts[case as usize][Outcome::Done as usize];
         *count = count.saturating_add(happened.into());
+    }
+
+    pub(super) fn note_probe(&mut self, index: usize, is_telling: bool) {
+        if let Some(word) = self.telling_probes.get_mut(index / 32) {
+            *word |= u32::from(is_telling) << (index % 32);
+        }
+    }
+
+    /// How many probes have selected some entities and refused others.
+    pub fn telling_probes(&self) -> usize {
+        let words = self.telling_probes.iter();
+        words.map(|word| word.count_ones() as usize).sum()
     }
 
     /// Compares two outcomes, and counts the case if it failed or was `substantial`.
@@ -146,13 +164,13 @@ impl Coverage {
     ) {
         assert_eq!(actual, expected, "{case:?}");
         let count =
-            &mut self.0[case as usize][Outcome::of(actual.as_ref().err().copied()) as usize];
+            &mut self.counts[case as usize][Outcome::of(actual.as_ref().err().copied()) as usize];
         *count = count.saturating_add((substantial || actual.is_err()).into());
     }
 
     /// Panics unless each case ended in each of its ways at least `times` times.
     pub fn require_every_outcome(&self, times: u16) {
-        let count = |case, outcome| self.0[case as usize][outcome as usize];
+        let count = |case, outcome| self.counts[case as usize][outcome as usize];
         let all = CASES.iter().flat_map(|&(case, outcomes)| {
             let counted = move |&outcome| (case, outcome, count(case, outcome));
             outcomes.iter().map(counted)
@@ -165,10 +183,13 @@ impl Coverage {
     /// Panics unless each case was done, and each error came from some operation.
     pub fn require_every_case_and_error(&self) {
         for &(case, outcomes) in CASES {
-            let done = self.0[case as usize][Outcome::Done as usize];
+            let done = self.counts[case as usize][Outcome::Done as usize];
             assert!(done != 0, "never done: {case:?}");
             for &outcome in outcomes {
-                let met = self.0.iter().any(|counts| counts[outcome as usize] != 0);
+                let met = self
+                    .counts
+                    .iter()
+                    .any(|counts| counts[outcome as usize] != 0);
                 assert!(met, "never met: {outcome:?}");
             }
         }

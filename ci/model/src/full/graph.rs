@@ -60,6 +60,14 @@ impl Edges {
         tree
     }
 
+    /// Moves an edge before `next` in the order of targets, or to the end.
+    fn rank(&mut self, edge: Edge, next: Option<Edge>) {
+        let ranks = &mut self.by_rank;
+        ranks.retain(|&other| other != edge);
+        let rank = ranks.iter().position(|&other| Some(other) == next);
+        assert!(ranks.insert(rank.unwrap_or(ranks.len()), edge).is_ok());
+    }
+
     fn remove(&mut self, goes: &dyn Fn(Edge) -> bool) {
         self.by_age.retain(|&(edge, _)| !goes(edge));
         self.by_rank.retain(|&edge| !goes(edge));
@@ -115,11 +123,8 @@ impl<const N: usize> Model<N> {
             }
             self.add_edge(edge, byte)?;
         }
-        if let Some(next) = next.filter(|&next| next != edge) {
-            let ranks = &mut self.edges.by_rank;
-            ranks.retain(|&other| other != edge);
-            let rank = ranks.iter().position(|&other| other == next);
-            assert!(ranks.insert(rank.expect("it exists"), edge).is_ok());
+        if next.is_some_and(|next| next != edge) {
+            self.edges.rank(edge, next);
         }
         Ok(())
     }
@@ -203,6 +208,20 @@ impl<const N: usize> Model<N> {
                         };
                         edges_fit = edges_fit.and(self.add_edge(copy, byte));
                     }
+                }
+            }
+            // Within the tree, the sources of a copy have the order of the original's.
+            for edge in self.edges.by_rank.clone() {
+                let (source, target) = (copy_of(edge.source), copy_of(edge.target));
+                if source != edge.source && target != edge.target && edges_fit.is_ok() {
+                    self.edges.rank(
+                        Edge {
+                            source,
+                            target,
+                            ..edge
+                        },
+                        None,
+                    );
                 }
             }
             roots.extend([copies[0]]);

@@ -91,10 +91,9 @@ impl<'c, const N: usize> Trial<'c, N> {
             0..160 => step.change(entity),
             160..195 => step.bulk(&pickers[choice % pickers.len()]),
             195..235 => {
-                // One for every 32 in the repertoire.
-                for _ in 0..probes.len().div_ceil(32) {
-                    let probe = &probes[step.dice.below(probes.len())];
-                    step.query(probe);
+                // One for every 16 in the repertoire.
+                for _ in 0..probes.len().div_ceil(16) {
+                    step.query(probes);
                 }
             }
             235..241 => step.stored_query(),

@@ -53,11 +53,14 @@ type Sought = (&'static mut Heat, Option<&'static Cache>);
 type Unblinking = Without<Blink>;
 
 impl<const N: usize> Step<'_, N> {
-    pub fn query(&mut self, probe: &Probe) {
+    pub fn query(&mut self, probes: &[Probe]) {
+        let index = self.dice.below(probes.len());
+        let probe = &probes[index];
         let (given, question) = self.pick_given(probe.data, probe.filter, probe.sharing);
         (probe.open)(self.world, &given, &mut |query| {
             let slots = check_query(query, self.model, &question, self.stock, self.dice);
-            self.coverage.note(Case::Query, !slots.is_empty());
+            self.coverage
+                .note_probe(index, (1..self.model.len()).contains(&slots.len()));
             let is_split = self.model.chunks.iter().any(|chunk| {
                 let mut selected = chunk.rows.iter().map(|row| slots.contains(row));
                 selected.clone().skip(32).any(|it| it) && !selected.all(|it| it)
