@@ -4,7 +4,7 @@
 //! It needs no heap, so the same test runs on the host and on every board.
 //!
 //! The library compiles other code for a schema with nothing but plain components, so there are two
-//! trials: [`Trial`] for such a schema, and [`full::Trial`] for one with every kind of member.
+//! trials: [`Trial`] for such a schema, and [`full::run`] for one with every kind of member.
 
 #![no_std]
 

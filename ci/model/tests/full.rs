@@ -6,7 +6,7 @@
 
 use std::cell::RefCell;
 
-use ecs_model::full::{Coverage, Limits, MAX_CHUNKS, MAX_EDGES, Repertoire, Trial};
+use ecs_model::full::{self, Coverage, Limits, MAX_CHUNKS, MAX_EDGES, Repertoire};
 use ecs_nostd::World;
 use ecs_random_queries::{REPERTOIRE, SEED};
 use proptest::collection::vec;
@@ -63,9 +63,7 @@ fn run(repertoire: Repertoire, queries: &str, share: u32) -> Coverage {
             Box::leak(Box::default()),
         );
         let coverage = &mut *coverage.borrow_mut();
-        let mut trial = Trial::<ENTITIES>::new(world, limits, repertoire, ledger, coverage);
-        steps.into_iter().for_each(|seed| trial.step(seed));
-        trial.finish();
+        full::run::<ENTITIES>(world, limits, repertoire, steps, ledger, coverage);
         Ok(())
     });
     if let Err(failure) = outcome {

@@ -7,8 +7,7 @@ use super::coverage::Case;
 use super::members::{Blink, Heat, Owned, Part, Pin, Pose, Set, Stock, Team, Town, Zone, has};
 use super::model::Model;
 use super::parcels::{Cached, Parcel, intact};
-use super::probes::{Given, Picker};
-use super::selection::Question;
+use super::probes::Picker;
 use super::terms::Described;
 use super::trial::Step;
 use crate::components::pick;
@@ -77,10 +76,6 @@ impl<const N: usize> Step<'_, N> {
     #[inline(never)]
     pub fn bulk(&mut self, picker: &Picker) {
         let (given, question) = self.pick_given(<()>::TERM, picker.filter, picker.sharing);
-        let roll = self.dice.below(32);
-        if roll < 3 {
-            return self.try_for_each(picker, &given, &question);
-        }
         let (model, stock) = (&mut *self.model, self.stock);
         let (index, enabled) = (self.dice.below(1000), self.dice.below(3) != 0);
         let set = parcel!(index, B => B::SET);
@@ -93,22 +88,22 @@ impl<const N: usize> Step<'_, N> {
             .map(|(slot, key, home)| (slot, key, home as u8))
             .collect();
 
-        let (case, change, expected) = match roll {
-            ..5 => {
+        let (case, change, expected) = match self.dice.below(29) {
+            ..2 => {
                 let count = model.despawn(&slots);
                 self.coverage.note(Case::BulkCascade, count > slots.len());
                 (Case::BulkDespawn, Change::Despawn, Ok(count))
             }
-            5..16 => {
+            2..13 => {
                 let expected = model.attempt(|it| it.insert_each(&slots, set, stock));
                 (Case::BulkInsert, Change::Insert(index, stock), expected)
             }
-            16..27 => {
+            13..24 => {
                 slots.retain(|&slot| model[slot].key.set & set == set);
                 let expected = model.attempt(|it| it.remove_each(&slots, set));
                 (Case::BulkRemove, Change::Remove(index), expected)
             }
-            27..30 => {
+            24..27 => {
                 let kind = [Heat::KIND, Blink::KIND][index % 2];
                 slots.retain(|&slot| model[slot].has(kind));
                 for &slot in &slots {
@@ -138,7 +133,8 @@ impl<const N: usize> Step<'_, N> {
 
     /// Each turn makes a random change, and now and then one ends the visit with an error.
     #[inline(never)]
-    fn try_for_each(&mut self, picker: &Picker, given: &Given, question: &Question) {
+    pub fn try_for_each(&mut self, picker: &Picker) {
+        let (given, question) = &self.pick_given(<()>::TERM, picker.filter, picker.sharing);
         let slots = self.model.select(question);
         let handles: Vec<Entity, N> = slots.iter().map(|&it| self.model.entity(it)).collect();
         let (len, mut expected) = self.pick_len(slots.len(), N);

@@ -26,6 +26,7 @@ macro_rules! parcel {
 
 impl<const N: usize> Step<'_, N> {
     /// Makes one random change, most of them to `entity`.
+    #[inline(never)]
     pub fn change(&mut self, entity: Entity) {
         match self.dice.below(160) {
             0..13 => self.spawn(),
@@ -43,6 +44,7 @@ impl<const N: usize> Step<'_, N> {
         }
     }
 
+    #[inline(never)]
     fn spawn(&mut self) {
         if !self.model.can_follow(1) {
             return;
@@ -104,6 +106,7 @@ impl<const N: usize> Step<'_, N> {
         }
     }
 
+    #[inline(never)]
     fn insert(&mut self, entity: Entity) {
         let stock = self.stock;
         let (set, actual) = parcel!(self.dice, B => {
@@ -114,6 +117,7 @@ impl<const N: usize> Step<'_, N> {
         self.coverage.agree((Case::Insert, true), actual, expected);
     }
 
+    #[inline(never)]
     fn remove(&mut self, entity: Entity) {
         let mut taken = [None; KINDS];
         let (order, set, actual) = parcel!(self.dice, B => {
@@ -137,6 +141,7 @@ impl<const N: usize> Step<'_, N> {
         self.memory.entities[self.dice.below(4)] = entity;
     }
 
+    #[inline(never)]
     pub fn clear(&mut self) {
         self.world.clear();
         let slots: Vec<u8, N> = self.model.living().rev().collect();

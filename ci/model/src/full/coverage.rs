@@ -119,10 +119,10 @@ cases! {
 }
 
 /// How often each case ended in each way. An operation on many entities counts as done only if
-/// there was at least one.
+/// there was at least one. A count stops at 255.
 #[derive(Clone)]
 pub struct Coverage {
-    counts: [[u16; OUTCOMES]; CASES.len()],
+    counts: [[u8; OUTCOMES]; CASES.len()],
     /// A bit for each of the first 256 probes that has selected some entities, but not all.
     telling_probes: [u32; 8],
 }
@@ -169,7 +169,7 @@ impl Coverage {
     }
 
     /// Panics unless each case ended in each of its ways at least `times` times.
-    pub fn require_every_outcome(&self, times: u16) {
+    pub fn require_every_outcome(&self, times: u8) {
         let count = |case, outcome| self.counts[case as usize][outcome as usize];
         let all = CASES.iter().flat_map(|&(case, outcomes)| {
             let counted = move |&outcome| (case, outcome, count(case, outcome));
@@ -180,11 +180,15 @@ impl Coverage {
         assert!(rare.is_empty(), "too rare: {rare:?}");
     }
 
-    /// Panics unless each case was done, and each error came from some operation.
+    /// Panics unless each case was done, and each error came from some operation. That is for a
+    /// board, whose few entities need not fill a chunk beyond the first word of its mask.
     pub fn require_every_case_and_error(&self) {
         for &(case, outcomes) in CASES {
             let done = self.counts[case as usize][Outcome::Done as usize];
-            assert!(done != 0, "never done: {case:?}");
+            assert!(
+                done != 0 || matches!(case, Case::MaskOfSeveralWords),
+                "never done: {case:?}"
+            );
             for &outcome in outcomes {
                 let met = self
                     .counts

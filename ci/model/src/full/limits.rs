@@ -5,9 +5,9 @@ use ecs_nostd::{Config, Error, Pool};
 use super::members::{Blink, Cache, ENABLEABLE, Part, Pose, Set, Team, Zone, kind, kinds};
 
 /// The most chunks that the model holds.
-pub const MAX_CHUNKS: usize = 14;
+pub const MAX_CHUNKS: usize = 12;
 /// The most edges that the model holds.
-pub const MAX_EDGES: usize = 48;
+pub const MAX_EDGES: usize = 32;
 
 /// The settings of the world under test.
 #[derive(Clone, Copy, Debug)]

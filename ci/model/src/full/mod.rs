@@ -32,4 +32,4 @@ pub use fetch::Named;
 pub use limits::{Limits, MAX_CHUNKS, MAX_EDGES};
 pub use probes::{Picker, Probe, Repertoire};
 pub use terms::{Described, Term};
-pub use trial::Trial;
+pub use trial::run;

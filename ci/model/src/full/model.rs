@@ -99,7 +99,6 @@ pub struct Peaks {
 }
 
 /// A world of at most `N` entities.
-#[derive(Clone)]
 pub struct Model<const N: usize> {
     pub limits: Limits,
     pub slots: Vec<Slot, N>,
@@ -236,8 +235,32 @@ impl<const N: usize> Model<N> {
         &mut self,
         steps: impl FnOnce(&mut Self) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let before = self.clone();
-        steps(self).inspect_err(|_| *self = before)
+        let before = &mut Self::new(self.limits);
+        before.copy_from(self);
+        steps(self).inspect_err(|_| self.copy_from(before))
+    }
+
+    /// Unlike `clone`, it puts no third model on a board's stack.
+    #[inline(never)]
+    fn copy_from(&mut self, other: &Self) {
+        let Self {
+            limits,
+            slots,
+            free,
+            chunks,
+            edges,
+            resources,
+            now,
+            clones,
+            peaks,
+        } = other;
+        self.slots.clear();
+        self.slots.extend(slots.iter().copied());
+        self.chunks.clear();
+        self.chunks.extend(chunks.iter().cloned());
+        (self.free, self.edges) = (free.clone(), edges.clone());
+        (self.limits, self.resources, self.now) = (*limits, *resources, *now);
+        (self.clones, self.peaks) = (*clones, *peaks);
     }
 
     pub fn checkpoint(&mut self) -> Time {

@@ -12,6 +12,7 @@ use super::trial::Step;
 use super::visits::check_query;
 
 impl<const N: usize> Step<'_, N> {
+    #[inline(never)]
     pub fn resource(&mut self) {
         if self.dice.flip() {
             self.use_resource::<Owned>(0);

@@ -23,16 +23,6 @@ pub(super) struct Memory {
     pub stored: StoredQueries,
 }
 
-/// A world and its model, which holds `N` entities. Every method panics where the two disagree.
-pub struct Trial<'c, const N: usize> {
-    world: World<Town>,
-    model: Model<N>,
-    memory: Memory,
-    repertoire: Repertoire,
-    ledger: &'static Ledger,
-    coverage: &'c mut Coverage,
-}
-
 /// A trial during one step. It borrows the world, so that a visit can take steps of its own.
 pub(super) struct Step<'a, const N: usize> {
     pub world: &'a mut World<Town>,
@@ -43,76 +33,75 @@ pub(super) struct Step<'a, const N: usize> {
     pub stock: Stock,
 }
 
-impl<'c, const N: usize> Trial<'c, N> {
-    /// Starts with an empty `world` that has these `limits`, and a ledger of its own.
-    pub fn new(
-        world: World<Town>,
-        limits: Limits,
-        repertoire: Repertoire,
-        ledger: &'static Ledger,
-        coverage: &'c mut Coverage,
-    ) -> Self {
-        const { assert!(N < 256, "a slot is a byte") };
-        Self {
-            world,
-            model: Model::new(limits),
-            memory: Memory {
-                marks: [(Version::ZERO, 0); 2],
-                entities: [Entity::PLACEHOLDER; 4],
-                chunk: (ChunkId::PLACEHOLDER, Entity::PLACEHOLDER),
-                stored: StoredQueries::default(),
-            },
-            repertoire,
-            ledger,
-            coverage,
-        }
-    }
-
-    /// Does the one operation that `seed` stands for, then compares everything.
-    pub fn step(&mut self, seed: u32) {
+/// Does the operation that each seed stands for to an empty `world` with these `limits`, and to a
+/// model that holds `N` entities. The ledger is the trial's own.
+///
+/// # Panics
+///
+/// Where the two disagree.
+pub fn run<const N: usize>(
+    mut world: World<Town>,
+    limits: Limits,
+    repertoire: Repertoire,
+    seeds: impl IntoIterator<Item = u32>,
+    ledger: &'static Ledger,
+    coverage: &mut Coverage,
+) {
+    const { assert!(N < 256, "a slot is a byte") };
+    let model = &mut Model::<N>::new(limits);
+    let memory = &mut Memory {
+        marks: [(Version::ZERO, 0); 2],
+        entities: [Entity::PLACEHOLDER; 4],
+        chunk: (ChunkId::PLACEHOLDER, Entity::PLACEHOLDER),
+        stored: StoredQueries::default(),
+    };
+    for seed in seeds {
         let dice = &mut Dice::new(seed);
-        let mut step = Step {
-            world: &mut self.world,
-            model: &mut self.model,
-            memory: &mut self.memory,
-            coverage: self.coverage,
-            stock: Stock {
-                byte: dice.byte(),
-                aim: Entity::PLACEHOLDER,
-                ledger: self.ledger,
-            },
-            dice,
+        let stock = Stock {
+            byte: dice.byte(),
+            aim: Entity::PLACEHOLDER,
+            ledger,
         };
-        let entity = step.pick_entity();
-        step.stock.aim = step.pick_near(entity);
-        let Repertoire { probes, pickers } = self.repertoire;
-        let (roll, choice) = (step.dice.below(300), step.dice.next() as usize);
-        match roll {
-            0..160 => step.change(entity),
-            160..195 => step.bulk(&pickers[choice % pickers.len()]),
-            195..235 => {
-                // One for every 16 in the repertoire.
-                for _ in 0..probes.len().div_ceil(16) {
-                    step.query(probes);
-                }
-            }
-            235..241 => step.stored_query(),
-            241..244 => step.query_pair(),
-            244..262 => step.look_up(entity),
-            262..277 => step.buffer(),
-            277..285 => step.resource(),
-            285..299 => {
-                step.memory.marks[choice % 2] = (step.world.checkpoint(), step.model.checkpoint());
-            }
-            _ => step.clear(),
-        }
+        let world = &mut world;
+        let mut step = Step {
+            world,
+            model,
+            memory,
+            coverage,
+            dice,
+            stock,
+        };
+        step.take(repertoire);
         step.compare();
     }
+    drop(world);
+    assert_eq!(ledger.balance(), (0, 0), "a world drops every value");
+}
 
-    /// Drops the world, which must drop every value.
-    pub fn finish(self) {
-        drop(self.world);
-        assert_eq!(self.ledger.balance(), (0, 0));
+// Steps with large frames are `#[inline(never)]`, so that their sum need not fit a board's stack.
+impl<const N: usize> Step<'_, N> {
+    #[inline(never)]
+    fn take(&mut self, Repertoire { probes, pickers }: Repertoire) {
+        let entity = self.pick_entity();
+        self.stock.aim = self.pick_near(entity);
+        let (roll, choice) = (self.dice.below(300), self.dice.next() as usize);
+        let picker = &pickers[choice % pickers.len()];
+        match roll {
+            0..160 => self.change(entity),
+            160..192 => self.bulk(picker),
+            192..195 => self.try_for_each(picker),
+            // One for every 16 in the repertoire.
+            195..235 => (0..probes.len().div_ceil(16)).for_each(|_| self.query(probes)),
+            235..241 => self.stored_query(),
+            241..244 => self.query_pair(),
+            244..262 => self.look_up(entity),
+            262..277 => self.buffer(),
+            277..285 => self.resource(),
+            285..299 => {
+                self.memory.marks[choice % 2] = (self.world.checkpoint(), self.model.checkpoint());
+            }
+            _ => self.clear(),
+        }
     }
 }
 

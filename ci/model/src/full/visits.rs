@@ -1,15 +1,15 @@
 //! The steps that visit a query, or look into one.
 
 use ecs_nostd::{
-    Changed, ChunkId, ChunkMut, Entity, Error, Has, IncludeDisabled, Query, RespectWriteGroups,
-    StoredQuery, Without,
+    Changed, ChunkId, ChunkMut, Entity, Error, Has, IncludeDisabled, OnlyPrefabs,
+    RespectWriteGroups, StoredQuery, Without,
 };
 use heapless::Vec;
 
 use super::coverage::Case;
 use super::judge::Follower;
 use super::limits::MAX_CHUNKS;
-use super::members::{Blink, Cache, Heat, Owned, Pin, Pose, RowValue, Stock, Team, Town};
+use super::members::{Blink, Cache, Heat, Owned, Pose, RowValue, Stock, Team, Town};
 use super::model::{Model, Time};
 use super::probes::{Opened, Probe, visit_chunk, visit_item};
 use super::selection::Question;
@@ -143,15 +143,15 @@ impl<const N: usize> Step<'_, N> {
 
     #[inline(never)]
     fn single(&mut self) {
-        type Data = &'static mut Pin;
-        let question = Question::new(Data::TERM, <()>::TERM);
+        type Data = Option<&'static mut Heat>;
+        let question = Question::new(Data::TERM, OnlyPrefabs::TERM);
         let slots = self.model.select(&question);
         let (reached, expected) = match slots.len() {
             1 => (&slots[..], Ok(())),
             count => (&[][..], Err(Error::NotSingle(count))),
         };
         Follower::follow(self.model, &question, self.stock, reached, &mut |judge| {
-            let query: Query<'_, (Entity, Data)> = self.world.query();
+            let query = self.world.query_filtered::<(Entity, Data), OnlyPrefabs>();
             assert_eq!(query.is_empty(), slots.is_empty());
             let actual = query.single().map(|item| visit_item::<Data>(item, judge));
             self.coverage.agree((Case::Single, true), actual, expected);
