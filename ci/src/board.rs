@@ -24,6 +24,8 @@ pub struct Board {
     pub swarm_entities: u32,
     /// How the model test is built. For speed, it outgrows 256 KB of flash.
     pub model_goal: Goal,
+    /// Whether it runs the model test of the full schema, which takes long to build.
+    pub runs_full_model: bool,
 }
 
 /// Cortex-M0 with 16 KB of RAM.
@@ -36,6 +38,7 @@ pub const MICROBIT: Board = Board {
     swarm_mnemonics: &[],
     swarm_entities: 200,
     model_goal: Goal::Size,
+    runs_full_model: true,
 };
 
 /// Cortex-M4F.
@@ -48,6 +51,7 @@ pub const QEMU_M4: Board = Board {
     swarm_mnemonics: &["vldmia"],
     swarm_entities: 2000,
     model_goal: Goal::Speed,
+    runs_full_model: true,
 };
 
 /// Cortex-M55 with Helium.
@@ -60,6 +64,7 @@ pub const QEMU_M55: Board = Board {
     swarm_mnemonics: &["vldrw.u32", "vpst", "letp"],
     swarm_entities: 2000,
     model_goal: Goal::Speed,
+    runs_full_model: false,
 };
 
 /// Every emulated board.

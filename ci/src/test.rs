@@ -210,6 +210,14 @@ fn emulated(checks: &Checks<'_>, board: &'static Board) -> Result<()> {
             "6000 steps agree",
         )
     })?;
+    if board.runs_full_model {
+        run("model, full schema", &|| {
+            has_line(
+                &log(&tests.build("model-full", Goal::Size)?)?,
+                "6000 steps agree",
+            )
+        })?;
+    }
     for (goal, level) in [(Goal::Speed, "3"), (Goal::Size, "s")] {
         run(&format!("kernels, opt-level {level}"), &|| {
             let log = log(&tests.build("kernel-checks", goal)?)?;
