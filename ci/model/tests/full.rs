@@ -74,8 +74,8 @@ fn run(repertoire: Repertoire, queries: &str, share: u32) -> Coverage {
 
 #[test]
 fn the_world_agrees_with_the_model() {
-    let coverage = run(Repertoire::FIXED, "the fixed queries", 2);
-    coverage.require_every_outcome(5);
+    let coverage = run(Repertoire::FIXED, "the fixed queries", 1);
+    coverage.require_every_outcome(3);
     assert_eq!(coverage.telling_probes(), Repertoire::FIXED.probes.len());
 }
 

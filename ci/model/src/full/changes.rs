@@ -45,6 +45,7 @@ impl<const N: usize> Step<'_, N> {
     }
 
     #[inline(never)]
+    #[allow(clippy::unit_arg, reason = "`()` is one of the bundles")]
     fn spawn(&mut self) {
         if !self.model.can_follow(1) {
             return;
@@ -107,6 +108,7 @@ impl<const N: usize> Step<'_, N> {
     }
 
     #[inline(never)]
+    #[allow(clippy::unit_arg, reason = "`()` is one of the bundles")]
     fn insert(&mut self, entity: Entity) {
         let stock = self.stock;
         let (set, actual) = parcel!(self.dice, B => {

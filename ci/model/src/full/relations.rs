@@ -8,6 +8,8 @@ use super::graph::Edge;
 use super::members::{Aim, Part, RELATIONS, Tie, tie};
 use super::trial::Step;
 
+const MOST_COPIES: usize = 20;
+
 impl<const N: usize> Step<'_, N> {
     fn pick_edge(&mut self) -> Option<Edge> {
         let edges = &self.model.edges.by_age;
@@ -77,7 +79,14 @@ impl<const N: usize> Step<'_, N> {
         if let Some(edge) = self.pick_edge().filter(|_| self.dice.flip()) {
             root = self.model.entity(edge.target);
         }
-        let batch = self.dice.flip().then(|| self.dice.below(5));
+        // A copy of an entity in a full chunk may need a new one.
+        let mut chunks = self.model.chunks.iter().rev();
+        let full = chunks.find(|it| it.rows.len() == it.head.capacity.into());
+        if let Some(chunk) = full.filter(|_| self.dice.below(3) == 0) {
+            root = self.model.entity(chunk.rows[0]);
+        }
+        let most = [4, 4, MOST_COPIES][self.dice.below(3)];
+        let batch = self.dice.flip().then(|| self.dice.below(most + 1));
         let (count, slot) = (batch.unwrap_or(1), self.model.find(root));
         let tree = slot.map(|slot| self.model.edges.tree(ChildOf::NUMBER, slot));
         let tree = tree.unwrap_or_default();
@@ -88,7 +97,7 @@ impl<const N: usize> Step<'_, N> {
             it.has(Aim::KIND) && self.model.find(it.aim).is_ok_and(|aim| tree.contains(&aim))
         });
 
-        let mut made = Vec::<Entity, 4>::new();
+        let mut made = Vec::<Entity, MOST_COPIES>::new();
         let mut keep = |copy| made.extend([copy]);
         let (case, actual) = match batch {
             Some(count) => (

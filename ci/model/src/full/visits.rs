@@ -43,10 +43,11 @@ pub fn check_query<const N: usize>(
 
 type Watched = (Changed<Heat>, Changed<Team>, Changed<Cache>);
 type Renewed = (Option<&'static mut Heat>, Option<ChunkMut<Cache>>);
+type Stored = StoredQuery<(Entity, Renewed), Watched>;
 
 /// Two of one type, so that each must see what the other writes, and not what it does itself.
 #[derive(Default)]
-pub struct StoredQueries([(StoredQuery<(Entity, Renewed), Watched>, Time); 2]);
+pub struct StoredQueries([(Stored, Time); 2]);
 
 /// The query that is asked for single entities and chunks.
 type Sought = (&'static mut Heat, Option<&'static Cache>);
