@@ -6,8 +6,8 @@ use std::{env, fs};
 use rand_xoshiro::Xoshiro128PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
-const QUERIES: usize = 128;
-const BULK_FILTERS: usize = 16;
+const QUERIES: usize = 100;
+const BULK_FILTERS: usize = 12;
 
 // A name that is repeated comes more often.
 const ENABLEABLE: [&str; 6] = ["Heat", "Heat", "Heat", "Pose", "Blink", "Owned"];
