@@ -46,11 +46,14 @@
 //! - `alloc`: `World::boxed`, a world on the heap that is sized at run time.
 //! - `bitvec`: a chunk's mask as a `bitvec` slice.
 //! - `defmt`: `defmt::Format` for public types and errors.
+//! - `std`: `Threads`, a dispatcher over rayon. It implies `alloc`.
 
 #![no_std]
 
 #[cfg(feature = "alloc")]
 extern crate alloc;
+#[cfg(feature = "std")]
+extern crate std;
 
 mod budget;
 #[allow(unsafe_code)]
@@ -78,7 +81,12 @@ mod world;
 pub use budget::Budget;
 pub use command::{CommandBuffer, CommandQueue, Commands, Failures};
 pub use config::Config;
-pub use dispatch::{Dispatch, OneCore};
+#[cfg(feature = "std")]
+pub use dispatch::Threads;
+pub use dispatch::{
+    Dispatch, FirstCore, Job, Mailbox, OneCore, ParRange, ParSlice, Worker, job, par_range,
+    par_slice,
+};
 pub use entity::{Entity, MapEntities};
 pub use error::{Corruption, Error, Pool, Rejected};
 pub use event::{

@@ -3,6 +3,7 @@
 
 #![no_std]
 
+pub mod dispatch;
 pub mod kernels;
 pub mod rich;
 pub mod store;

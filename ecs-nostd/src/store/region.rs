@@ -45,7 +45,7 @@ impl Taken {
 
     /// Sets the flag, and returns what it was. It guards no data, so it needs no ordering.
     #[inline]
-    fn set(&self) -> bool {
+    pub(crate) fn set(&self) -> bool {
         #[cfg(target_has_atomic = "8")]
         return self.0.swap(true, Ordering::Relaxed);
         #[cfg(not(target_has_atomic = "8"))]
