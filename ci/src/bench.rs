@@ -1,5 +1,7 @@
 //! Benchmark suites: instruction counts under QEMU, and sizes.
 
+use std::path::Path;
+
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 
@@ -21,6 +23,8 @@ pub enum Suite {
     KernelsM55,
     /// The kernels on Cortex-M0
     KernelsM0,
+    /// Work on two Cortex-M33 cores
+    DualM33,
 }
 
 /// One measurement.
@@ -69,6 +73,11 @@ impl Suite {
             Self::KernelsM4 => counts(&board::QEMU_M4, "kernels", goal),
             Self::KernelsM55 => counts(&board::QEMU_M55, "kernels", goal),
             Self::KernelsM0 => counts(&board::MICROBIT, "kernels", goal),
+            Self::DualM33 => {
+                // The image needs the board's own start-up code and critical section.
+                let board = &board::QEMU_M33_DUAL;
+                rows(board, &Firmware::demos(board).build("bench", goal)?)
+            }
         }
     }
 
@@ -77,6 +86,7 @@ impl Suite {
         let unit = match self {
             Self::StoreM4 => "per entity, or bytes for `ram` and `flash`",
             Self::StructureM4 => "per entity",
+            Self::DualM33 => "on the calling core for `dispatch`",
             _ => "per element",
         };
         let note = format!("Instructions executed under QEMU, not cycles, {unit}.");
@@ -91,8 +101,12 @@ impl Suite {
 
 fn counts(board: &'static Board, bin: &str, goal: Goal) -> Result<Vec<Row>> {
     let image = Firmware::new(board, firmware::BENCHES).build(bin, goal)?;
-    let lines = qemu::run(board, &image, |_| ())?.success()?;
-    ensure!(!lines.is_empty(), "the image `{bin}` measured nothing");
+    rows(board, &image)
+}
+
+fn rows(board: &Board, image: &Path) -> Result<Vec<Row>> {
+    let lines = qemu::run(board, image, |_| ())?.success()?;
+    ensure!(!lines.is_empty(), "{} measured nothing", image.display());
     let rows = lines.iter();
     rows.map(|line| Row::parse(line).with_context(|| format!("cannot read the row `{line}`")))
         .collect()

@@ -14,6 +14,10 @@ pub struct Board {
     pub target: &'static str,
     /// Its QEMU machine.
     pub machine: &'static str,
+    /// The properties to set on that machine's devices.
+    pub globals: &'static [&'static str],
+    /// How many cores it has.
+    pub cores: u32,
     /// The back end that the kernels must choose for it.
     pub backend: &'static str,
     /// Instructions that show that back end at work on q15, as in `selftest`.
@@ -33,6 +37,8 @@ pub const MICROBIT: Board = Board {
     name: "microbit",
     target: "thumbv6m-none-eabi",
     machine: "microbit",
+    globals: &[],
+    cores: 1,
     backend: "Plain",
     q15_mnemonics: &[],
     swarm_mnemonics: &[],
@@ -46,6 +52,8 @@ pub const QEMU_M4: Board = Board {
     name: "qemu-m4",
     target: "thumbv7em-none-eabihf",
     machine: "mps2-an386",
+    globals: &[],
+    cores: 1,
     backend: "Dsp",
     q15_mnemonics: &["smlsd", "qadd16", "ssub16", "sel"],
     swarm_mnemonics: &["vldmia"],
@@ -59,6 +67,8 @@ pub const QEMU_M55: Board = Board {
     name: "qemu-m55",
     target: "thumbv8m.main-none-eabihf",
     machine: "mps3-an547",
+    globals: &[],
+    cores: 1,
     backend: "Helium",
     q15_mnemonics: &["vqrdmlah.s16", "vqadd.s16", "vpst", "letp"],
     swarm_mnemonics: &["vldrw.u32", "vpst", "letp"],
@@ -67,8 +77,19 @@ pub const QEMU_M55: Board = Board {
     runs_full_model: false,
 };
 
+/// Two Cortex-M33 cores.
+pub const QEMU_M33_DUAL: Board = Board {
+    name: "qemu-m33-dual",
+    target: "thumbv8m.main-none-eabihf",
+    machine: "mps2-an521",
+    // By default only the second core has these.
+    globals: &["sse-200.CPU0_FPU=on", "sse-200.CPU0_DSP=on"],
+    cores: 2,
+    ..QEMU_M4
+};
+
 /// Every emulated board.
-pub const EMULATED: [&Board; 3] = [&MICROBIT, &QEMU_M4, &QEMU_M55];
+pub const EMULATED: [&Board; 4] = [&MICROBIT, &QEMU_M4, &QEMU_M55, &QEMU_M33_DUAL];
 
 impl Board {
     /// The emulated board with this name.

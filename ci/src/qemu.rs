@@ -10,6 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use defmt_decoder::{DecodeError, Table};
 
 use crate::board::Board;
+use crate::elf;
 use crate::process::wait_or_kill;
 use crate::tools::QEMU;
 
@@ -42,8 +43,8 @@ pub fn run(board: &Board, elf: &Path, show: fn(&str)) -> Result<Outcome> {
         .args(["-M", board.machine])
         .args(["-display", "none", "-monitor", "none", "-serial", "null"])
         .args(["-semihosting-config", "enable=on,target=native"])
-        // Each instruction takes 128 ns of emulated time, so timers count instructions.
-        .args(["-icount", "shift=7"])
+        .args(board.globals.iter().flat_map(|global| ["-global", global]))
+        .args(clock(board, elf)?)
         .arg("-kernel")
         .arg(elf)
         .stdin(Stdio::null())
@@ -63,6 +64,14 @@ pub fn run(board: &Board, elf: &Path, show: fn(&str)) -> Result<Outcome> {
     let status = status.code().and_then(|code| u8::try_from(code).ok());
     let status = status.context("QEMU was ended by a signal")?;
     Ok(Outcome { status, lines })
+}
+
+/// With `-icount`, each instruction takes 128 ns of emulated time, so timers count instructions.
+/// But cores then take turns, so a board with two gets it only for an image that counts.
+fn clock(board: &Board, image: &Path) -> Result<&'static [&'static str]> {
+    let is_counter = |symbol: &elf::Symbol| symbol.name.contains("::InstructionCounter::");
+    let counts = board.cores == 1 || elf::symbols(image)?.iter().any(is_counter);
+    Ok(if counts { &["-icount", "shift=7"] } else { &[] })
 }
 
 fn decode(table: &Table, mut log: impl Read, show: fn(&str)) -> Result<Vec<String>> {

@@ -17,7 +17,7 @@ use crate::{desktop, images, qemu, sysroot, tools};
 
 /// The features that each library must build with.
 const FEATURE_SETS: [(&str, &[&str]); 2] = [
-    ("ecs-nostd", &["", "alloc", "defmt", "alloc,bitvec,defmt"]),
+    ("ecs-nostd", &["", "alloc", "defmt", "bitvec,defmt,std"]),
     ("ecs-kernels", &["", "defmt", "plain"]),
 ];
 
@@ -164,6 +164,9 @@ fn emulated(checks: &Checks<'_>, board: &'static Board) -> Result<()> {
     run("clippy", &|| {
         let deny = ["--", "-Dwarnings"];
         demos.cargo("clippy")?.args(deny).run()?;
+        if board.cores > 1 {
+            return Ok(());
+        }
         for dir in firmware::SHARED {
             Firmware::new(board, dir)
                 .cargo("clippy")?
@@ -189,6 +192,13 @@ fn emulated(checks: &Checks<'_>, board: &'static Board) -> Result<()> {
         images::kernels_use(&image, board.q15_mnemonics)?;
         is_expected_selftest(&log(&image)?)
     })?;
+    if board.cores > 1 {
+        // The other checks use one core, and the other boards cover its instructions.
+        return run("cores", &|| {
+            let log = log(&demos.build("cores", Goal::Speed)?)?;
+            has_line(&log, "both cores run at once")
+        });
+    }
     run("swarm", &|| {
         let image = demos.build("swarm", Goal::Speed)?;
         images::is_static(&image)?;

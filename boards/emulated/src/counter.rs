@@ -41,9 +41,20 @@ impl InstructionCounter {
     ///
     /// Fails the run if `work` outlasts SysTick's 24 bits: about four million instructions.
     pub fn count(&mut self, mut work: impl FnMut()) -> u32 {
-        let scaled = u64::from(self.ticks(&mut work)) * u64::from(CALIBRATION_INSTRUCTIONS);
+        let ticks = self.ticks(&mut work);
+        self.instructions(ticks) - self.overhead
+    }
+
+    /// Like [`count`](Self::count), but leaves out what `work` runs through its [`Aside`].
+    pub fn count_without(&mut self, mut work: impl FnMut(&mut Aside)) -> u32 {
+        let mut aside = Aside { ticks: 0 };
+        self.count(|| work(&mut aside)) - self.instructions(aside.ticks)
+    }
+
+    fn instructions(&self, ticks: u32) -> u32 {
+        let scaled = u64::from(ticks) * u64::from(CALIBRATION_INSTRUCTIONS);
         let unit = u64::from(self.calibration_ticks);
-        ((scaled + unit / 2) / unit) as u32 - self.overhead
+        ((scaled + unit / 2) / unit) as u32
     }
 
     /// Out of line and type-erased, so that every measurement has the same overhead, and no work
@@ -60,6 +71,22 @@ impl InstructionCounter {
             crate::fail("the measured work is too long for SysTick");
         }
         start - end
+    }
+}
+
+/// The part of a measurement that does not count.
+pub struct Aside {
+    ticks: u32,
+}
+
+impl Aside {
+    /// Runs `work` between two readings of the clock. Only the few instructions around them count.
+    /// Each further call in one measurement may put the result out by one.
+    #[inline(never)]
+    pub fn run(&mut self, mut work: impl FnMut()) {
+        let start = SYST::get_current();
+        core::hint::black_box::<&mut dyn FnMut()>(&mut work)();
+        self.ticks += start.wrapping_sub(SYST::get_current());
     }
 }
 

@@ -9,7 +9,7 @@ use cortex_m_rt::{ExceptionFrame, exception};
 use cortex_m_semihosting::debug;
 use defmt_semihosting as _;
 
-pub use counter::InstructionCounter;
+pub use counter::{Aside, InstructionCounter};
 
 /// Ends the run with status 0.
 pub fn exit() -> ! {
