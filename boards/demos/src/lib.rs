@@ -48,4 +48,6 @@ mod manual {
     struct Memory;
     #[doc = include_str!("../../../docs/kernels.md")]
     struct Kernels;
+    #[doc = include_str!("../../../docs/cores.md")]
+    struct Cores;
 }
