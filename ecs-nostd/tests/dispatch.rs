@@ -171,8 +171,9 @@ fn the_steps_of_a_job_run_once_and_in_order() {
 #[test]
 fn a_job_that_is_not_run_does_nothing() {
     let mut count = 0;
-    drop(job(&mut count, |count| *count += 1));
-    mem::forget(job(&mut count, |count| *count += 1));
+    let add = |text: String| move |count: &mut usize| *count += text.len();
+    drop(job(&mut count, add("dropped".into())));
+    mem::forget(job(&mut count, add("forgotten".into())));
     assert_eq!(count, 0);
 }
 

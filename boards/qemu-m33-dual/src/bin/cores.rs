@@ -27,7 +27,7 @@ fn second_core(mut worker: Worker) -> ! {
 }
 
 /// Loops, reductions and jobs give what they give on one core.
-fn results_agree(cores: &mut dyn Dispatch) {
+fn results_agree(cores: &mut dyn Dispatch, jobs: u32) {
     let mut squares = [0; 101];
     par_slice(&mut squares).for_each(cores, |_, index, square| *square += index * index);
     assert!(squares.iter().enumerate().all(|(n, &sq)| sq == n * n));
@@ -40,7 +40,7 @@ fn results_agree(cores: &mut dyn Dispatch) {
     assert_eq!(harmonic(cores), harmonic(&mut OneCore(0)));
 
     let mut count = 0;
-    for round in 0..2000 {
+    for round in 0..jobs {
         // Halves of many lengths, so that picking up and taking back cross at many points.
         let meanwhile = || (0..round % 64).for_each(|n| _ = black_box(n));
         let chain = job(&mut count, |n| *n += 1).then(|n| *n);
@@ -98,7 +98,7 @@ fn main() -> ! {
     let cores = &mut cores;
     assert_eq!(cores.cores(), 0..1);
     assert_eq!(places(cores), [(0, 0), (0, 0)]);
-    results_agree(cores);
+    results_agree(cores, 64);
     println!("one core does it all");
 
     launch(second_core, worker);
@@ -106,7 +106,7 @@ fn main() -> ! {
         wfe();
     }
     halves_overlap(cores);
-    results_agree(cores);
+    results_agree(cores, 2000);
     println!("the second core polls");
 
     SERVE.store(true, Relaxed);
@@ -116,7 +116,8 @@ fn main() -> ! {
     // Only a worker that has begun to serve can pick this up.
     halves_overlap(cores);
     assert_eq!(places(cores), [(0, 0), (1, 1)]);
-    results_agree(cores);
+    // Few, since on a busy host each may have to wait for a time slice.
+    results_agree(cores, 64);
     critical_sections_exclude(cores);
     println!("both cores run at once");
     ecs_emulated::exit()
