@@ -334,6 +334,7 @@ where
 
 #[test]
 fn systems_overlap_only_if_neither_writes_what_the_other_touches() {
+    type Watching = Or<(Changed<Health>, With<Frozen>)>;
     macro_rules! overlaps {
         ($($a:ty, $b:ty => $expected:literal;)*) => {$(
             assert_eq!(overlap(|_: $a| (), |_: $b| (), |_| ()), $expected, stringify!($a, $b));
@@ -344,7 +345,7 @@ fn systems_overlap_only_if_neither_writes_what_the_other_touches() {
         Query<&Health>, Query<&Health> => true;
         Query<&mut Health>, Query<&mut Position, With<Health>> => true;
         Query<&mut Health>, Query<Option<&Health>> => false;
-        Query<&mut Health>, Query<(), Or<(Changed<Health>, With<Frozen>)>> => false;
+        Query<&mut Health>, Query<(), Watching> => false;
         Query<&mut Health>, Query<Enabled<Health>> => false;
         Query<EnabledMut<Health>>, Query<(), Without<Health>> => false;
         Res<u32>, Res<u32> => true;
