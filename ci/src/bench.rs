@@ -86,7 +86,7 @@ impl Suite {
         let unit = match self {
             Self::StoreM4 => "per entity, or bytes for `ram` and `flash`",
             Self::StructureM4 => "per entity",
-            Self::DualM33 => "on the calling core for `dispatch`",
+            Self::DualM33 => "on the calling core; `busier_core` is a share of the entities",
             _ => "per element",
         };
         let note = format!("Instructions executed under QEMU, not cycles, {unit}.");

@@ -190,7 +190,12 @@ fn emulated(checks: &Checks<'_>, board: &'static Board) -> Result<()> {
         let image = demos.build("selftest", Goal::Speed)?;
         images::is_static(&image)?;
         images::kernels_use(&image, board.q15_mnemonics)?;
-        is_expected_selftest(&log(&image)?)
+        let log = log(&image)?;
+        is_expected_selftest(if board.cores > 1 {
+            after_shares(&log)?
+        } else {
+            &log
+        })
     })?;
     if board.cores > 1 {
         // The other checks use one core, and the other boards cover its instructions.
@@ -246,6 +251,21 @@ fn has_line(log: &str, start: &str) -> Result<()> {
         "no line starts with `{start}`:\n{log}"
     );
     Ok(())
+}
+
+/// The rest of a log whose first line shows that each core has had at least a third of the work.
+fn after_shares(log: &str) -> Result<&str> {
+    let (first, rest) = log.split_once('\n').unwrap_or_default();
+    let shares = first
+        .strip_prefix("entities by core: ")
+        .and_then(|shares| shares.split_once(' '));
+    let (a, b) = shares.with_context(|| format!("the cores' shares are missing:\n{log}"))?;
+    let (a, b) = (a.parse::<u64>()?, b.parse::<u64>()?);
+    ensure!(
+        a.max(b) < 2 * a.min(b),
+        "one core has done most of the work: {first}"
+    );
+    Ok(rest)
 }
 
 /// Every board must print the checked-in report, and so the same checksum.

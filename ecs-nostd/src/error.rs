@@ -55,6 +55,9 @@ pub enum Error {
     StorageTaken,
     /// A [`Config`](crate::Config) breaks the rule given here.
     InvalidConfig(&'static str),
+    /// A schedule cannot be built, because of the system or group of this name. A
+    /// [`ScheduleError`](crate::ScheduleError) says more.
+    InvalidSchedule(&'static str),
     /// The region or the heap cannot provide the memory that the configuration takes.
     OutOfMemory {
         /// What it takes.
@@ -195,6 +198,7 @@ message!([] Error, |error, f, say| match *error {
     ),
     Error::StorageTaken => say!(f, "the storage has already handed out its world"),
     Error::InvalidConfig(rule) => say!(f, "invalid configuration: {}", rule),
+    Error::InvalidSchedule(name) => say!(f, "the schedule has no place for `{}`", name),
     Error::OutOfMemory { bytes } => say!(f, "out of memory: the world takes {} bytes", bytes),
 });
 message!([] Pool, |pool, f, say| say!(f, "{}", pool.name()));

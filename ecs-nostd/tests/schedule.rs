@@ -96,7 +96,7 @@ fn a_mistake_is_found_when_it_is_built_and_names_the_systems() {
         error.to_string()
     };
     type SetUp = fn(&mut Buffer);
-let cases: [(SetUp, &str); 8] = [
+    let cases: [(SetUp, &str); 8] = [
         (
             |s| _ = say(s, "bystander"),
             "two systems are called `bystander`",

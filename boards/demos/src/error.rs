@@ -1,6 +1,6 @@
 //! Why a demo stopped.
 
-use ecs_nostd::{Corruption, Rejected};
+use ecs_nostd::{Corruption, Rejected, RunError, ScheduleError};
 
 /// Why a demo stopped.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,6 +33,18 @@ impl From<ecs_nostd::Error> for Error {
 impl<T> From<Rejected<T>> for Error {
     fn from(rejected: Rejected<T>) -> Self {
         Self::Store(rejected.error)
+    }
+}
+
+impl From<ScheduleError> for Error {
+    fn from(error: ScheduleError) -> Self {
+        Self::Store(error.into())
+    }
+}
+
+impl From<RunError<Self>> for Error {
+    fn from(error: RunError<Self>) -> Self {
+        error.into_error()
     }
 }
 

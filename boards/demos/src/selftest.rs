@@ -1,18 +1,23 @@
-//! `selftest`: a fixed scenario in fixed point over the store and the kernels. It fits 16 KB of
-//! RAM, and its report is the same on every board.
+//! `selftest`: a fixed scenario in fixed point over the store, the schedule and the kernels. It
+//! fits 16 KB of RAM, and its report is the same on every board and any number of cores.
 
 use crc::{CRC_32_ISO_HDLC, Crc, NoTable};
 use ecs_kernels::{Comparison, Q15, add, clamp, compare, integrate};
 use ecs_nostd::{
-    Component, Config, Enabled, EnabledMut, Entity, IncludeDisabled, Pool, World, schema, storage,
+    Batch, CommandQueue, Component, Config, Cores, Dispatch, Enabled, EnabledMut, Entity,
+    IncludeDisabled, PerCore, Phase, Pool, Query, ResMut, Resource, ScheduleBuffer, World, schema,
+    storage,
 };
 
 use crate::Error;
-use crate::swarm::{Census, Life, Particles, Position, Stamina, Swarm, Velocity};
+use crate::swarm::{
+    Census, DEATH_BYTES, Flock, Life, Particles, Position, SCHEDULE_BYTES, Stamina, Swarm, Velocity,
+};
 
 const PARTICLES: usize = 100;
 const CHANNELS: usize = 75;
 const TICKS: u32 = 240;
+const MAX_DEATHS: usize = 8;
 
 /// A signal that is driven into saturation, and switched off when it gets there.
 #[derive(Component, Clone, Copy)]
@@ -29,7 +34,13 @@ struct Label([u16; 3]);
 #[derive(Component)]
 struct Marked;
 
-schema! { Scenario: Channel, Particles<Q15>, Label, Marked }
+/// The rows of channels that each core has driven.
+struct Driven([u64; 2]);
+
+schema! {
+    Scenario: Channel, Particles<Q15>, Label, Marked,
+    Resource<Flock>, Resource<Driven>, CommandQueue[MAX_DEATHS * DEATH_BYTES]
+}
 
 const CONFIG: Config = Config::new()
     .chunks(20)
@@ -50,6 +61,8 @@ pub struct Report {
     pub spare: usize,
     /// CRC-32 of the world after every tick: handles, values and bits, in visiting order.
     pub checksum: u32,
+    /// The entities that the first two cores have run kernels on, over all ticks. It is not printed.
+    pub handled: [u64; 2],
 }
 
 message!(Report, |report, f, say| say!(
@@ -62,25 +75,39 @@ message!(Report, |report, f, say| say!(
 ));
 
 /// Runs the scenario. Its world is a static, so this works once.
-pub fn run() -> Result<Report, Error> {
+pub fn run(cores: &mut dyn Dispatch) -> Result<Report, Error> {
     let world = &mut STORE.take()?;
     let crc = Crc::<u32, NoTable>::new(&CRC_32_ISO_HDLC);
     let mut digest = crc.digest();
 
-    let mut swarm = Swarm::<Q15>::new(world, PARTICLES, 0x5e1f)?;
+    let mut schedule = ScheduleBuffer::<Scenario, { SCHEDULE_BYTES * 3 / 2 }, Error>::new();
+    schedule.install(world, Swarm::<Q15>::new(PARTICLES, MAX_DEATHS, 0x5e1f))?;
+    schedule
+        .add("drive", drive_channels)?
+        .in_phase(&Phase::PHYSICS);
+    schedule
+        .add("rearrange", rearrange)?
+        .in_phase(&Phase::FRAME_END)
+        .after("give birth");
+    world.insert_resource(Driven([0; 2]));
     world.spawn_batch((0..CHANNELS as i16).map(|n| Channel {
         level: Q15::from_bits(n.wrapping_mul(9_973)),
         slope: Q15::from_bits((n - 30) * 7),
     }))?;
     for tick in 0..TICKS {
-        swarm.tick(world, &mut [None; 8])?;
-        drive_channels(world)?;
-        rearrange(world, tick)?;
+        schedule.run_on(world, tick, cores)?;
         world.check()?;
         feed(world, &mut |bytes| digest.update(bytes));
     }
 
-    let (swarm, channels_on) = (swarm.census(world), world.view::<&Channel>().count());
+    let (swarm, channels_on) = (
+        Swarm::<Q15>::census(world)?,
+        world.view::<&Channel>().count(),
+    );
+    let ([a, b, ..], [c, d]) = (
+        world.resource::<Flock>()?.flown,
+        world.resource::<Driven>()?.0,
+    );
     let spare = exhaust(world)?;
     feed(world, &mut |bytes| digest.update(bytes));
     world.clear();
@@ -91,6 +118,7 @@ pub fn run() -> Result<Report, Error> {
         channels_on,
         spare,
         checksum: digest.finalize(),
+        handled: [a + c, b + d],
     })
 }
 
@@ -102,13 +130,17 @@ fn expect(holds: bool, fact: &'static str) -> Result<(), Error> {
     }
 }
 
+type Drive<'a> = (&'a mut Channel, EnabledMut<Channel>);
+
 /// Every q15 kernel, under a mask that thins out, up to both ends of the range.
-fn drive_channels(world: &mut World<Scenario>) -> Result<(), Error> {
-    for mut chunk in world
-        .query::<(&mut Channel, EnabledMut<Channel>)>()
-        .chunks()
-    {
-        let (mask, (channel, mut on)) = chunk.columns();
+fn drive_channels(
+    mut channels: Query<Drive>,
+    mut driven: ResMut<Driven>,
+    mut cores: Cores,
+) -> Result<(), Error> {
+    let drive = |mut batch: Batch<Drive>, driven: &mut u64| {
+        *driven += batch.len() as u64;
+        let (mask, (channel, mut on)) = batch.columns();
         add(channel.level, channel.slope, mask)?;
         integrate(channel.slope, channel.level, Q15::from_bits(-37), mask)?;
         clamp(
@@ -117,13 +149,18 @@ fn drive_channels(world: &mut World<Scenario>) -> Result<(), Error> {
             Q15::from_bits(1_100),
             mask,
         )?;
-        on.update(|bits| compare(channel.level, Comparison::Less, Q15::MAX, mask, bits))?;
-    }
-    Ok(())
+        Ok(on.update(|bits| compare(channel.level, Comparison::Less, Q15::MAX, mask, bits))?)
+    };
+    let batches = channels.parallel(&mut cores).batch_rows(32);
+    batches
+        .with(PerCore(&mut driven.0))
+        .reduce(drive, Result::and)?
+        .unwrap_or(Ok(()))
 }
 
 /// Changes the components or the bits of one channel, and of one particle.
-fn rearrange(world: &mut World<Scenario>, tick: u32) -> Result<(), Error> {
+fn rearrange(world: &mut World<Scenario>) -> Result<(), Error> {
+    let tick = Swarm::<Q15>::census(world)?.ticks - 1;
     let mut channels = world.view_filtered::<(Entity, Enabled<Channel>), IncludeDisabled>();
     let chosen = channels.iter().nth(tick as usize * 7 % CHANNELS);
     let (entity, on) = chosen.ok_or(Error::Expected("no channel is lost"))?;

@@ -32,6 +32,12 @@ fn flags_set_entities_ticks_and_seed() {
 }
 
 #[test]
+fn the_number_of_threads_changes_nothing() {
+    let run = |threads| census(&["--entities", "2000", "--ticks", "60", "--threads", threads]);
+    assert_eq!(run("1"), run("3"));
+}
+
+#[test]
 fn there_are_50_000_entities_by_default_and_one_is_enough() {
     assert!(census(&["--ticks=1"]).starts_with("swarm: 50000 entities after 1 ticks"));
     assert!(census(&["--entities=1"]).starts_with("swarm: 1 entities after 400 ticks"));
@@ -39,12 +45,13 @@ fn there_are_50_000_entities_by_default_and_one_is_enough() {
 
 #[test]
 fn a_bad_flag_is_named() {
-    let cases: [(&[&str], &str); 7] = [
+    let cases: [(&[&str], &str); 8] = [
         (&["--entities", "0"], "1..=5000000"),
         (&["--entities", "99999999999"], "--entities"),
         (&["--entities", "-5"], "1..=5000000"),
         (&["--ticks", "many"], "--ticks"),
         (&["--seed"], "--seed"),
+        (&["--threads", "0"], "1..=32"),
         (&["--entites", "5"], "--entities"),
         (
             &["--gif", "no/such/folder.gif"],

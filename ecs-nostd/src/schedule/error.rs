@@ -5,7 +5,8 @@ use core::fmt;
 use crate::error::message;
 use crate::{Error, Failures, Rejected};
 
-/// Why a schedule cannot be built. Each name is that of a system or a group.
+/// Why a schedule cannot be built. Each name is that of a system or a group. `?` can turn it into
+/// an [`Error`], which keeps one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ScheduleError {
@@ -47,6 +48,18 @@ impl From<Error> for ScheduleError {
     }
 }
 
+impl From<ScheduleError> for Error {
+    fn from(error: ScheduleError) -> Self {
+        match error {
+            ScheduleError::RepeatedName(system)
+            | ScheduleError::UnknownName { system, .. }
+            | ScheduleError::NotAGroup { system, .. }
+            | ScheduleError::Cycle(system, _) => Self::InvalidSchedule(system),
+            ScheduleError::Refused(error) => error,
+        }
+    }
+}
+
 impl<T> From<Rejected<T>> for ScheduleError {
     fn from(rejected: Rejected<T>) -> Self {
         Self::Refused(rejected.error)
@@ -73,6 +86,23 @@ pub enum RunError<E = Error> {
         /// How many did, and why.
         failures: Failures,
     },
+}
+
+impl<E: From<Error>> RunError<E> {
+    /// The bare error, without where it happened. For an [`Error`], `?` does this.
+    pub fn into_error(self) -> E {
+        match self {
+            Self::Build(error) => E::from(error.into()),
+            Self::System { error, .. } => error,
+            Self::Commands { failures, .. } => E::from(failures.first),
+        }
+    }
+}
+
+impl From<RunError> for Error {
+    fn from(error: RunError) -> Self {
+        error.into_error()
+    }
 }
 
 macro_rules! run_error {

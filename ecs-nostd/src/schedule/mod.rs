@@ -131,7 +131,7 @@ message!([] Timing, |timing, f, say| say!(f, "{}: last {}, worst {}", timing.nam
 /// result is the same on any number of cores. Use a schedule with one world only.
 ///
 /// ```
-/// use ecs_nostd::{Component, Phase, Query, RunError, ScheduleBuffer, Time, schema, storage};
+/// use ecs_nostd::{Component, Phase, Query, ScheduleBuffer, Time, schema, storage};
 ///
 /// #[derive(Component)]
 /// struct Angle(u32);
@@ -146,7 +146,7 @@ message!([] Timing, |timing, f, say| say!(f, "{}: last {}, worst {}", timing.nam
 ///
 /// # schema! { Cart: Angle }
 /// # storage! { static STORE: Cart, chunks = 1, entities = 8 }
-/// # let mut world = STORE.take().unwrap();
+/// # let mut world = STORE.take()?;
 /// let mut schedule = ScheduleBuffer::<Cart, 512>::new();
 /// schedule.add("wrap", wrap)?.in_phase(&Phase::PHYSICS).after("turn");
 /// schedule.add("turn", turn)?.in_phase(&Phase::PHYSICS);
@@ -156,7 +156,7 @@ message!([] Timing, |timing, f, say| say!(f, "{}: last {}, worst {}", timing.nam
 ///     schedule.run(&mut world, now)?;
 /// }
 /// assert_eq!(world.get::<Angle>(wheel)?.0, 40);
-/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// # Ok::<(), ecs_nostd::Error>(())
 /// ```
 pub struct Schedule<S: Schema, E: 'static = Error, Bytes: ?Sized = [MaybeUninit<u8>]> {
     /// The time of the last run, if there has been one.

@@ -1,38 +1,27 @@
 //! `swarm`: particles that are born, steer, bounce, sleep and die.
 //!
 //! It is written as a library would be. It is generic over the schema and the number type, and a
-//! board lists [`Particles`] in a schema of its own.
+//! board declares a [`SwarmSchema`] of its own.
 
 mod field;
 mod number;
+mod systems;
 
 use core::marker::PhantomData;
 
-use ecs_kernels::{Comparison, add, clamp, compare, integrate};
 use ecs_nostd::{
-    Component, Enabled, EnabledMut, Entity, Includes, Query, Schema, Storage, With, Without, World,
-    group,
+    CommandQueue, Component, Dispatch, Enabled, Has, Includes, Resource, ScheduleBuffer, Schema,
+    Storage, Without, World, group,
 };
 use embedded_graphics::pixelcolor::Rgb888;
 use embedded_graphics::prelude::{DrawTarget, Pixel, Point};
-use rand_xoshiro::Xoshiro128PlusPlus;
-use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
 use crate::{Error, TextScreen};
-use field::Current;
 pub use number::Number;
+pub use systems::Flock;
 
-/// The distance from the centre to each wall, in 32,768ths like the constants below.
+/// The distance from the centre to each wall, in 32,768ths.
 pub const WALL: i16 = 28_672;
-const TOP_SPEED: i16 = 16_384;
-/// The time of one tick.
-const STEP: i16 = 1_536;
-/// How much of its steering a particle's velocity takes on each tick.
-const AGILITY: i16 = 3_000;
-const RESTED: i16 = 24_576;
-const RECOVERY: i16 = 1_024;
-/// The life that one tick uses up.
-const AGEING: i16 = 100;
 const FLOCK_COLOURS: [Rgb888; 3] = [
     Rgb888::new(255, 110, 30),
     Rgb888::new(30, 190, 255),
@@ -123,70 +112,57 @@ message!(Census, |census, f, say| say!(
     census.bounces
 ));
 
-/// The state of the demo outside the world.
+/// A schema that lists [`Particles`], `Resource<Flock>` and a `CommandQueue`.
+pub trait SwarmSchema<N: Number>:
+    Schema + Includes<Particles<N>> + Has<Resource<Flock>> + Has<CommandQueue>
+{
+}
+
+impl<N: Number, S> SwarmSchema<N> for S where
+    S: Schema + Includes<Particles<N>> + Has<Resource<Flock>> + Has<CommandQueue>
+{
+}
+
+/// The bytes of a `CommandQueue` that each death in a tick takes, on any target.
+pub const DEATH_BYTES: usize = 16;
+/// The bytes of a schedule that its systems take.
+pub const SCHEDULE_BYTES: usize = 6 * (64 + 6 * size_of::<usize>());
+
+/// The demo as a plugin. Installing it spawns the particles, and each run of the schedule is a tick.
 pub struct Swarm<N> {
     population: usize,
-    random: Xoshiro128PlusPlus,
-    census: Census,
+    max_deaths: usize,
+    seed: u64,
     number: PhantomData<N>,
 }
 
 impl<N: Number> Swarm<N> {
-    /// Spawns `population` particles, which births then keep up.
-    pub fn new<S>(world: &mut World<S>, population: usize, seed: u64) -> Result<Self, Error>
-    where
-        S: Schema + Includes<Particles<N>>,
-    {
-        let mut swarm = Self {
+    /// Births keep up `population`. At most `max_deaths` particles die in a tick; others wait.
+    pub fn new(population: usize, max_deaths: usize, seed: u64) -> Self {
+        let number = PhantomData;
+        Self {
             population,
-            random: Xoshiro128PlusPlus::seed_from_u64(seed),
-            census: Census::default(),
-            number: PhantomData,
-        };
-        swarm.give_birth(world)?;
-        Ok(swarm)
-    }
-
-    /// Advances by one tick. At most `dying.len()` particles die in it; others wait for the next.
-    pub fn tick<S>(
-        &mut self,
-        world: &mut World<S>,
-        dying: &mut [Option<Entity>],
-    ) -> Result<(), Error>
-    where
-        S: Schema + Includes<Particles<N>>,
-    {
-        self.census.ticks += 1;
-        self.census.bounces += steer::<N>(world.query(), Current::at_tick(self.census.ticks));
-        fly::<N>(world.query())?;
-        rest::<N>(world.query_filtered());
-        tire::<N>(world.query_filtered())?;
-        age::<N>(world.query(), dying);
-        for entity in dying.iter_mut().filter_map(Option::take) {
-            world.despawn(entity)?;
-            self.census.died += 1;
+            max_deaths,
+            seed,
+            number,
         }
-        self.give_birth(world)
     }
 
     /// What has happened so far.
-    pub fn census<S>(&self, world: &World<S>) -> Census
-    where
-        S: Schema + Includes<Particles<N>>,
-    {
-        Census {
+    pub fn census<S: SwarmSchema<N>>(world: &World<S>) -> Result<Census, Error> {
+        Ok(Census {
             entities: world.view::<&Life<N>>().count(),
             asleep: world
                 .view_filtered::<&Life<N>, Without<Velocity<N>>>()
                 .count(),
-            ..self.census
-        }
+            ..world.resource::<Flock>()?.census
+        })
     }
 
     /// Draws each particle as one pixel, with the walls at the edges of `display`.
-    pub fn draw<S, D>(&self, world: &World<S>, display: &mut D) -> Result<(), D::Error>
+    pub fn draw<S, D>(world: &World<S>, display: &mut D) -> Result<(), D::Error>
     where
-        S: Schema + Includes<Particles<N>>,
+        S: SwarmSchema<N>,
         D: DrawTarget<Color: From<Rgb888>>,
     {
         let area = display.bounding_box();
@@ -207,153 +183,28 @@ impl<N: Number> Swarm<N> {
             )
         }))
     }
-
-    fn give_birth<S>(&mut self, world: &mut World<S>) -> Result<(), Error>
-    where
-        S: Schema + Includes<Particles<N>>,
-    {
-        let missing = self
-            .population
-            .saturating_sub(world.view::<&Life<N>>().count());
-        world.spawn_batch((0..missing).map(|_| self.particle()))?;
-        self.census.born += missing as u64;
-        Ok(())
-    }
-
-    /// A number from 0 to `limit - 1`.
-    fn below(&mut self, limit: u16) -> i16 {
-        (((self.random.next_u32() >> 16) * u32::from(limit)) >> 16) as i16
-    }
-
-    /// A number within `reach` of `centre`, most likely near it.
-    fn around(&mut self, centre: i16, reach: u16) -> N {
-        N::from_steps(centre + (self.below(reach) - self.below(reach)))
-    }
-
-    fn particle(&mut self) -> Particle<N> {
-        let flock = self.below(FLOCK_COLOURS.len() as u16) as u8;
-        let [x, y] = field::nest(flock, self.census.ticks);
-        let zero = N::from_steps(0);
-        (
-            Position {
-                x: self.around(x, 5_000),
-                y: self.around(y, 5_000),
-            },
-            Velocity {
-                x: self.around(0, 16_000),
-                y: self.around(0, 16_000),
-            },
-            Steering { x: zero, y: zero },
-            Stamina {
-                level: self.around(RESTED, 8_000),
-                drain: self.around(-200, 120),
-            },
-            Life {
-                left: N::from_steps((20 + self.below(280)) * AGEING),
-                flock,
-            },
-        )
-    }
 }
 
-/// Entity by entity: turns waking particles back at the walls, and towards the current. Returns
-/// the number of bounces.
-fn steer<N: Number>(
-    mut particles: Query<(&Position<N>, &mut Velocity<N>, &mut Steering<N>)>,
-    current: Current,
-) -> u64 {
-    let [zero, near, far] = [0, -WALL, WALL].map(N::from_steps);
-    let mut bounces = 0;
-    let mut bounce = |place: N, speed: &mut N| {
-        if (place <= near && *speed < zero) || (place >= far && *speed > zero) {
-            *speed = zero.minus(*speed);
-            bounces += 1;
-        }
-    };
-    particles.for_each(|(position, mut velocity, mut steering)| {
-        bounce(position.x, &mut velocity.x);
-        bounce(position.y, &mut velocity.y);
-        let [x, y] = current.velocity(position.x.steps(), position.y.steps());
-        steering.x = N::from_steps(x).minus(velocity.x);
-        steering.y = N::from_steps(y).minus(velocity.y);
-    });
-    bounces
-}
-
-/// Chunk by chunk: moves the waking particles. The mask leaves the sleeping ones out.
-fn fly<N: Number>(
-    mut particles: Query<(&mut Position<N>, &mut Velocity<N>, &Steering<N>)>,
-) -> Result<(), Error> {
-    let number = N::from_steps;
-    for mut chunk in particles.chunks() {
-        let (mask, (position, velocity, steering)) = chunk.columns();
-        let axes = [
-            (position.x, velocity.x, steering.x),
-            (position.y, velocity.y, steering.y),
-        ];
-        for (places, speeds, wishes) in axes {
-            integrate(speeds, wishes, number(AGILITY), mask)?;
-            clamp(speeds, number(-TOP_SPEED), number(TOP_SPEED), mask)?;
-            integrate(places, speeds, number(STEP), mask)?;
-            clamp(places, number(-WALL), number(WALL), mask)?;
-        }
-    }
-    Ok(())
-}
-
-/// What decides whether a particle sleeps, and the bit that says so.
-type Sleep<'a, N> = (&'a mut Stamina<N>, EnabledMut<Velocity<N>>);
-
-/// Wakes the sleeping particles that have rested.
-fn rest<N: Number>(mut sleeping: Query<Sleep<N>, Without<Velocity<N>>>) {
-    sleeping.for_each(|(mut stamina, mut awake)| {
-        stamina.level = stamina.level.plus(N::from_steps(RECOVERY));
-        awake.set(stamina.level >= N::from_steps(RESTED));
-    });
-}
-
-/// Drains the waking particles. A kernel's result goes straight into their enabled bits.
-fn tire<N: Number>(mut waking: Query<Sleep<N>, With<Velocity<N>>>) -> Result<(), Error> {
-    for mut chunk in waking.chunks() {
-        let (mask, (stamina, mut awake)) = chunk.columns();
-        add(stamina.level, stamina.drain, mask)?;
-        let zero = N::from_steps(0);
-        awake.update(|bits| compare(stamina.level, Comparison::Greater, zero, mask, bits))?;
-    }
-    Ok(())
-}
-
-/// Counts every life down, and lists those that are over while `dying` has room.
-fn age<N: Number>(mut lives: Query<(Entity, &mut Life<N>)>, dying: &mut [Option<Entity>]) {
-    let mut places = dying.iter_mut();
-    lives.for_each(|(entity, life)| {
-        life.left = life.left.minus(N::from_steps(AGEING));
-        if life.left <= N::from_steps(0)
-            && let Some(place) = places.next()
-        {
-            *place = Some(entity);
-        }
-    });
-}
+/// The most deaths in a tick of [`run`].
+pub const MAX_DEATHS: usize = 32;
 
 /// The demo on a board that has only a log: runs 300 ticks, checks the world, and calls `print`
 /// with each line of the last frame.
-pub fn run<N: Number, S>(
+pub fn run<N: Number, S: SwarmSchema<N>>(
     storage: &Storage<S>,
     population: usize,
+    cores: &mut dyn Dispatch,
     print: fn(&str),
-) -> Result<Census, Error>
-where
-    S: Schema + Includes<Particles<N>>,
-{
+) -> Result<Census, Error> {
     let world = &mut storage.take()?;
-    let mut swarm = Swarm::new(world, population, 1)?;
-    for _ in 0..300 {
-        swarm.tick(world, &mut [None; 32])?;
+    let mut schedule = ScheduleBuffer::<S, SCHEDULE_BYTES, Error>::new();
+    schedule.install(world, Swarm::<N>::new(population, MAX_DEATHS, 1))?;
+    for tick in 0..300 {
+        schedule.run_on(world, tick, cores)?;
     }
     world.check()?;
     let mut screen = TextScreen::default();
-    let Ok(()) = swarm.draw(world, &mut screen);
+    let Ok(()) = Swarm::<N>::draw(world, &mut screen);
     screen.print(print);
-    Ok(swarm.census(world))
+    Swarm::<N>::census(world)
 }

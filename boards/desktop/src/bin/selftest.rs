@@ -4,7 +4,7 @@ use std::io::Write;
 
 use clap::Parser;
 
-/// Runs a fixed scenario over the store and the kernels, and prints a checksum of the world.
+/// Runs a fixed scenario over the store, the schedule and the kernels, and prints a checksum of the world.
 #[derive(Parser)]
 #[command(name = "selftest")]
 struct Flags {}
@@ -14,6 +14,6 @@ fn main() -> anyhow::Result<()> {
     Ok(writeln!(
         std::io::stdout(),
         "{}",
-        ecs_demos::selftest::run()?
+        ecs_demos::selftest::run(&mut ecs_nostd::OneCore(0))?
     )?)
 }

@@ -4,13 +4,13 @@
 #![no_main]
 #![forbid(unsafe_code)]
 
-use ecs_demos::swarm::{self, Particle, Particles};
+use ecs_demos::swarm::{self, DEATH_BYTES, Flock, MAX_DEATHS, Particle, Particles};
 use ecs_kernels::Q15;
-use ecs_nostd::{Config, schema, storage};
+use ecs_nostd::{CommandQueue, Config, OneCore, Resource, schema, storage};
 
 const ENTITIES: usize = 200;
 
-schema! { Board: Particles<Q15> }
+schema! { Board: Particles<Q15>, Resource<Flock>, CommandQueue[MAX_DEATHS * DEATH_BYTES] }
 
 const CONFIG: Config = Config::new().entities(ENTITIES).chunk_bytes(1024);
 const CHUNKS: usize = ENTITIES.div_ceil(CONFIG.rows_per_chunk::<Board, Particle<Q15>>());
@@ -21,5 +21,10 @@ storage! { static STORE: Board, config = CONFIG, chunks = CHUNKS }
 fn main() -> ! {
     defmt::println!("kernels: {}", ecs_kernels::BACKEND);
     let print = |line: &str| defmt::println!("{=str}", line);
-    ecs_emulated::finish(swarm::run::<Q15, _>(&STORE, ENTITIES, print))
+    ecs_emulated::finish(swarm::run::<Q15, _>(
+        &STORE,
+        ENTITIES,
+        &mut OneCore(0),
+        print,
+    ))
 }

@@ -11,7 +11,7 @@ use core::sync::atomic::Ordering::Relaxed;
 use cortex_m::asm::{sev, wfe};
 use defmt::{assert_eq, unwrap};
 use ecs_emulated::InstructionCounter;
-use ecs_nostd::Dispatch;
+use ecs_nostd::{Component, Dispatch, PerCore, schema, storage};
 use ecs_qemu_m33_dual::this_core;
 
 /// Logs a row for `cargo xtask bench`, which divides `total` by `count`.
@@ -52,11 +52,53 @@ fn dispatch(counter: &mut InstructionCounter, cores: &mut dyn Dispatch) {
     report("dispatch", total, ROUNDS);
 }
 
+const ENTITIES: u16 = 1000;
+
+#[derive(Component)]
+struct Position([f32; 3]);
+#[derive(Component)]
+#[component(enableable)]
+struct Velocity([f32; 3]);
+
+schema! { Bodies: Position, Velocity }
+storage! { static STORE: Bodies, chunks = 2, entities = ENTITIES as usize }
+
+/// The larger of the two cores' shares of a parallel `p += v * dt`, with the default batches.
+fn busier_core(cores: &mut dyn Dispatch) {
+    let mut world = unwrap!(STORE.take());
+    let body = |n| (Position([0.0; 3]), Velocity([f32::from(n); 3]));
+    unwrap!(world.spawn_batch((0..ENTITIES).map(body)));
+    let mut shares = [0; 2];
+    let mut bodies = world.query::<(&mut Position, &Velocity)>();
+    unwrap!(
+        bodies
+            .parallel(cores)
+            .with(PerCore(&mut shares))
+            .for_each_batch(|mut batch, share| {
+                assert_eq!(batch.core(), this_core());
+                batch.for_each(|(Position(p), Velocity(v))| {
+                    p.iter_mut().zip(v).for_each(|(p, v)| *p += v * 0.5);
+                    *share += 1;
+                });
+            })
+    );
+    let moved = bodies
+        .iter()
+        .filter(|(p, v)| p.0 == v.0.map(|v| v * 0.5))
+        .count();
+    assert_eq!(
+        (moved, shares[0] + shares[1]),
+        (ENTITIES.into(), ENTITIES.into())
+    );
+    report("busier_core", shares[0].max(shares[1]), ENTITIES.into());
+}
+
 #[cortex_m_rt::entry]
 fn main() -> ! {
     // It calibrates itself, for which it must have the clock to itself.
     let mut counter = InstructionCounter::new(unwrap!(cortex_m::Peripherals::take()).SYST);
     let mut cores = ecs_qemu_m33_dual::start();
     dispatch(&mut counter, &mut cores);
+    busier_core(&mut cores);
     ecs_emulated::exit()
 }

@@ -1,4 +1,4 @@
-//! Runs the self-test, whose report is the same on every board.
+//! Runs the self-test on both cores. After their shares, its report is the same as on every board.
 
 #![no_std]
 #![no_main]
@@ -6,6 +6,10 @@
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
-    let _cores = ecs_qemu_m33_dual::start();
-    ecs_emulated::finish(ecs_demos::selftest::run())
+    let outcome = ecs_demos::selftest::run(&mut ecs_qemu_m33_dual::start());
+    if let Ok(report) = &outcome {
+        let [first, second] = report.handled;
+        defmt::println!("entities by core: {} {}", first, second);
+    }
+    ecs_emulated::finish(outcome)
 }

@@ -4,12 +4,12 @@
 #![no_main]
 #![forbid(unsafe_code)]
 
-use ecs_demos::swarm::{self, Particle, Particles};
-use ecs_nostd::{Config, schema, storage};
+use ecs_demos::swarm::{self, DEATH_BYTES, Flock, MAX_DEATHS, Particle, Particles};
+use ecs_nostd::{CommandQueue, Config, Resource, schema, storage};
 
 const ENTITIES: usize = 2000;
 
-schema! { Board: Particles<f32> }
+schema! { Board: Particles<f32>, Resource<Flock>, CommandQueue[MAX_DEATHS * DEATH_BYTES] }
 
 const CONFIG: Config = Config::new().entities(ENTITIES);
 const CHUNKS: usize = ENTITIES.div_ceil(CONFIG.rows_per_chunk::<Board, Particle<f32>>());
@@ -18,8 +18,8 @@ storage! { static STORE: Board, config = CONFIG, chunks = CHUNKS }
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
-    let _cores = ecs_qemu_m33_dual::start();
+    let mut cores = ecs_qemu_m33_dual::start();
     defmt::println!("kernels: {}", ecs_kernels::BACKEND);
     let print = |line: &str| defmt::println!("{=str}", line);
-    ecs_emulated::finish(swarm::run::<f32, _>(&STORE, ENTITIES, print))
+    ecs_emulated::finish(swarm::run::<f32, _>(&STORE, ENTITIES, &mut cores, print))
 }

@@ -6,5 +6,5 @@
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
-    ecs_emulated::finish(ecs_demos::selftest::run())
+    ecs_emulated::finish(ecs_demos::selftest::run(&mut ecs_nostd::OneCore(0)))
 }

@@ -3,12 +3,12 @@
 #![no_std]
 #![no_main]
 
-use ecs_demos::swarm::{self, Particles};
+use ecs_demos::swarm::{self, Flock, Particles};
 use ecs_kernels::Q15;
 use ecs_no_panic::keep;
-use ecs_nostd::schema;
+use ecs_nostd::{CommandQueue, Resource, schema};
 
-schema! { Swarms: Particles<f32>, Particles<Q15> }
+schema! { Swarms: Particles<f32>, Particles<Q15>, Resource<Flock>, CommandQueue[512] }
 
 #[cortex_m_rt::entry]
 fn main() -> ! {

@@ -11,8 +11,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use clap::{Parser, value_parser};
-use ecs_demos::swarm::{Particle, Particles, Swarm};
-use ecs_nostd::{Config, World, schema};
+use ecs_demos::swarm::{DEATH_BYTES, Flock, Particle, Particles, SCHEDULE_BYTES, Swarm};
+use ecs_nostd::{CommandQueue, Config, Resource, ScheduleBuffer, Threads, World, schema};
 
 use canvas::Canvas;
 use recording::Recording;
@@ -21,7 +21,10 @@ use terminal::Terminal;
 /// The time between two frames, on the screen and in a recording.
 const FRAME: Duration = Duration::from_millis(30);
 
-schema! { Desktop: Particles<f32> }
+/// Twice the deaths that a tick of the largest swarm has on average.
+const MAX_DEATHS: usize = 1 << 16;
+
+schema! { Desktop: Particles<f32>, Resource<Flock>, CommandQueue[MAX_DEATHS * DEATH_BYTES] }
 
 /// Particles that are born, steer, bounce, sleep and die. Without a terminal it runs at full speed
 /// and prints only a summary.
@@ -39,6 +42,10 @@ struct Flags {
     /// The seed of the random numbers
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
+    /// The number of threads, which does not change the result
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = value_parser!(u8).range(1..=32))]
+    threads: u8,
     /// Record the run as an animated GIF
     #[arg(long, value_name = "FILE")]
     gif: Option<PathBuf>,
@@ -49,8 +56,12 @@ fn run(flags: &Flags) -> Result<String> {
     let config = Config::new().entities(entities);
     let rows = config.rows_per_chunk::<Desktop, Particle<f32>>();
     let world = &mut World::<Desktop>::boxed(config.chunks(entities.div_ceil(rows)))?;
-    let mut swarm = Swarm::<f32>::new(world, entities, flags.seed)?;
-    let mut dying = vec![None; entities.div_ceil(32)];
+    let mut schedule = ScheduleBuffer::<Desktop, SCHEDULE_BYTES, ecs_demos::Error>::new();
+    schedule.install(
+        world,
+        Swarm::<f32>::new(entities, entities.div_ceil(32).min(MAX_DEATHS), flags.seed),
+    )?;
+    let mut threads = Threads::new(flags.threads.into()).context("cannot start the threads")?;
 
     let mut recording = flags.gif.as_deref().map(Recording::create).transpose()?;
     let terminal = io::stdout().is_terminal().then(Terminal::open).transpose();
@@ -58,13 +69,13 @@ fn run(flags: &Flags) -> Result<String> {
     let (mut total, mut worst) = (Duration::ZERO, Duration::ZERO);
     for tick in 1..=flags.ticks {
         let start = Instant::now();
-        swarm.tick(world, &mut dying)?;
+        schedule.run_on(world, tick, &mut threads)?;
         let time = start.elapsed();
         (total, worst) = (total + time, worst.max(time));
 
         let picture = |size| {
             let mut canvas = Canvas::new(size, entities);
-            let Ok(()) = swarm.draw(world, &mut canvas);
+            let Ok(()) = Swarm::<f32>::draw(world, &mut canvas);
             canvas
         };
         if let Some(recording) = &mut recording {
@@ -87,7 +98,7 @@ fn run(flags: &Flags) -> Result<String> {
     drop(terminal);
     recording.map(Recording::finish).transpose()?;
 
-    let census = swarm.census(world);
+    let census = Swarm::<f32>::census(world)?;
     let (mean, worst) = (millis(total / census.ticks), millis(worst));
     let kernels = ecs_kernels::BACKEND;
     Ok(format!(
