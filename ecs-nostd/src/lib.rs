@@ -40,6 +40,8 @@
 //!   world's one [`Resource`].
 //! - A [`Relation`](macro@Relation), such as [`ChildOf`], joins entities by edges.
 //!   [`World::instantiate`] copies a tree of them.
+//! - A [`System`] is a function of queries, resources, [`Commands`], [`Events`] and [`Signals`]. A
+//!   [`Schedule`] runs systems in order, on one core or by a [`Dispatch`] on several.
 //!
 //! # Features
 //!

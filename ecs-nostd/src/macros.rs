@@ -123,6 +123,8 @@ pub use ecs_nostd_macros::group;
 /// Declares a [`Schema`](crate::Schema): a type that stands for a list of at most 256
 /// [members](crate::Member), named one by one or by [`group!`]. Each can be in any number of schemas.
 ///
+/// A queue is followed by its capacity, as in `Events<Hit>[16]`.
+///
 /// Like a group, it takes docs, `cfg`, `deprecated` and lint levels, but no other attribute.
 ///
 /// ```

@@ -44,6 +44,10 @@ mod manual {
     struct Queries;
     #[doc = include_str!("../../../docs/relations.md")]
     struct Relations;
+    #[doc = include_str!("../../../docs/systems.md")]
+    struct Systems;
+    #[doc = include_str!("../../../docs/events.md")]
+    struct Events;
     #[doc = include_str!("../../../docs/memory.md")]
     struct Memory;
     #[doc = include_str!("../../../docs/kernels.md")]

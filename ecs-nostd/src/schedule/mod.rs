@@ -171,7 +171,7 @@ pub struct Schedule<S: Schema, E: 'static = Error, Bytes: ?Sized = [MaybeUninit<
 /// A [`Schedule`] in `BYTES` bytes, to which it derefs. It is `Send`, and can be moved.
 ///
 /// On Cortex-M a system takes about 80 bytes and its state, and each name, condition or hook of its
-/// entry 16. A 64-bit host needs up to half as much again. [`Schedule::used_bytes`] tells.
+/// entry 16. A 64-bit host needs up to twice as much. [`Schedule::used_bytes`] tells.
 pub struct ScheduleBuffer<S: Schema, const BYTES: usize, E: 'static = Error>(
     Schedule<S, E, [MaybeUninit<u8>; BYTES]>,
 );

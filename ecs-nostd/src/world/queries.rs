@@ -29,7 +29,8 @@ impl<S: Schema> World<S> {
     }
 
     /// Two queries at once, so that a visit of one can look up other entities in the other. If one
-    /// writes a value or a bit that the other touches, the build fails.
+    /// writes a value or a bit that the other touches, the build fails, unless one needs a component
+    /// that the other refuses.
     ///
     /// ```
     /// # use ecs_nostd::{Component, Entity, Error, Query, schema, storage};
