@@ -332,3 +332,33 @@ fn a_cascade_ends_at_its_bound_with_an_error_and_what_was_done_stands() -> Resul
     assert_eq!(world.flush(), Ok(()));
     Ok(())
 }
+
+#[test]
+fn a_command_that_runs_a_system_plays_no_later_command_and_cannot_go_on_for_ever()
+-> Result<(), Error> {
+    fn again(world: &mut World<Stage>) -> Result<(), Error> {
+        world.run(|| ())?;
+        world.spawn(Health(world.len() as u32))?;
+        Ok(world.commands().queue(again)?)
+    }
+    let mut world = world(4);
+    world.commands().queue(again)?;
+    world.commands().spawn(Health(99))?;
+    assert_eq!(
+        world.flush().unwrap_err().first,
+        Error::Full {
+            pool: Pool::Commands,
+            limit: 200
+        }
+    );
+    assert!(healths(&world).starts_with(&[0, 99, 2, 3]) && world.len() < 25);
+
+    let entity = world.commands().spawn(Frozen)?;
+    world.commands().instantiate_batch(entity, 2)?;
+    world.flush()?;
+    assert_eq!(world.view::<&Frozen>().count(), 3);
+    world.commands().clear()?;
+    world.flush()?;
+    assert!(world.is_empty());
+    Ok(())
+}

@@ -61,7 +61,8 @@ proptest::proptest! {
     #[test]
     fn signals_agree_with_plain_lists(steps in vec(any::<(u8, u8, u8)>(), 0..300)) {
         let (mut world, mut readers) = (world(), [(Cursor::new(), 0); 2]);
-        let mut all: Vec<_> = world.spawn_batch([(); 12]).unwrap().collect();
+        world.set_time(0);
+let mut all: Vec<_> = world.spawn_batch([(); 12]).unwrap().collect();
         let (mut sent, mut timers, mut now) = (Vec::<(Entity, u32)>::new(), Vec::new(), 0);
         for (action, who, value) in steps {
             let (entity, name) = (all[usize::from(who % 12)], Name(value % 32));
@@ -201,5 +202,34 @@ fn members_report_the_net_change_whatever_its_cause() -> Result<(), Error> {
     );
     world.despawn(extra)?;
     assert_eq!(look(&world)?, [Entered(b), Entered(a)]);
+    Ok(())
+}
+
+#[test]
+fn a_delay_from_before_the_time_is_first_set_counts_from_then() -> Result<(), Error> {
+    let mut world = world();
+    let entity = world.spawn(())?;
+    world.signal_writer().send_after(entity, Name(0), 500)?;
+    world.set_time(1_000_000);
+    assert_eq!(world.next_timer(), Some(1_000_500));
+    Ok(())
+}
+
+#[test]
+fn members_stay_in_order_if_the_report_panics() -> Result<(), Error> {
+    let (mut world, mut members, mut reports) = (world(), Members::<4>::new(), 0);
+    let all = [
+        world.spawn(Frozen)?,
+        world.spawn(Health(0))?,
+        world.spawn(Frozen)?,
+    ];
+    let mut report = |_| {
+        reports += 1;
+        assert!(reports != 3);
+    };
+    let mut update = || members.update(&world.entities(), &mut report);
+    assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(&mut update)).is_err());
+    update()?;
+    assert_eq!((members.as_slice(), reports), (&all[..], 3));
     Ok(())
 }

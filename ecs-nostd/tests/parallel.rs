@@ -238,12 +238,20 @@ fn two_cores_share_even_one_chunk_evenly_unless_its_value_is_written() -> Result
 }
 
 fn breed(
-    mut query: Query<(Entity, &Health)>,
-    mut commands: Commands<Farm>,
+    query: Query<(Entity, &Health)>,
+    commands: Commands<Farm>,
     mut cores: Cores,
 ) -> Result<(), Error> {
+    breed_on(query, commands, &mut cores)
+}
+
+fn breed_on(
+    mut query: Query<(Entity, &Health)>,
+    mut commands: Commands<Farm>,
+    cores: &mut dyn Dispatch,
+) -> Result<(), Error> {
     let nest = commands.spawn(Frozen)?;
-    for _ in 0..2 {
+    for _ in 0..4 {
         let visit = |mut batch: ecs_nostd::Batch<'_, (Entity, &Health)>,
                      mut commands: Commands<'_, Farm>| {
             batch.for_each(|(entity, health)| {
@@ -254,7 +262,7 @@ fn breed(
             });
         };
         query
-            .parallel(&mut cores)
+            .parallel(cores)
             .batch_rows(32)
             .with(commands.per_core())
             .for_each_batch(visit)?;
@@ -413,4 +421,40 @@ fn a_dispatcher_that_skips_or_repeats_a_job_changes_nothing() {
             same_on_any(heal)
         );
     }
+}
+
+#[test]
+fn a_system_of_a_wave_may_spread_its_own_spawns() {
+    same_on_any(|world, cores| {
+        let own = |query: Query<(Entity, &Health)>, commands: Commands<Farm>| {
+            breed_on(query, commands, &mut Scoped(0..2))
+        };
+        let mut s = Buffer::new();
+        for name in ["first", "second", "third"] {
+            s.add(name, own).unwrap();
+        }
+        s.run_on(world, 0, cores).unwrap();
+    });
+}
+
+#[test]
+fn one_batch_stays_on_the_caller_with_all_the_room_and_a_panic_loses_none() -> Result<(), Error> {
+    let (mut world, mut buffer) = (farm(), ecs_nostd::CommandBuffer::<Farm, 1600>::new());
+    let (mut commands, cores) = (buffer.commands(), &mut Scoped(0..8));
+    let failed = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+        let mut all = world.view::<Entity>();
+        all.parallel(cores)
+            .with(commands.per_core())
+            .for_each_batch(|_, _| std::panic::resume_unwind(Box::new(())))
+    }));
+    assert!(failed.is_err());
+    world
+        .view_filtered::<Entity, With<Frozen>>()
+        .parallel(cores)
+        .with(commands.per_core())
+        .for_each_batch(|mut batch, mut commands| {
+            assert_eq!((batch.core(), batch.len()), (0, 100));
+            batch.for_each(|entity| commands.despawn(entity).unwrap());
+        })?;
+    Ok(buffer.play(&mut world)?)
 }

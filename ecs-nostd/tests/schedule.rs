@@ -9,9 +9,9 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use common::{Health, small};
 use ecs_nostd::{
-    CommandQueue, Commands, Entity, Entry, Error, EventReader, Events, FixedStep, Phase, Plugin,
-    Pool, Query, Res, ResMut, Resource, RunError, Schedule, ScheduleBuffer, ScheduleError, Signal,
-    SignalReader, Signals, Time, With, World, schema,
+    CommandQueue, Commands, Entity, Entry, Error, EventReader, Events, FixedStep, IntoSystem,
+    Phase, Plugin, Pool, Query, Res, ResMut, Resource, RunError, Schedule, ScheduleBuffer,
+    ScheduleError, Signal, SignalReader, Signals, Time, With, World, schema,
 };
 
 #[derive(Clone, Copy)]
@@ -416,4 +416,60 @@ fn fixed_steps_account_for_all_time_across_the_wrap() {
             }
         }
     }
+}
+
+#[test]
+fn a_system_that_cannot_run_loses_neither_its_count_of_missed_events_nor_time() -> Outcome {
+    let (world, s) = (&mut world(), &mut Buffer::new());
+    s.add(
+        "needy",
+        |events: EventReader<u8>, _: Res<bool>, time: Time, mut log: ResMut<String>| {
+            *log = format!("{} {}", events.missed(), time.delta);
+        },
+    )?;
+    world.insert_resource(true);
+    s.run(world, 0)?;
+    world.remove_resource::<bool>()?;
+    (0..7_u8).for_each(|event| world.event_writer().send(event));
+    assert!(s.run(world, 10).is_err());
+    world.insert_resource(true);
+    assert_eq!(said(s, world, 15), "3 15");
+    Ok(())
+}
+
+#[test]
+fn the_commands_of_others_are_played_before_a_run_and_before_a_pipe() -> Outcome {
+    let (world, s) = (&mut world(), &mut Buffer::new());
+    world.commands().spawn(())?;
+    s.run(world, 0)?;
+    assert_eq!((world.len(), s.next_work(world, 0)), (1, None));
+
+    s.add("bad", |mut commands: Commands<Plant>| {
+        commands.remove::<Health>(Entity::PLACEHOLDER)
+    })?;
+    s.add(
+        "pipe",
+        (|| ()).pipe(|mut log: ResMut<String>| log.push('x')),
+    )?;
+    assert!(matches!(s.run(world, 0), Err(RunError::Commands { .. })));
+    assert_eq!(world.resource::<String>()?, "x");
+    Ok(())
+}
+
+#[test]
+fn a_plugin_that_builds_hides_no_earlier_overflow() {
+    struct Builder;
+
+    impl Plugin<Plant> for Builder {
+        fn install(
+            self,
+            _: &mut World<Plant>,
+            s: &mut Schedule<Plant>,
+        ) -> Result<(), ScheduleError> {
+            s.build()
+        }
+    }
+    let s = &mut ScheduleBuffer::<Plant, 256>::new();
+    (0..50).fold(say(s, "a"), |entry, _| entry.run_if(|_| false));
+    assert!(s.install(&mut world(), Builder).is_err() && s.build().is_err());
 }

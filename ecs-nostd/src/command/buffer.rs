@@ -7,7 +7,7 @@ use core::ptr::NonNull;
 use super::tape::{MAX_BYTES, Tape};
 use super::{Commands, Failures};
 use crate::schema::{ComponentInfo, Kind, Uses, group_of_one};
-use crate::store::{Parts, Pooled};
+use crate::store::{Finally, Parts, Pooled};
 use crate::{Has, Schema, World};
 
 /// Gives a schema the queue that systems and observers record their [`Commands`] in:
@@ -70,7 +70,7 @@ impl<S: Schema> World<S> {
     /// Plays back the world's own queue, if it has one. A schedule does so after each phase.
     ///
     /// What observers record meanwhile is played too. The queue gets its room back only at the end,
-    /// so its size bounds such a cascade.
+    /// so its size bounds such a cascade. Called by one of those commands, it does nothing.
     ///
     /// # Errors
     ///
@@ -82,11 +82,23 @@ impl<S: Schema> World<S> {
     }
 
     fn flush_into(&mut self, failures: &mut Option<Failures>) {
-        // A command may put another world in this place, so the tape is looked up for each.
-        while let Some(tape) = self.tape()
-            // SAFETY: the tape lies in this world's store, and `&mut self` has both alone.
-            && unsafe { Tape::step(tape, Some(NonNull::from_mut(self).cast()), failures) }
-        {}
+        // A command may put another world in this place. So the tape is looked up each time, and is
+        // marked by that place, which a world that has left it no longer has.
+        let world = NonNull::from_mut(self);
+        // SAFETY: `&mut self` has the world alone, and its tape, whenever no command is running.
+        unsafe {
+            let tape = || world.as_ref().tape();
+            let mark = |flusher| {
+                tape().map(|mut tape| core::mem::replace(&mut tape.as_mut().flusher, flusher))
+            };
+            if mark(world.addr().get()) == Some(world.addr().get()) {
+                return;
+            }
+            let _done = Finally(|| _ = mark(0));
+            while tape().is_some_and(|tape| Tape::step(tape, Some(world.cast()), failures)) {
+                mark(world.addr().get());
+            }
+        }
     }
 }
 

@@ -153,7 +153,22 @@ impl<'w, S: Schema> Commands<'w, S> {
         B: Bundle<S>,
         I: IntoIterator<Item = B, IntoIter: ExactSizeIterator + Send + 'static>,
     {
-        self.call(bundles.into_iter(), |world, pending, bundles| {
+        self.spawn_batch_sharing((), bundles)
+    }
+
+    /// [`World::spawn_batch_sharing`], in the same way.
+    #[inline]
+    pub fn spawn_batch_sharing<C, B, I>(
+        &mut self,
+        shared: C,
+        bundles: I,
+    ) -> Result<(), Rejected<I::IntoIter>>
+    where
+        C: Bundle<S> + Send + 'static,
+        B: Bundle<S>,
+        I: IntoIterator<Item = B, IntoIter: ExactSizeIterator + Send + 'static>,
+    {
+        self.call(bundles.into_iter(), move |world, pending, bundles| {
             let mut outcome = Ok(());
             let resolved = Resolved {
                 bundles,
@@ -162,7 +177,9 @@ impl<'w, S: Schema> Commands<'w, S> {
                     outcome.is_ok()
                 },
             };
-            world.spawn_batch(resolved).map_err(Error::from)?;
+            world
+                .spawn_batch_sharing(shared, resolved)
+                .map_err(Error::from)?;
             outcome
         })
     }
@@ -175,6 +192,23 @@ impl<'w, S: Schema> Commands<'w, S> {
         };
         // SAFETY: the tape is for `S`, and the world is lent to nobody.
         Ok(unsafe { self.tape.record::<S, Entity, _, true>(entity, copy) }?)
+    }
+
+    /// [`World::instantiate_batch`], without the handles.
+    #[inline]
+    pub fn instantiate_batch(&mut self, entity: Entity, count: usize) -> Result<(), Error> {
+        Ok(self.call_for(entity, count, |world, entity, count| {
+            world.instantiate_batch(entity, count, drop)
+        })?)
+    }
+
+    /// [`World::clear`].
+    #[inline]
+    pub fn clear(&mut self) -> Result<(), Error> {
+        Ok(self.call((), |world, _, ()| {
+            world.clear();
+            Ok(())
+        })?)
     }
 
     /// [`World::despawn`]. That the entity is gone by then is no failure.
@@ -278,7 +312,7 @@ impl<'w, S: Schema> Commands<'w, S> {
         })?)
     }
 
-    /// Any other change, such as a [bulk](World::bulk) one, `clear`, or a new resource.
+    /// Any other change, such as a [bulk](World::bulk) one or a new resource.
     #[inline]
     pub fn queue<F>(&mut self, change: F) -> Result<(), Rejected<F>>
     where

@@ -40,8 +40,12 @@ pub struct Tape {
     len: usize,
     played: usize,
     spawned: usize,
+    /// Its ids start at the first, and stay below the end.
     first_id: u32,
     next_id: u32,
+    id_end: u32,
+    /// The address of the world that is flushing it, or 0.
+    pub(super) flusher: usize,
     /// Odd, and no other tape's; or 0 until one is needed.
     tag: u32,
     refused: u32,
@@ -65,6 +69,13 @@ fn new_tag() -> u32 {
     })
 }
 
+/// About `total * part / whole`, and at most `total`, without a division of 64 bits.
+fn share(total: usize, part: usize, whole: usize) -> usize {
+    let shift = whole.checked_ilog2().unwrap_or(0).saturating_sub(15);
+    let (part, whole) = (part.min(whole) >> shift, (whole >> shift).max(1));
+    total / whole * part + total % whole * part / whole
+}
+
 /// The bytes of a record with the payload `P`.
 const fn record_bytes<P>(spawns: bool) -> usize {
     let bytes = size_of::<Play>() + size_of::<P>();
@@ -85,6 +96,8 @@ impl Tape {
         spawned: 0,
         first_id: 0,
         next_id: 0,
+        id_end: ID_LIMIT,
+        flusher: 0,
         tag: 0,
         refused: 0,
         limit: 0,
@@ -133,7 +146,7 @@ impl Tape {
         bytes: usize,
         spawns: bool,
     ) -> Result<(NonNull<u8>, Entity), Error> {
-        if bytes > self.capacity - self.len || spawns && self.next_id >= ID_LIMIT {
+        if bytes > self.capacity - self.len || spawns && self.next_id >= self.id_end {
             self.refused = self.refused.saturating_add(1);
             return Err(self.full());
         }
@@ -207,8 +220,7 @@ impl Tape {
                     this.tag = 0;
                 }
                 (this.len, this.played, this.spawned) = (0, 0, 0);
-                // A panic may have lost a part that was split off.
-                this.capacity = this.limit as usize;
+
                 return false;
             }
             let play = this.bytes.add(this.played).cast::<Play>().read_unaligned();
@@ -226,19 +238,37 @@ impl Tape {
         while unsafe { Self::step(tape, None, &mut None) } {}
     }
 
-    /// Gives up the free bytes past the share `keep / of` of them, as a tape of its own.
+    /// Where its bytes and its ids end.
+    pub(super) fn room(&self) -> (usize, u32) {
+        (self.capacity, self.id_end)
+    }
+
+    /// Takes back the room of parts that a panic has lost.
+    ///
+    /// # Safety
+    ///
+    /// It has had that room, and no part that was split off since then is used again.
+    pub(super) unsafe fn restore(&mut self, room: (usize, u32)) {
+        (self.capacity, self.id_end) = room;
+    }
+
+    /// Gives up the free bytes past the share `keep / of` of them, as a tape of its own. A join skips
+    /// ids, so this one keeps those for `joins` times the spawns that it has room for.
     ///
     /// # Safety
     ///
     /// That tape is not played, and is used only while the bytes stay where they are.
-    pub(super) unsafe fn split(&mut self, keep: usize, of: usize) -> Self {
-        let kept = ((self.capacity - self.len) / of.max(1))
-            .saturating_mul(keep)
-            .min(self.capacity - self.len);
-        // Its ids start past all that this one has room for.
-        let first_id = self
-            .next_id
-            .saturating_add((kept / size_of::<Spawned>()) as u32);
+    pub(super) unsafe fn split(&mut self, keep: usize, of: usize, joins: usize) -> Self {
+        let kept = share(self.capacity - self.len, keep, of);
+        let (spawns, ids) = (
+            kept / size_of::<Spawned>(),
+            (self.id_end - self.next_id) as usize,
+        );
+        let kept_ids = spawns
+            .saturating_mul(joins)
+            .min(share(ids, keep, of))
+            .max(spawns);
+        let first_id = self.next_id + kept_ids.min(ids) as u32;
         let capacity = core::mem::replace(&mut self.capacity, self.len + kept);
         Self {
             // SAFETY: that is within the bytes.
@@ -246,6 +276,7 @@ impl Tape {
             capacity: capacity - self.capacity,
             first_id,
             next_id: first_id,
+            id_end: core::mem::replace(&mut self.id_end, first_id),
             tag: self.tag(),
             limit: self.limit,
             ..Self::EMPTY
@@ -274,6 +305,7 @@ impl Tape {
         }
         self.len += rest.len;
         self.capacity += rest.capacity;
+        self.id_end = rest.id_end;
         self.refused = self.refused.saturating_add(rest.refused);
         if rest.next_id != rest.first_id {
             self.next_id = rest.next_id;

@@ -45,7 +45,8 @@ impl Timer {
 
 pub(crate) struct Head {
     pub ring: Ring,
-    now: u64,
+    /// Until it is first set, timers count from 0.
+    now: Option<u64>,
     /// This many timers are in use, the one that is due last first.
     timers: usize,
 }
@@ -53,7 +54,7 @@ pub(crate) struct Head {
 impl Head {
     pub(super) const EMPTY: Self = Self {
         ring: Ring::EMPTY,
-        now: 0,
+        now: None,
         timers: 0,
     };
 
@@ -169,7 +170,7 @@ impl Log<'_> {
             .timers
             .get_mut(..=self.head.timers)
             .ok_or(Error::Full { pool, limit })?;
-        let due = self.head.now.saturating_add(delay.into());
+        let due = self.head.now.unwrap_or(0).saturating_add(delay.into());
         let later = timers
             .iter()
             .take(self.head.timers)
@@ -187,7 +188,11 @@ impl Log<'_> {
 
     /// Sends what is due, but no more than the ring holds, so that no timer overwrites another.
     pub fn advance(&mut self, now: u64) {
-        self.head.now = now;
+        if self.head.now.replace(now).is_none() {
+            self.timers
+                .iter_mut()
+                .for_each(|timer| timer.due = timer.due.saturating_add(now));
+        }
         for _ in 0..self.entries.len() {
             let first = self
                 .head

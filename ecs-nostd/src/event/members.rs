@@ -72,16 +72,15 @@ impl<const N: usize> Members<N> {
         });
         let stayed = self.0.len();
         if stayed < needed {
+            let Sorting(members) = &mut Sorting(&mut self.0);
             query.each_entity(|entity| {
-                let is_new = self
-                    .0
+                let is_new = members
                     .get(..stayed)
                     .is_some_and(|old| old.binary_search(&entity).is_err());
-                if is_new && self.0.push(entity).is_ok() {
+                if is_new && members.push(entity).is_ok() {
                     report(Membership::Entered(entity));
                 }
             });
-            heap_sort(&mut self.0);
         }
         Ok(())
     }
@@ -90,6 +89,15 @@ impl<const N: usize> Members<N> {
     #[inline]
     pub fn as_slice(&self) -> &[Entity] {
         &self.0
+    }
+}
+
+/// Sorts a list at the end of its scope, on a panic too.
+struct Sorting<'l, const N: usize>(&'l mut Vec<Entity, N>);
+
+impl<const N: usize> Drop for Sorting<'_, N> {
+    fn drop(&mut self) {
+        heap_sort(self.0);
     }
 }
 

@@ -61,6 +61,7 @@ impl<N> core::fmt::Debug for SignalSet<N> {
 /// # storage! { static STORE: House, chunks = 1, entities = 1 }
 /// # let mut world = STORE.take()?;
 /// let (door, mut cursor) = (world.spawn(())?, Cursor::new());
+/// world.set_time(0);
 /// world.signal_writer().send(door, Door::Opened);
 /// world.signal_writer().send_after(door, Door::TimedOut, 500)?;
 /// assert_eq!(world.next_timer(), Some(500));
@@ -255,7 +256,7 @@ impl<S: Schema> World<S> {
     }
 
     /// Sets the time that delays count from, and sends the signals that are due. A schedule does so
-    /// at the start of each run.
+    /// at the start of each run. Delays from before the first call count from that.
     ///
     /// It sends no more to a queue than that keeps. The rest stay due for the next call.
     #[inline]

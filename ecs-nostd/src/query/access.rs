@@ -169,7 +169,8 @@ impl Access {
         self.tested.union(self.overriders::<S>())
     }
 
-    /// For two whole queries on one thread, a member that one writes and the other uses.
+    /// For two whole queries, a member that one writes and the other uses. A change filter counts:
+    /// another core may be testing it, while a dispatcher runs the other query on this one.
     pub(crate) const fn clash<S: Schema>(&self, other: &Self) -> Option<usize> {
         const fn disturbed<S: Schema>(a: &Access, b: &Access) -> ComponentSet {
             if a.required.first_common(&b.excluded).is_some()
@@ -177,7 +178,7 @@ impl Access {
             {
                 return ComponentSet::EMPTY;
             }
-            let values = a.values.mutable.intersection(b.values.any);
+            let values = a.values.mutable.intersection(b.values.any.union(b.watched));
             values.union(a.bits.mutable.intersection(b.all_tested::<S>()))
         }
         let both = disturbed::<S>(self, other).union(disturbed::<S>(other, self));

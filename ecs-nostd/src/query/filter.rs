@@ -166,8 +166,8 @@ component_filter! {
     /// Of several change filters in a query, one is enough.
     Changed<T: Component>, |_| true;
     change_filter!(|id, chunk| {
-        // SAFETY: the id is of the store's schema. No other thread writes the version: a schedule
-        // keeps such systems apart, and a parallel visit stamps only on its own.
+        // SAFETY: the id is of the store's schema. No other thread writes the version: no other
+        // query or system that runs meanwhile may, and a parallel visit stamps only on its own.
         unsafe { chunk.try_column(id).map_or(Version::ZERO, |column| column.version()) }
     });
 }

@@ -8,6 +8,7 @@ use super::share::{Cut, Share};
 use super::{Query, QueryData, QueryFilter, Selection};
 use crate::dispatch::{Work, core_count, spread};
 use crate::geometry::{MAX_ROWS, WORD_BITS};
+use crate::store::Finally;
 use crate::{Dispatch, Error};
 
 /// The rows are cut into this many parts, whatever the number of cores. Each core takes whole
@@ -19,6 +20,9 @@ const DEFAULT_BATCH_ROWS: usize = 128;
 ///
 /// Each chunk is cut into [batches](Batch), and each core takes a run of them with an equal share of
 /// the rows. The batches do not depend on the number of cores, and so neither does the result.
+///
+/// It stamps as a plain visit does, with one exception: if it writes bits and has a change filter
+/// within an [`Or`](crate::Or), it also stamps the chunks in which no row passes.
 ///
 /// ```
 /// # use ecs_nostd::{Component, Dispatch, Error, OneCore, PerEntity, schema, storage};
@@ -133,12 +137,18 @@ impl<D: QueryData + Send, F: QueryFilter + Send, X: Share> Parallel<'_, D, F, X>
             batch_rows,
             share,
         } = self;
-        let (mut rows, mut entities) = (0, 0);
+        let size = if D::NEEDS_WHOLE_CHUNKS {
+            MAX_ROWS
+        } else {
+            batch_rows
+        };
+        let (mut rows, mut entities, mut batches) = (0, 0, 0);
         for scan in selection.scans() {
             rows += scan.len;
             entities += scan.count();
+            batches += scan.len.div_ceil(size.max(1));
         }
-        let cores = share.fit(core_count(dispatch), entities)?;
+        let cores = share.fit(core_count(dispatch).min(batches), entities)?;
 
         // No core stamps, since another may be reading that version. A stamp beforehand could let a
         // union's branch pass more rows, and afterwards the job may have changed which rows match.
@@ -148,14 +158,18 @@ impl<D: QueryData + Send, F: QueryFilter + Send, X: Share> Parallel<'_, D, F, X>
                 .filter(Scan::has_match)
                 .for_each(|scan| scan.stamp());
         }
+        let _stamp = Finally(|| {
+            let visited = selection
+                .scans()
+                .filter(|scan| D::WRITES_BITS || scan.has_match());
+            if F::BRANCHES_ON_CHANGES {
+                visited.for_each(|scan| scan.stamp());
+            }
+        });
         let mut results = [const { None }; PARTS];
         let plan = Plan {
             cursor: &selection.cursor,
-            size: if D::NEEDS_WHOLE_CHUNKS {
-                MAX_ROWS
-            } else {
-                batch_rows
-            },
+            size,
             rows,
             visit: &visit,
             merge: &merge,
@@ -168,17 +182,12 @@ impl<D: QueryData + Send, F: QueryFilter + Send, X: Share> Parallel<'_, D, F, X>
             plan: &plan,
             span: Span { from, to: None },
             before: Count::default(),
+            entities,
             first_part: 0,
             results: &mut results,
             share,
         };
         spread(dispatch, cores, &mut all);
-        if F::BRANCHES_ON_CHANGES {
-            let visited = selection
-                .scans()
-                .filter(|scan| D::WRITES_BITS || scan.has_match());
-            visited.for_each(|scan| scan.stamp());
-        }
         Ok(results.into_iter().flatten().reduce(&merge))
     }
 }
@@ -218,6 +227,8 @@ struct Piece<'p, D: QueryData, F: QueryFilter, V, M, R, X> {
     plan: &'p Plan<'p, D, F, V, M>,
     span: Span,
     before: Count,
+    /// Its own.
+    entities: usize,
     first_part: usize,
     results: &'p mut [Option<R>],
     share: X,
@@ -253,6 +264,7 @@ where
             ControlFlow::Continue(())
         });
         let entities = before.entities - self.before.entities;
+        let of = core::mem::replace(&mut self.entities, entities);
         Self {
             plan,
             span: Span {
@@ -260,13 +272,10 @@ where
                 to: core::mem::replace(&mut self.span.to, from),
             },
             before,
+            entities: of.saturating_sub(entities),
             first_part,
             results: self.results.split_off_mut(kept..).unwrap_or_default(),
-            share: self.share.split(Cut {
-                here,
-                cores,
-                entities,
-            }),
+            share: self.share.split(Cut { here, entities, of }),
         }
     }
 

@@ -3,12 +3,12 @@
 use crate::command::TapeShare;
 use crate::{Commands, Error, Schema};
 
-/// Where a share is cut: its first part is for `here` of its `cores`, which visit `entities`.
+/// Where a share is cut: its first part is for `here` cores, which visit `entities` `of` all.
 #[derive(Clone, Copy)]
 pub struct Cut {
     pub(super) here: usize,
-    pub(super) cores: usize,
     pub(super) entities: usize,
+    pub(super) of: usize,
 }
 
 /// What a batch gets of a [`Share`]. In that trait, the compiler would ask for `Self: 'a`, which no
@@ -95,7 +95,7 @@ impl<T: Send + 'static> Share for PerEntity<'_, T> {
     }
 }
 
-/// [`Commands`] as a [`Share`]. Each core can fill an equal part of the room that is left.
+/// [`Commands`] as a [`Share`]. The cores divide the room that is left as they do the entities.
 pub struct CoreCommands<'c, S: Schema>(TapeShare<'c, S>);
 
 impl<S: Schema> Commands<'_, S> {
@@ -116,7 +116,7 @@ impl<S: Schema> Share for CoreCommands<'_, S> {
     }
 
     fn split(&mut self, cut: Cut) -> Self {
-        Self(self.0.split(cut.here, cut.cores))
+        Self(self.0.split(cut.entities, cut.of, 1))
     }
 
     fn join(&mut self, rest: Self) {

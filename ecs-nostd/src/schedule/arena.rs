@@ -18,7 +18,8 @@ use crate::{Error, Outcome, World};
 const ALIGN: usize = 8;
 pub(super) const MAX_BYTES: usize = 1 << 20;
 
-type RunSystem<S, E> = unsafe fn(NonNull<u8>, NonNull<World<S>>, Turn<'_>) -> Result<(), E>;
+type RunSystem<S, E> =
+    unsafe fn(NonNull<u8>, NonNull<World<S>>, Turn<'_>) -> Result<Result<(), E>, E>;
 /// Takes the parameters as they are, and says nothing of `Send` or `Sync`.
 type Invariant<S, E> = fn(S, E) -> (S, E);
 
@@ -41,7 +42,7 @@ impl<S: Schema, E: From<Error> + 'static> Calls<S, E> {
         unsafe {
             Self {
                 run: |system, world, turn| {
-                    system.cast::<T>().as_mut().call(world, turn)?.into_result()
+                    Ok(system.cast::<T>().as_mut().call(world, turn)?.into_result())
                 },
                 offer: |system, world| system.cast::<T>().as_mut().offer(world),
                 has_news: |system, world| system.cast::<T>().as_ref().has_news(world),
@@ -111,6 +112,8 @@ impl<S: Schema, E> Stored<S, E> {
         &self.calls.footprint
     }
 
+    /// The outer error is why the system could not run, and the inner its own.
+    ///
     /// # Safety
     ///
     /// That of [`System::call`], and `back` is from a mutable borrow of its arena.
@@ -120,7 +123,7 @@ impl<S: Schema, E> Stored<S, E> {
         back: Back<'_, S, E>,
         world: NonNull<World<S>>,
         turn: Turn<'_>,
-    ) -> Result<(), E> {
+    ) -> Result<Result<(), E>, E> {
         // SAFETY: the caller's promise, and `&mut self` has the system alone.
         unsafe { (self.calls.run)(back.system(self), world, turn) }
     }

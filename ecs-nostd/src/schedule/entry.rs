@@ -18,7 +18,8 @@ impl<S: Schema, E> Entry<'_, S, E> {
     }
 
     fn note(self, note: Note<S>) -> Self {
-        self.0.has_overflowed |= self.0.arena.push_note(note).is_none();
+        let is_lost = self.0.arena.push_note(note).is_none();
+        self.0.lost_notes = self.0.lost_notes.saturating_add(is_lost.into());
         self
     }
 

@@ -163,8 +163,8 @@ pub struct Schedule<S: Schema, E: 'static = Error, Bytes: ?Sized = [MaybeUninit<
     now: Option<u64>,
     clock: Option<fn() -> u32>,
     is_built: bool,
-    /// Whether an entry has lost a note.
-    has_overflowed: bool,
+    /// The notes that entries had no room for.
+    lost_notes: u32,
     arena: Arena<S, E, Bytes>,
 }
 
@@ -183,7 +183,7 @@ impl<S: Schema, const BYTES: usize, E> ScheduleBuffer<S, BYTES, E> {
             now: None,
             clock: None,
             is_built: false,
-            has_overflowed: false,
+            lost_notes: 0,
             arena: Arena::new(),
         })
     }
@@ -305,9 +305,9 @@ impl<S: Schema, E> Schedule<S, E> {
         if !plugin.is_wanted(world, self) {
             return Ok(false);
         }
-        let (mark, had_overflowed) = (self.arena.mark(), core::mem::take(&mut self.has_overflowed));
+        let (mark, lost_notes) = (self.arena.mark(), self.lost_notes);
         let mut outcome = plugin.install(world, self);
-        if core::mem::replace(&mut self.has_overflowed, had_overflowed) {
+        if core::mem::replace(&mut self.lost_notes, lost_notes) != lost_notes {
             outcome = outcome.and(Err(self.full().into()));
         }
         if outcome.is_err() {
@@ -325,7 +325,7 @@ impl<S: Schema, E> Schedule<S, E> {
     /// The first mistake.
     pub fn build(&mut self) -> Result<(), ScheduleError> {
         if !self.is_built {
-            if self.has_overflowed {
+            if self.lost_notes != 0 {
                 return Err(self.full().into());
             }
             let (nodes, back) = self.arena.parts_mut();

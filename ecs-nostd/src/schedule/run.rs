@@ -4,11 +4,15 @@ use core::ptr::NonNull;
 
 use super::arena::Back;
 use super::node::{Node, Note};
-use super::{RunError, Schedule};
+use super::{Phase, RunError, Schedule};
 use crate::command::{Tape, TapeShare};
 use crate::dispatch::{Work, core_count, spread};
 use crate::system::Turn;
 use crate::{Commands, Dispatch, OneCore, Schema, Time, Version, World};
+
+const BEFORE_RUN: Phase = Phase::new("start", i16::MIN);
+/// The parallel visits with spawns that a system of a wave can count on, by a dispatcher of its own.
+const JOINS_IN_WAVE: usize = 64;
 
 /// What all systems of a run have in common.
 struct Frame<'a, S: Schema, E> {
@@ -28,7 +32,8 @@ type RunWave<S, E> = unsafe fn(
 
 impl<S: Schema, E> Schedule<S, E> {
     /// Runs the systems whose turn it is, on this core, and plays back the world's commands after
-    /// each phase. First it [builds](Self::build) itself, and [sets the time](World::set_time).
+    /// each phase. First it [builds](Self::build) itself, [sets the time](World::set_time), and plays
+    /// back the commands that wait, as the phase "start".
     ///
     /// `now` is a reading of a clock with any unit, which counts up and may wrap. Runs must be less
     /// than 2³² ticks apart.
@@ -43,7 +48,8 @@ impl<S: Schema, E> Schedule<S, E> {
 
     /// [`run`](Self::run) on several cores, with the same result. Systems that follow each other in
     /// one phase and group run at the same time, unless they are ordered, or one writes what another
-    /// touches. One with a condition waits for all before it.
+    /// touches. One with a condition waits for all before it. Those that run at once divide the room
+    /// for commands, so a queue that is enough for one core may be reported as full.
     ///
     /// # Errors
     ///
@@ -83,7 +89,8 @@ impl<S: Schema, E> Schedule<S, E> {
             }
         }
 
-        let (mut outcome, mut start) = (Ok(()), 0);
+        // Commands from outside any system.
+        let (mut outcome, mut start) = (flush(world, &BEFORE_RUN), 0);
         while let Some((before, rest)) = nodes.split_at_mut_checked(start)
             && let [first, later @ ..] = &*rest
         {
@@ -92,9 +99,14 @@ impl<S: Schema, E> Schedule<S, E> {
                 .iter()
                 .take_while(|node| parallel.is_some() && !node.starts_wave)
                 .count();
-            let ends_phase = later
+            let flushes = |next: &Node<S, E>| {
+                next.system
+                    .as_ref()
+                    .is_some_and(|system| system.footprint().flushes)
+            };
+            let plays_commands = later
                 .get(more)
-                .is_none_or(|next| next.phase.order != phase.order);
+                .is_none_or(|next| next.phase.order != phase.order || flushes(next));
             let wave = rest.get_mut(..=more).unwrap_or_default();
             start += more + 1;
 
@@ -119,17 +131,20 @@ impl<S: Schema, E> Schedule<S, E> {
                 }
             };
             outcome = outcome.and(result);
-            if ends_phase && world.has_commands() {
-                let phase = phase.name;
-                outcome = outcome.and(
-                    world
-                        .flush()
-                        .map_err(|failures| RunError::Commands { phase, failures }),
-                );
+            if plays_commands {
+                outcome = outcome.and(flush(world, phase));
             }
         }
         outcome
     }
+}
+
+#[inline]
+fn flush<S: Schema, E>(world: &mut World<S>, phase: &Phase) -> Result<(), RunError<E>> {
+    let (phase, played) = (phase.name, world.has_commands().then(|| world.flush()));
+    played
+        .unwrap_or(Ok(()))
+        .map_err(|failures| RunError::Commands { phase, failures })
 }
 
 impl<S: Schema, E> Node<S, E> {
@@ -177,7 +192,7 @@ impl<S: Schema, E> Node<S, E> {
         } else {
             0
         };
-        (self.has_run, self.last_time) = (true, now);
+
         let time = Time {
             now,
             delta: u32::try_from(passed).unwrap_or(u32::MAX),
@@ -196,7 +211,10 @@ impl<S: Schema, E> Node<S, E> {
             self.last_ticks = clock().wrapping_sub(started);
             self.worst_ticks = self.worst_ticks.max(self.last_ticks);
         }
-        result.map_err(|error| RunError::System {
+        if result.is_ok() {
+            (self.has_run, self.last_time) = (true, now);
+        }
+        result.flatten().map_err(|error| RunError::System {
             name: self.name,
             error,
         })
@@ -281,7 +299,7 @@ impl<S: Schema, E: Send> Work for Wave<'_, S, E> {
                 .tape
                 .as_mut()
                 .filter(|_| others != 0)
-                .map(|tape| tape.split(own, own + others)),
+                .map(|tape| tape.split(own, own + others, JOINS_IN_WAVE)),
             outcome: Ok(()),
         }
     }

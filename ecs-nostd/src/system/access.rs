@@ -11,6 +11,8 @@ pub struct SystemAccess {
     access: Access,
     /// Whether it has all cores to itself.
     alone: bool,
+    /// Whether it plays back the world's commands.
+    flushes: bool,
 }
 
 impl SystemAccess {
@@ -20,10 +22,16 @@ impl SystemAccess {
         ..Self::NONE
     };
 
+    pub(super) const FLUSHES: Self = Self {
+        flushes: true,
+        ..Self::ALONE
+    };
+
     pub(super) const fn of(access: Access) -> Self {
         Self {
             access,
             alone: false,
+            flushes: false,
         }
     }
 
@@ -74,6 +82,7 @@ impl SystemAccess {
             writes_bits: writes_bits.folded(),
             tests: tests.folded(),
             alone: self.alone,
+            flushes: self.flushes,
             has_commands,
         }
     }
@@ -88,6 +97,7 @@ pub(crate) struct Footprint {
     writes_bits: u64,
     tests: u64,
     pub alone: bool,
+    pub flushes: bool,
     pub has_commands: bool,
 }
 

@@ -61,6 +61,7 @@ unsafe impl<S: Schema, F: Body<P, Kind>, P: ParamIn<S>, Kind> System<S>
         let _ = const { P::ACCESS };
         // SAFETY: the caller has the access of `P`. No system that runs meanwhile changes structure.
         unsafe {
+            P::check(world.as_ref())?;
             let store = &world.as_ref().store;
             let only = turn.only.map(|only| {
                 only.sort(store.locator());

@@ -55,6 +55,17 @@ pub unsafe trait ParamIn<S: Schema>: SystemParam {
     #[doc(hidden)]
     const ACCESS: SystemAccess = SystemAccess::NONE;
 
+    /// Whether it can be fetched. This comes first for all, since fetching moves a cursor.
+    ///
+    /// # Safety
+    ///
+    /// The caller has that access.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn check(_world: &World<S>) -> Result<(), Error> {
+        Ok(())
+    }
+
     /// # Safety
     ///
     /// The caller has that access for `'w`.
@@ -108,6 +119,13 @@ macro_rules! tuple_param {
         #[allow(unused_variables, unused_unsafe, reason = "for `()`")]
         unsafe impl<S: Schema, $($part: ParamIn<S>),*> ParamIn<S> for ($($part,)*) {
             const ACCESS: SystemAccess = SystemAccess::combine::<S>(&[$($part::ACCESS),*]);
+
+            #[inline(always)]
+            unsafe fn check(world: &World<S>) -> Result<(), Error> {
+                // SAFETY: the caller's promise covers each part.
+                unsafe { $($part::check(world)?;)* }
+                Ok(())
+            }
 
             #[inline(always)]
             unsafe fn fetch<'w>(state: &'w mut Self::State, run: &Run<'w, S>) -> Result<Self::Item<'w>, Error> {

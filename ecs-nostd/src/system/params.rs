@@ -129,6 +129,16 @@ macro_rules! reader {
     };
 }
 
+/// The rest of the [`ParamIn`] of a resource that must be there.
+macro_rules! needs_resource {
+    () => {
+        #[inline(always)]
+        unsafe fn check(world: &World<S>) -> Result<(), Error> {
+            world.resource::<T>().map(drop)
+        }
+    };
+}
+
 fn missing<T>() -> Error {
     Error::MissingResource(type_name::<T>())
 }
@@ -152,11 +162,13 @@ param! {
     [T: 'static] Res<'_, T> => Res<'w, T>, (), &'static T;
     where [S: Has<Resource<T>>] SystemAccess::member(S::ID, false),
     |state, run| <Option<Self>>::fetch(state, run)?.ok_or_else(missing::<T>);
+    needs_resource!();
 }
 param! {
     [T: 'static] ResMut<'_, T> => ResMut<'w, T>, (), T;
     where [S: Has<Resource<T>>] SystemAccess::member(S::ID, true),
     |state, run| <Option<Self>>::fetch(state, run)?.ok_or_else(missing::<T>);
+    needs_resource!();
 }
 param! {
     [T: Default + 'static] Local<'_, T> => Local<'w, T>, T, ();

@@ -77,7 +77,7 @@ unsafe impl<S: Schema, A: System<S, Output: Then<B::Output>>, B: System<S>> Syst
 {
     type Output = <A::Output as Then<B::Output>>::Both;
     type Borrows = ();
-    const ACCESS: SystemAccess = SystemAccess::ALONE;
+    const ACCESS: SystemAccess = SystemAccess::FLUSHES;
 
     #[inline]
     unsafe fn call(

@@ -16,4 +16,5 @@ fn main() {
     let mut world = STORE.take().unwrap();
     let _: (Query<&Position>, Query<&mut Position>) = world.query_pair();
     let _: (Query<EnabledMut<Velocity>>, Query<Entity, Either>) = world.query_pair();
+    let _: (Query<&mut Velocity>, Query<Entity, Changed<Velocity>>) = world.query_pair();
 }
