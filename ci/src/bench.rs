@@ -17,6 +17,8 @@ pub enum Suite {
     StoreM4,
     /// Bulk changes, shared values, relations and prefabs on Cortex-M4F
     StructureM4,
+    /// Systems, commands, events and signals on Cortex-M4F
+    SystemsM4,
     /// The kernels on Cortex-M4F
     KernelsM4,
     /// The kernels on Cortex-M55
@@ -70,6 +72,7 @@ impl Suite {
                 Ok(rows)
             }
             Self::StructureM4 => counts(&board::QEMU_M4, "structure", goal),
+            Self::SystemsM4 => counts(&board::QEMU_M4, "systems", goal),
             Self::KernelsM4 => counts(&board::QEMU_M4, "kernels", goal),
             Self::KernelsM55 => counts(&board::QEMU_M55, "kernels", goal),
             Self::KernelsM0 => counts(&board::MICROBIT, "kernels", goal),
@@ -87,6 +90,7 @@ impl Suite {
             Self::StoreM4 => "per entity, or bytes for `ram` and `flash`",
             Self::StructureM4 => "per entity",
             Self::DualM33 => "on the calling core; `busier_core` is a share of the entities",
+            Self::SystemsM4 => "per system, entity, event or command",
             _ => "per element",
         };
         let note = format!("Instructions executed under QEMU, not cycles, {unit}.");

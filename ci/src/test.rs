@@ -17,7 +17,10 @@ use crate::{desktop, images, qemu, sysroot, tools};
 
 /// The features that each library must build with.
 const FEATURE_SETS: [(&str, &[&str]); 2] = [
-    ("ecs-nostd", &["", "alloc", "defmt", "bitvec,defmt,std"]),
+    (
+        "ecs-nostd",
+        &["", "alloc", "defmt", "bitvec,defmt,kernels,std"],
+    ),
     ("ecs-kernels", &["", "defmt", "plain"]),
 ];
 

@@ -35,6 +35,14 @@ impl Entity {
         Self { index, generation }
     }
 
+    /// The bit in the index of a handle that a command has yet to spawn. No slot's index has it.
+    pub(crate) const PENDING: u32 = 1 << 31;
+
+    #[inline]
+    pub(crate) fn is_pending(self) -> bool {
+        self.index >= Self::PENDING && self != Self::PLACEHOLDER
+    }
+
     /// The index of its slot: less than the world's entity capacity, and unique among the living.
     #[inline]
     pub const fn index(self) -> u32 {

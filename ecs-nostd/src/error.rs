@@ -18,7 +18,7 @@ pub enum Error {
     NotClone(&'static str),
     /// This source has no edge of the relation to the target that was given.
     NotRelated(Entity),
-    /// A command has a pending handle that no earlier command of its buffer has spawned.
+    /// This handle is pending, and was used other than by a later command of its own buffer.
     NotSpawned(Entity),
     /// The edge would make this entity its own ancestor.
     Cycle(Entity),
@@ -55,6 +55,8 @@ pub enum Error {
     StorageTaken,
     /// A [`Config`](crate::Config) breaks the rule given here.
     InvalidConfig(&'static str),
+    /// A kernel has refused this argument. It needs the feature `kernels`.
+    Kernel(&'static str),
     /// A schedule cannot be built, because of the system or group of this name. A
     /// [`ScheduleError`](crate::ScheduleError) says more.
     InvalidSchedule(&'static str),
@@ -144,6 +146,18 @@ impl<T> From<Rejected<T>> for Error {
     }
 }
 
+#[cfg(feature = "kernels")]
+impl From<ecs_kernels::Error> for Error {
+    fn from(error: ecs_kernels::Error) -> Self {
+        Self::Kernel(match error {
+            ecs_kernels::Error::UnequalLengths { .. } => "slices of different lengths",
+            ecs_kernels::Error::ShortMask { .. } => "a mask that is too short",
+            ecs_kernels::Error::ShortOutput { .. } => "an output that is too short",
+            _ => "its arguments",
+        })
+    }
+}
+
 /// A rule of the store that [`World::check`](crate::World::check) found broken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Corruption {
@@ -181,7 +195,7 @@ message!([] Error, |error, f, say| match *error {
     Error::MissingResource(name) => say!(f, "the world has no `{}`", name),
     Error::NotClone(name) => say!(f, "`{}` is not `Clone`, so it cannot be instantiated", name),
     Error::NotRelated(entity) => say!(f, "entity {} has no such edge", entity),
-    Error::NotSpawned(entity) => say!(f, "entity {} was not spawned by this buffer", entity),
+    Error::NotSpawned(entity) => say!(f, "entity {} is not spawned yet, or by another buffer", entity),
     Error::Cycle(entity) => say!(f, "entity {} would be its own ancestor", entity),
     Error::NoSuchChunk => say!(f, "the chunk is gone, or does not match"),
     Error::NoMatch(entity) => say!(f, "entity {} does not match the query", entity),
@@ -198,7 +212,8 @@ message!([] Error, |error, f, say| match *error {
     ),
     Error::StorageTaken => say!(f, "the storage has already handed out its world"),
     Error::InvalidConfig(rule) => say!(f, "invalid configuration: {}", rule),
-    Error::InvalidSchedule(name) => say!(f, "the schedule has no place for `{}`", name),
+    Error::InvalidSchedule(name) => say!(f, "the name, group or order of `{}` is wrong: see `Schedule::build`", name),
+    Error::Kernel(what) => say!(f, "a kernel has refused {}", what),
     Error::OutOfMemory { bytes } => say!(f, "out of memory: the world takes {} bytes", bytes),
 });
 message!([] Pool, |pool, f, say| say!(f, "{}", pool.name()));

@@ -48,6 +48,7 @@
 //! - `alloc`: `World::boxed`, a world on the heap that is sized at run time.
 //! - `bitvec`: a chunk's mask as a `bitvec` slice.
 //! - `defmt`: `defmt::Format` for public types and errors.
+//! - `kernels`: `?` turns an error of `ecs-kernels` into an [`Error`].
 //! - `std`: `Threads`, a dispatcher over rayon. It implies `alloc`.
 
 #![no_std]
@@ -96,15 +97,15 @@ pub use event::{
     SignalSet, SignalWriter, Signals,
 };
 pub use geometry::MAX_ROWS;
-pub use macros::{Component, QueryData, Relation, group, schema, storage};
+pub use macros::{Component, QueryData, Relation, Signal, group, schema, storage};
 use macros::{for_tuples, opaque_format};
 pub use query::{
     Absent, Batch, BitMut, BitsMut, BufferIndex, Bulk, Changed, Chunk, ChunkLinks, ChunkMut,
     ChunkNumber, Chunks, CoreCommands, Disabled, Enabled, EnabledMut, Entities, Fields,
-    HasComponent, IgnoreEnabled, InSchema, IncludeDisabled, IncludePrefabs, Iter, Mask, Matches,
-    OnlyPrefabs, Or, OrderChanged, Output, Parallel, PerCore, PerEntity, Present, Query, QueryData,
-    QueryFilter, ReadOnly, Related, RespectWriteGroups, Share, Sharing, StoredQuery, Term, With,
-    Without, WriteOnly,
+    HasComponent, IgnoreEnabled, InSchema, IncludeDisabled, IncludePrefabs, Iter, Lookup, Mask,
+    Matches, OnlyPrefabs, Or, OrderChanged, Output, Parallel, PerCore, PerEntity, Present, Query,
+    QueryData, QueryFilter, ReadOnly, Related, RespectWriteGroups, Share, Sharing, StoredQuery,
+    Term, With, Without, WriteOnly,
 };
 pub use schedule::{
     Entry, FixedStep, Phase, Plugin, RunError, Schedule, ScheduleBuffer, ScheduleError, Steps,

@@ -95,6 +95,9 @@ pub use ecs_nostd_macros::QueryData;
 /// # Ok::<(), Error>(())
 /// ```
 pub use ecs_nostd_macros::Relation;
+/// Makes an enum of up to 32 variants without fields, or a unit struct, a
+/// [`Signal`](trait@crate::Signal): see [`Signals`](crate::Signals).
+pub use ecs_nostd_macros::Signal;
 /// Declares a [`Group`](crate::Group): a library's components under one name, which a schema
 /// lists in their place. Each of them names the group in turn, so the components of a generic
 /// group take its parameters, with its bounds.

@@ -4,8 +4,8 @@ mod common;
 
 use common::{Frozen, Health, small};
 use ecs_nostd::{
-    Cursor, Entity, Error, Events, Inbox, Members, Membership, Pool, Signal, Signals, Without,
-    World, schema,
+    CommandQueue, Cursor, Entity, Error, Events, Inbox, Members, Membership, Pool, Signal, Signals,
+    Without, World, schema,
 };
 use proptest::collection::vec;
 use proptest::prelude::any;
@@ -15,7 +15,7 @@ use proptest::test_runner::{Config, RngSeed};
 struct Name(u8);
 
 impl Signal for Name {
-    fn bit(self) -> u32 {
+    fn mask(self) -> u32 {
         1 << self.0
     }
 }
@@ -23,7 +23,7 @@ impl Signal for Name {
 const KEPT: usize = 6;
 const TIMERS: usize = 9;
 
-schema! { Post: Health, Frozen, Events<u16>[KEPT], Signals<Name>[KEPT, TIMERS], Events<()>[1] }
+schema! { Post: Health, Frozen, Events<u16>[KEPT], Signals<Name>[KEPT, TIMERS], Events<()>[1], CommandQueue[128] }
 
 fn world() -> World<Post> {
     World::boxed(small(4, 12)).unwrap()
@@ -99,12 +99,12 @@ let mut all: Vec<_> = world.spawn_batch([(); 12]).unwrap().collect();
                     }
                     let result = world.signal_writer().send_after(entity, name, u32::from(who % 5));
                     assert_eq!(result.err(), (timers.len() == TIMERS).then_some(Error::Full { pool: Pool::Timers, limit: 9 }));
-                    timers.extend(result.ok().map(|()| (now + u64::from(who % 5), (entity, name.bit()))));
+                    timers.extend(result.ok().map(|()| (now + u64::from(who % 5), (entity, name.mask()))));
                     timers.sort_by_key(|&(due, _)| due);
                 }
                 _ => {
-                    world.signal_writer().send(entity, name);
-                    sent.push((entity, name.bit()));
+                    world.signal_writer().send(entity, name).unwrap();
+                    sent.push((entity, name.mask()));
                 }
             }
             assert_eq!(world.next_timer(), timers.first().map(|&(due, _)| due));
@@ -232,4 +232,37 @@ fn members_stay_in_order_if_the_report_panics() -> Result<(), Error> {
     update()?;
     assert_eq!((members.as_slice(), reports), (&all[..], 3));
     Ok(())
+}
+
+#[test]
+fn a_pending_handle_takes_a_signal_only_by_a_command() -> Result<(), Error> {
+    let (mut world, mut cursor) = (world(), Cursor::new());
+    let pending = world.commands().spawn(())?;
+    assert_eq!(
+        world.signal_writer().send(pending, Name(0)),
+        Err(Error::NotSpawned(pending))
+    );
+    assert_eq!(
+        world.signal_writer().send_after(pending, Name(0), 1),
+        Err(Error::NotSpawned(pending))
+    );
+    world.commands().signal(pending, Name(1))?;
+    world.commands().signal_after(pending, Name(2), 0)?;
+    world.flush()?;
+    world.set_time(0);
+    let signalled = world
+        .signal_reader::<Name>(&mut cursor)
+        .map(|(entity, names)| (entity, names.bits()));
+    assert!(signalled.eq([(world.entities().single()?, 0b110)]));
+    Ok(())
+}
+
+#[test]
+fn the_derive_gives_each_name_a_bit_whatever_its_number() {
+    #[derive(Signal, Clone, Copy)]
+    enum Code {
+        Low = 100,
+        High = -1,
+    }
+    assert_eq!([Code::Low, Code::High].map(Signal::mask), [1, 2]);
 }

@@ -458,3 +458,21 @@ fn one_batch_stays_on_the_caller_with_all_the_room_and_a_panic_loses_none() -> R
         })?;
     Ok(buffer.play(&mut world)?)
 }
+
+#[test]
+fn all_cores_can_look_up_what_another_query_reads() {
+    let (sum, _) = same_on_any(|world, cores| {
+        let first = world
+            .view_filtered::<Entity, With<Health>>()
+            .into_iter()
+            .next()
+            .unwrap();
+        let (mut places, healths): (Query<&mut Position>, Query<&Health>) = world.query_pair();
+        let healths = healths.lookup();
+        places
+            .parallel(cores)
+            .for_each(|mut place| place.y = healths.get(first).unwrap().0 as f32);
+        places.iter().map(|place| place.y).sum::<f32>()
+    });
+    assert_eq!(sum, 900.0);
+}

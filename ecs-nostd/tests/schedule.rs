@@ -14,14 +14,8 @@ use ecs_nostd::{
     ScheduleError, Signal, SignalReader, Signals, Time, With, World, schema,
 };
 
-#[derive(Clone, Copy)]
+#[derive(Signal, Clone, Copy)]
 struct Ring;
-
-impl Signal for Ring {
-    fn bit(self) -> u32 {
-        1
-    }
-}
 
 schema! {
     Plant: Health, Resource<String>, Resource<Vec<Time>>, Resource<bool>,
@@ -115,7 +109,7 @@ fn a_mistake_is_found_when_it_is_built_and_names_the_systems() {
         ),
         (
             |s| _ = say(s, "a").in_phase(&Phase::PHYSICS).before("bystander"),
-            "`bystander` must run both before and after `a`",
+            "`a` must run before `bystander`, but is in a later phase",
         ),
         (
             |s| {
@@ -424,7 +418,7 @@ fn a_system_that_cannot_run_loses_neither_its_count_of_missed_events_nor_time() 
     s.add(
         "needy",
         |events: EventReader<u8>, _: Res<bool>, time: Time, mut log: ResMut<String>| {
-            *log = format!("{} {}", events.missed(), time.delta);
+            *log = format!("{} {} {}", events.missed(), time.delta, time.step);
         },
     )?;
     world.insert_resource(true);
@@ -433,7 +427,7 @@ fn a_system_that_cannot_run_loses_neither_its_count_of_missed_events_nor_time() 
     (0..7_u8).for_each(|event| world.event_writer().send(event));
     assert!(s.run(world, 10).is_err());
     world.insert_resource(true);
-    assert_eq!(said(s, world, 15), "3 15");
+    assert_eq!(said(s, world, 15), "3 15 5");
     Ok(())
 }
 

@@ -93,7 +93,7 @@ fn a_batch_narrows_the_first_query_alone() -> Result<(), Error> {
         visit.run_on(&mut world, &mut batch)?,
         (vec![0, 31, 32, 36, 37, 147, 70], 149)
     );
-    assert_eq!(visit.run_on(&mut world, &mut [])?.0, []);
+    assert!(visit.run_on(&mut world, &mut [])?.0.is_empty());
     assert_eq!(visit.run(&mut world)?.0.len(), 148);
     Ok(())
 }
@@ -141,7 +141,11 @@ fn a_pipe_runs_in_order_with_commands_between_and_stops_at_an_error() -> Result<
         world.insert_resource(sum);
     };
     let (mut world, mut frame) = (world(), hatch.pipe(double).pipe(total));
-    let time = Time { now: 9, delta: 3 };
+    let time = Time {
+        now: 9,
+        delta: 3,
+        step: 1,
+    };
     frame.run_with(&mut world, time, &mut OneCore(0))??;
     assert_eq!(frame.run(&mut world)?, Err(Error::NoSuchChunk));
     assert_eq!((world.len(), world.resource::<u32>()?), (2, &6));
@@ -170,5 +174,41 @@ fn a_chunk_job_keeps_its_state_and_ends_at_its_first_error() -> Result<(), Error
         [Ok(()), Err(3)]
     );
     assert_eq!(job.body().0, 2);
+    Ok(())
+}
+
+#[test]
+fn a_helper_can_take_a_query_by_reference() -> Result<(), Error> {
+    fn pairs(all: &Query<&Health>) -> usize {
+        all.into_iter()
+            .map(|a| all.into_iter().filter(|b| a.0 < b.0).count())
+            .sum()
+    }
+    fn shift(one: &mut Query<&mut Position>) -> Result<(), Error> {
+        one.reborrow()
+            .single()
+            .map(|mut position| position.x += 1.0)
+    }
+    let mut world = world();
+    world.spawn_batch((0..4).map(Health))?;
+    let entity = world.spawn(ORIGIN)?;
+    let system = |all: Query<&Health>, mut one: Query<&mut Position>| {
+        shift(&mut one).and(shift(&mut one)).map(|()| pairs(&all))
+    };
+    assert_eq!(
+        (world.run(system)??, world.get::<Position>(entity)?.x),
+        (6, 2.0)
+    );
+    Ok(())
+}
+
+#[test]
+fn a_system_can_fail_with_the_error_of_a_kernel() -> Result<(), Error> {
+    let uneven = || Ok::<(), Error>(ecs_kernels::add(&mut [1.0_f32], &[], None)?);
+    let error = world().run(uneven)?.unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        "a kernel has refused slices of different lengths"
+    );
     Ok(())
 }

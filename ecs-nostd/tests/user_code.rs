@@ -110,7 +110,7 @@ fn each_value_is_dropped_once_on_every_path() {
     let (mut world, log) = setup();
     let [a, b, c, _] = [1, 2, 3, 4].map(|n| world.spawn(First(log.value(n))).unwrap());
     world.insert(a, Second(log.value(5))).unwrap();
-    assert_eq!(log.sorted(), []);
+    assert!(log.sorted().is_empty());
     world.insert(a, First(log.value(6))).unwrap();
     assert_eq!(log.sorted(), [1]);
     let removed = world.remove::<First>(b).unwrap();

@@ -39,7 +39,7 @@ fn selects<D: QueryData + InSchema<Arena>, F: QueryFilter + InSchema<Arena>>() -
     world.set_enabled::<Shield>(entities[3], false).unwrap();
     let query = world.query_filtered::<D, F>();
     let selected = entities.map(|entity| u8::from(query.contains(entity)));
-    assert_eq!(query.count(), selected.iter().sum::<u8>().into());
+    assert_eq!(query.count(), usize::from(selected.iter().sum::<u8>()));
     selected
 }
 

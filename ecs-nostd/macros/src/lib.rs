@@ -12,6 +12,7 @@ mod list;
 mod member;
 mod query;
 mod relation;
+mod signal;
 mod storage;
 
 use proc_macro::TokenStream;
@@ -24,6 +25,11 @@ pub fn component(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(Relation, attributes(relation))]
 pub fn relation(input: TokenStream) -> TokenStream {
     expand(input, relation::derive)
+}
+
+#[proc_macro_derive(Signal)]
+pub fn signal(input: TokenStream) -> TokenStream {
+    expand(input, signal::derive)
 }
 
 #[proc_macro_derive(QueryData)]

@@ -12,7 +12,10 @@ use tape::Resolver;
 pub use tape::Tape;
 
 use crate::error::message;
-use crate::{Bundle, Enableable, Entity, Error, Has, Prefabs, Rejected, Relation, Schema, World};
+use crate::{
+    Bundle, Enableable, Entity, Error, Has, Prefabs, Rejected, Relation, Schema, Signal, Signals,
+    World,
+};
 
 /// What went wrong in a playback. `?` turns it into its first error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,7 +54,8 @@ impl From<Failures> for Error {
 /// pointer, and one that returns a handle 4 bytes more.
 ///
 /// Such a handle is *pending*. Later commands of the same buffer take it, also in the fields of a
-/// component that are marked `#[entities]`. Everything else refuses it.
+/// component that are marked `#[entities]`. In any other field it stays as it is, and no world
+/// ever accepts it.
 ///
 /// ```
 /// # use ecs_nostd::{ChildOf, CommandQueue, Component, Entity, Error, schema, storage};
@@ -309,6 +313,33 @@ impl<'w, S: Schema> Commands<'w, S> {
             world
                 .unrelate::<R>(pending.entity(source)?, pending.entity(target)?)
                 .map(drop)
+        })?)
+    }
+
+    /// [`SignalWriter::send`](crate::SignalWriter::send), also to a pending handle.
+    #[inline]
+    pub fn signal<N: Signal + Send>(&mut self, entity: Entity, name: N) -> Result<(), Error>
+    where
+        S: Has<Signals<N>>,
+    {
+        Ok(self.call_for(entity, name, |world, entity, name| {
+            world.signal_writer().send(entity, name)
+        })?)
+    }
+
+    /// [`SignalWriter::send_after`](crate::SignalWriter::send_after), also to a pending handle.
+    #[inline]
+    pub fn signal_after<N: Signal + Send>(
+        &mut self,
+        entity: Entity,
+        name: N,
+        delay: u32,
+    ) -> Result<(), Error>
+    where
+        S: Has<Signals<N>>,
+    {
+        Ok(self.call_for(entity, name, move |world, entity, name| {
+            world.signal_writer().send_after(entity, name, delay)
         })?)
     }
 

@@ -17,10 +17,8 @@ use super::Failures;
 use crate::store::BundleAccess;
 use crate::{Bundle, Entity, Error, Pool, Rejected, Schema, World};
 
-/// The bit of a pending handle's index, which no slot's has.
-const PENDING: u32 = 1 << 31;
 /// Below this, no pending handle is [`Entity::PLACEHOLDER`].
-const ID_LIMIT: u32 = PENDING - 1;
+const ID_LIMIT: u32 = Entity::PENDING - 1;
 pub(super) const MAX_BYTES: usize = 1 << 30;
 
 #[derive(Clone, Copy)]
@@ -163,7 +161,7 @@ impl Tape {
             self.next_id += 1;
             Ok((
                 payload.add(size_of::<u32>()),
-                Entity::new(PENDING | (self.next_id - 1), self.tag()),
+                Entity::new(Entity::PENDING | (self.next_id - 1), self.tag()),
             ))
         }
     }
@@ -359,7 +357,7 @@ pub(super) struct Resolver(NonNull<Tape>);
 
 impl Resolver {
     pub fn entity(self, entity: Entity) -> Result<Entity, Error> {
-        if entity.index() < PENDING || entity == Entity::PLACEHOLDER {
+        if !entity.is_pending() {
             return Ok(entity);
         }
         // SAFETY: by the contract of `record` the tape lives, and that many entries are written.
@@ -370,7 +368,8 @@ impl Resolver {
                 NonNull::slice_from_raw_parts(tape.bytes.cast::<Spawned>(), tape.spawned).as_ref(),
             )
         };
-        let index = table.binary_search_by_key(&(entity.index() - PENDING), |spawned| spawned.id);
+        let index =
+            table.binary_search_by_key(&(entity.index() - Entity::PENDING), |spawned| spawned.id);
         let found = index
             .ok()
             .and_then(|index| table.get(index))

@@ -98,11 +98,12 @@ impl<T, const N: usize> Inbox<T, N> {
 }
 
 impl<Name: Signal, const N: usize> Inbox<(Entity, Name), N> {
-    /// Passes its values on as signals, but no more than their queue keeps. Returns how many.
+    /// Passes its values on as signals, but no more than their queue keeps. Returns how many, less any
+    /// with a pending handle, which are dropped.
     #[inline]
     pub fn forward_signals(&self, signals: &mut SignalWriter<'_, Name>) -> usize {
         self.drain(signals.capacity())
-            .map(|(entity, name)| signals.send(entity, name))
+            .filter(|&(entity, name)| signals.send(entity, name).is_ok())
             .count()
     }
 }

@@ -8,10 +8,11 @@ use crate::schema::{ComponentInfo, Kind, Timers, group_of_one};
 use crate::store::{Locator, Parts, Pooled, Store};
 use crate::{Entity, Error, Has, Schema, World};
 
-/// A type whose values are the names of signals, such as an enum of up to 32 variants.
+/// A type whose values are the names of [`Signals`]. Implement it with
+/// [`derive(Signal)`](macro@crate::Signal).
 pub trait Signal: Copy + 'static {
-    /// The bit that stands for this name, and for no other.
-    fn bit(self) -> u32;
+    /// A word with one bit set, as in `1 << index`, which no other name has.
+    fn mask(self) -> u32;
 }
 
 /// The names that an entity has been sent.
@@ -21,10 +22,10 @@ impl<N: Signal> SignalSet<N> {
     /// Whether `name` is one of them.
     #[inline]
     pub fn contains(&self, name: N) -> bool {
-        self.0 & name.bit() != 0
+        self.0 & name.mask() != 0
     }
 
-    /// The [bits](Signal::bit) of all of them.
+    /// The [masks](Signal::mask) of all of them.
     #[inline]
     pub fn bits(&self) -> u32 {
         self.0
@@ -48,21 +49,15 @@ impl<N> core::fmt::Debug for SignalSet<N> {
 ///
 /// ```
 /// # use ecs_nostd::{Cursor, Error, Signal, Signals, schema, storage};
-/// #[derive(Clone, Copy)]
+/// #[derive(Signal, Clone, Copy)]
 /// enum Door { Opened, TimedOut }
-///
-/// impl Signal for Door {
-///     fn bit(self) -> u32 {
-///         1 << self as u32
-///     }
-/// }
 ///
 /// schema! { House: Signals<Door>[8, 2] }
 /// # storage! { static STORE: House, chunks = 1, entities = 1 }
 /// # let mut world = STORE.take()?;
 /// let (door, mut cursor) = (world.spawn(())?, Cursor::new());
 /// world.set_time(0);
-/// world.signal_writer().send(door, Door::Opened);
+/// world.signal_writer().send(door, Door::Opened)?;
 /// world.signal_writer().send_after(door, Door::TimedOut, 500)?;
 /// assert_eq!(world.next_timer(), Some(500));
 ///
@@ -114,6 +109,15 @@ unsafe fn log<'w, N: Signal>(parts: Parts<Signals<N>>) -> Log<'w> {
     }
 }
 
+#[inline]
+fn spawned(entity: Entity) -> Result<Entity, Error> {
+    if entity.is_pending() {
+        Err(Error::NotSpawned(entity))
+    } else {
+        Ok(entity)
+    }
+}
+
 /// Sends [`Signals`]. A system takes it as a parameter.
 pub struct SignalWriter<'w, N> {
     log: Log<'w>,
@@ -136,9 +140,14 @@ impl<'w, N: Signal> SignalWriter<'w, N> {
     }
 
     /// Sends a signal now. In a full queue it takes the place of the oldest.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotSpawned`] for a pending handle: use [`Commands::signal`](crate::Commands::signal).
     #[inline]
-    pub fn send(&mut self, entity: Entity, name: N) {
-        self.log.send(entity, name.bit());
+    pub fn send(&mut self, entity: Entity, name: N) -> Result<(), Error> {
+        self.log.send(spawned(entity)?, name.mask());
+        Ok(())
     }
 
     /// Sends a signal `delay` ticks after the world's [time](World::set_time), or as soon after as
@@ -146,12 +155,13 @@ impl<'w, N: Signal> SignalWriter<'w, N> {
     ///
     /// # Errors
     ///
-    /// [`Error::Full`], if every timer is in use for a living entity.
+    /// That of [`send`](Self::send), and [`Error::Full`] if every timer is in use for a living entity.
     #[inline]
     pub fn send_after(&mut self, entity: Entity, name: N, delay: u32) -> Result<(), Error> {
         // SAFETY: the store is borrowed.
         let alive = |entity| unsafe { self.locator.locate(entity) }.is_ok();
-        self.log.send_after(entity, name.bit(), delay, &alive)
+        self.log
+            .send_after(spawned(entity)?, name.mask(), delay, &alive)
     }
 
     /// How many signals the queue keeps.

@@ -16,6 +16,8 @@ mod data;
 mod filter;
 #[allow(unsafe_code)]
 mod identity;
+#[allow(unsafe_code)]
+mod lookup;
 mod matches;
 mod named;
 #[allow(unsafe_code)]
@@ -51,6 +53,7 @@ pub use chunk_wide::{ChunkMut, Sharing};
 pub use data::{Fields, Output, WriteOnly};
 pub use filter::{Absent, Changed, Disabled, OrderChanged, Present, With, Without};
 pub use identity::{Entities, HasComponent};
+pub use lookup::Lookup;
 pub use matches::Matches;
 pub use named::NamedQuery;
 pub use only::Only;
@@ -156,6 +159,12 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     #[inline]
     pub(crate) fn each_entity(&self, visit: impl FnMut(Entity)) {
         self.0.each_entity(visit);
+    }
+
+    /// A shorter borrow of the same query, for what takes one by value.
+    #[inline(always)]
+    pub fn reborrow(&mut self) -> Query<'_, D, F> {
+        Query(self.0.reborrow())
     }
 
     /// Calls `visit` for each entity. This is the fastest way to visit them one by one.

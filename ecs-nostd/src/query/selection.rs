@@ -143,6 +143,15 @@ impl<'w, D: QueryData, F: QueryFilter> Selection<'w, D, F> {
         Selection { cursor, ..*self }
     }
 
+    #[inline(always)]
+    pub fn share(&self) -> Selection<'_, D, F>
+    where
+        D: ReadOnly,
+    {
+        let cursor = Cursor { ..self.cursor };
+        Selection { cursor, ..*self }
+    }
+
     /// The same rows, each with its entity.
     #[inline(always)]
     pub fn with_entities(&mut self) -> Selection<'_, (Entity, D), F> {
@@ -218,7 +227,7 @@ impl<'w, D: QueryData, F: QueryFilter> Selection<'w, D, F> {
 
     /// The chunk and row of a matching entity.
     #[inline]
-    fn find(&self, entity: Entity) -> Result<(Scan<D, F>, usize), Error> {
+    pub fn find(&self, entity: Entity) -> Result<(Scan<D, F>, usize), Error> {
         // SAFETY: the store is borrowed.
         let Row { chunk, index } = unsafe { self.cursor.context.locator.locate(entity) }?;
         let matches = self.cursor.matches(chunk.archetype());

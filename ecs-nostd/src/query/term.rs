@@ -121,7 +121,7 @@ pub unsafe trait Term {
 #[diagnostic::on_unimplemented(
     message = "a query cannot fetch `{Self}`",
     note = "a query fetches `&T` and `&mut T` for components, `Option<_>`, `Entity`, and tuples",
-    note = "filters such as `With<T>` go in the second parameter of `query_filtered`"
+    note = "filters such as `With<T>` go in the second parameter of `Query` or `query_filtered`"
 )]
 #[allow(
     clippy::missing_safety_doc,

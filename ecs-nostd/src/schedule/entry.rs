@@ -50,7 +50,8 @@ impl<S: Schema, E> Entry<'_, S, E> {
         self.set(|node| node.period = ticks)
     }
 
-    /// Skips it unless `condition` holds when its turn comes. Of several, all must.
+    /// Skips it unless `condition` holds when its turn comes. Of several, all must. Its next
+    /// [`Time::delta`](crate::Time::delta) includes the runs that were skipped, and `step` does not.
     pub fn run_if(self, condition: fn(&World<S>) -> bool) -> Self {
         self.note(Note::RunIf(condition))
     }

@@ -26,7 +26,9 @@ pub enum ScheduleError {
         /// The name of the other.
         name: &'static str,
     },
-    /// By their phases, groups and constraints, each of these two must come before the other.
+    /// The first of these two must run before the second, but is in a later phase.
+    AgainstPhases(&'static str, &'static str),
+    /// By their groups and constraints, each of these two must come before the other.
     Cycle(&'static str, &'static str),
     /// The schedule's memory is full, or the world has refused something to a plugin.
     Refused(Error),
@@ -37,6 +39,7 @@ message!([] ScheduleError, |error, f, say| match *error {
     ScheduleError::UnknownName { system, name } => say!(f, "`{}` refers to `{}`, which is not in the schedule", system, name),
     ScheduleError::NotAGroup { system, name } => say!(f, "`{}` is put in `{}`, which is not a group", system, name),
     ScheduleError::Cycle(a, b) => say!(f, "`{}` must run both before and after `{}`", a, b),
+    ScheduleError::AgainstPhases(a, b) => say!(f, "`{}` must run before `{}`, but is in a later phase", a, b),
     ScheduleError::Refused(error) => say!(f, "{}", error),
 });
 
@@ -54,6 +57,7 @@ impl From<ScheduleError> for Error {
             ScheduleError::RepeatedName(system)
             | ScheduleError::UnknownName { system, .. }
             | ScheduleError::NotAGroup { system, .. }
+            | ScheduleError::AgainstPhases(system, _)
             | ScheduleError::Cycle(system, _) => Self::InvalidSchedule(system),
             ScheduleError::Refused(error) => error,
         }

@@ -72,7 +72,8 @@ impl FixedStep {
 }
 
 /// The steps of one frame. Each is the length of all steps so far, which is the time to
-/// [run](crate::Schedule::run) a schedule at: its systems then see equal deltas.
+/// [run](crate::Schedule::run) a schedule at: after the first, [`Time::step`](crate::Time::step)
+/// is then always the same.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[must_use = "the steps are counted as done"]

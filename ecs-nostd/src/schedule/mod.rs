@@ -67,17 +67,17 @@ impl Phase {
 /// Systems and resources that are installed together: see [`Schedule::install`].
 ///
 /// ```
-/// use ecs_nostd::{Has, Plugin, ResMut, Resource, Schedule, ScheduleError, World};
+/// use ecs_nostd::{Error, Has, Plugin, ResMut, Resource, Schedule, ScheduleError, World};
 ///
 /// pub struct Frames(pub u32);
 /// pub struct FrameCounter;
 ///
-/// impl<S: Has<Resource<Frames>>> Plugin<S> for FrameCounter {
-///     fn is_wanted(&self, _: &World<S>, schedule: &Schedule<S>) -> bool {
+/// impl<S: Has<Resource<Frames>>, E: From<Error> + 'static> Plugin<S, E> for FrameCounter {
+///     fn is_wanted(&self, _: &World<S>, schedule: &Schedule<S, E>) -> bool {
 ///         !schedule.contains("count frames")
 ///     }
 ///
-///     fn install(self, world: &mut World<S>, schedule: &mut Schedule<S>) -> Result<(), ScheduleError> {
+///     fn install(self, world: &mut World<S>, schedule: &mut Schedule<S, E>) -> Result<(), ScheduleError> {
 ///         world.insert_resource(Frames(0));
 ///         schedule.add("count frames", |mut frames: ResMut<Frames>| frames.0 += 1)?;
 ///         Ok(())

@@ -19,6 +19,7 @@ struct Frame<'a, S: Schema, E> {
     world: NonNull<World<S>>,
     back: Back<'a, S, E>,
     now: u64,
+    step: u32,
     clock: Option<fn() -> u32>,
 }
 
@@ -77,7 +78,7 @@ impl<S: Schema, E> Schedule<S, E> {
     ) -> Result<(), RunError<E>> {
         self.build()?;
         let (now, clock) = (self.extend(now), self.clock);
-        self.now = Some(now);
+        let step = (now - self.now.replace(now).unwrap_or(now)) as u32;
         world.set_time(now);
         let (nodes, back) = self.arena.parts_mut();
         for node in nodes.iter_mut().filter(|node| !node.created) {
@@ -120,6 +121,7 @@ impl<S: Schema, E> Schedule<S, E> {
                 world: NonNull::from_mut(world),
                 back,
                 now,
+                step,
                 clock,
             };
             // SAFETY: `&mut` has the world and the arena, on this thread. A wave has no conflicts.
@@ -196,6 +198,7 @@ impl<S: Schema, E> Node<S, E> {
         let time = Time {
             now,
             delta: u32::try_from(passed).unwrap_or(u32::MAX),
+            step: frame.step,
         };
         let turn = Turn {
             version,

@@ -186,7 +186,10 @@ impl<S: Schema, E> Solver<'_, S, E> {
             let [own, other] =
                 [waiting, awaited].map(|index| self.nodes.get(index).map(|node| node.phase.order));
             if own != other {
-                break;
+                return Ok(ScheduleError::AgainstPhases(
+                    self.name(awaited),
+                    self.name(waiting),
+                ));
             }
         }
         Ok(self.cycle(waiting.min(awaited), waiting.max(awaited)))

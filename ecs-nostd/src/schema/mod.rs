@@ -202,7 +202,8 @@ pub unsafe trait Includes<G> {
 #[diagnostic::on_unimplemented(
     message = "the schema `{Self}` has no `{T}`",
     label = "`{T}` is outside the schema",
-    note = "add `{T}`, or its group, to the `schema!` that declares `{Self}`"
+    note = "add `{T}`, or its group if it has one, to the `schema!` that declares `{Self}`",
+    note = "for a type parameter, add the bound `{Self}: Has<{T}>`"
 )]
 pub unsafe trait Has<T: Member>: Schema {
     #[doc(hidden)]

@@ -51,7 +51,7 @@ impl SystemAccess {
                     fail_build(&[
                         "one parameter of the system writes `",
                         S::NAMES[id],
-                        "` or its bits, which another uses",
+                        "` or its bits, which another uses; `With` and `Without` can keep two queries apart",
                     ]);
                 }
                 assert!(

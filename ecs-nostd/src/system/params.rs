@@ -56,6 +56,9 @@ pub struct Time {
     pub now: u64,
     /// The time since this system last ran: 0 on its first run, and at most `u32::MAX`.
     pub delta: u32,
+    /// The time since the schedule last ran, likewise. Unlike `delta`, it leaves out the runs in which
+    /// the system was skipped, such as during a pause.
+    pub step: u32,
 }
 
 /// The cores that a schedule runs on, for [`Query::parallel`] and its like. No other system runs

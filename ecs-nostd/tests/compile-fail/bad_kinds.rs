@@ -18,6 +18,9 @@ struct Misplaced(Entity);
 #[relation(ordered)]
 struct Unknown;
 
+#[derive(Signal, Clone, Copy)]
+struct Numbered(u8);
+
 #[derive(Relation, Clone, Copy)]
 struct Likes;
 

@@ -26,4 +26,9 @@ fn visit(mut counters: Query<&mut Counter>, mut cores: Cores) {
     counters.parallel(&mut cores).for_each(|counter| sum += counter.0.get());
 }
 
+fn look_up(mut all: Query<Entity>, counters: Query<&Counter>, mut cores: Cores) {
+    let counters = counters.lookup();
+    all.parallel(&mut cores).for_each(|entity| counters.get(entity).unwrap().0.set(1));
+}
+
 fn main() {}

@@ -278,7 +278,7 @@ impl<const N: usize> Model<N> {
     /// Adds a row to the end of an archetype, with the changes that it brings along.
     fn push_row(&mut self, slot: u8, key: Key, stamps: [Time; KINDS]) {
         let last = self.chunks.iter().rposition(|chunk| chunk.head.key == key);
-        let has_room = |chunk: &Chunk<N>| chunk.rows.len() < chunk.head.capacity.into();
+        let has_room = |chunk: &Chunk<N>| chunk.rows.len() < usize::from(chunk.head.capacity);
         let index = match last {
             Some(last) if has_room(&self.chunks[last]) => last,
             _ => {

@@ -81,7 +81,7 @@ impl<const N: usize> Step<'_, N> {
         }
         // A copy of an entity in a full chunk may need a new one.
         let mut chunks = self.model.chunks.iter().rev();
-        let full = chunks.find(|it| it.rows.len() == it.head.capacity.into());
+        let full = chunks.find(|it| it.rows.len() == usize::from(it.head.capacity));
         if let Some(chunk) = full.filter(|_| self.dice.below(3) == 0) {
             root = self.model.entity(chunk.rows[0]);
         }

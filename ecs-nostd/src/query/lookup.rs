@@ -1,0 +1,76 @@
+//! Looking up entities from any core.
+
+use super::{Iter, Query, QueryFilter, ReadOnly, Selection};
+use crate::{Entity, Error};
+
+/// A query that only reads, as all cores can use it at once: see [`Query::lookup`].
+pub struct Lookup<'q, D: ReadOnly, F: QueryFilter = ()>(&'q Selection<'q, D, F>);
+
+// SAFETY: it writes nothing, and `D` and `F` are `Send` only if what they read is `Sync`. No query
+// that is open beside it may write the values, bits or versions that it reads.
+unsafe impl<D: ReadOnly + Send, F: QueryFilter + Send> Sync for Lookup<'_, D, F> {}
+
+impl<D: ReadOnly, F: QueryFilter> Query<'_, D, F> {
+    /// Reads it through a shared reference: in a helper, in nested loops, or in the closure of a
+    /// [parallel visit](Self::parallel) of another query.
+    ///
+    /// ```
+    /// # use ecs_nostd::{Component, Cores, Entity, Error, Query, schema, storage};
+    /// #[derive(Component)]
+    /// struct Level(u8);
+    /// #[derive(Component)]
+    /// struct Gauge { tank: Entity, shown: u8 }
+    ///
+    /// fn show(mut gauges: Query<&mut Gauge>, levels: Query<&Level>, mut cores: Cores) {
+    ///     let levels = levels.lookup();
+    ///     gauges.parallel(&mut cores).for_each(|gauge| {
+    ///         gauge.shown = levels.get(gauge.tank).map_or(0, |level| level.0);
+    ///     });
+    /// }
+    ///
+    /// # schema! { Plant: Level, Gauge }
+    /// # storage! { static STORE: Plant, chunks = 2, entities = 8 }
+    /// # let mut world = STORE.take()?;
+    /// let tank = world.spawn(Level(70))?;
+    /// let gauge = world.spawn(Gauge { tank, shown: 0 })?;
+    /// world.run(show)?;
+    /// assert_eq!(world.get::<Gauge>(gauge)?.shown, 70);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[inline]
+    pub fn lookup(&self) -> Lookup<'_, D, F> {
+        Lookup(&self.0)
+    }
+}
+
+impl<'q, D: ReadOnly, F: QueryFilter> Lookup<'q, D, F> {
+    /// [`Query::get`].
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`] and [`Error::NoMatch`].
+    #[inline]
+    pub fn get(&self, entity: Entity) -> Result<D::Item<'q>, Error> {
+        let (scan, row) = self.0.find(entity)?;
+        // SAFETY: the row matches, and the selection, which only reads, is borrowed for `'q`.
+        Ok(unsafe { D::item(scan.data, row) })
+    }
+
+    /// [`Query::iter`]. Any number can be under way at once.
+    #[inline]
+    pub fn iter(&self) -> Iter<'q, D, F> {
+        self.0.share().into_iter()
+    }
+}
+
+impl<'q, D: ReadOnly, F: QueryFilter> IntoIterator for &'q Query<'_, D, F> {
+    type Item = D::Item<'q>;
+    type IntoIter = Iter<'q, D, F>;
+
+    #[inline]
+    fn into_iter(self) -> Self::IntoIter {
+        self.lookup().iter()
+    }
+}
+
+crate::opaque_format!([D: ReadOnly, F: QueryFilter] Lookup<'_, D, F>, "Lookup");
