@@ -30,6 +30,8 @@ pub struct Board {
     pub model_goal: Goal,
     /// Whether it runs the model test of the full schema, which takes long to build.
     pub runs_full_model: bool,
+    /// Whether the RTIC and Embassy examples are written for its devices.
+    pub runs_rtos: bool,
 }
 
 /// Cortex-M0 with 16 KB of RAM.
@@ -45,6 +47,7 @@ pub const MICROBIT: Board = Board {
     swarm_entities: 200,
     model_goal: Goal::Size,
     runs_full_model: true,
+    runs_rtos: false,
 };
 
 /// Cortex-M4F.
@@ -60,6 +63,7 @@ pub const QEMU_M4: Board = Board {
     swarm_entities: 2000,
     model_goal: Goal::Speed,
     runs_full_model: true,
+    runs_rtos: true,
 };
 
 /// Cortex-M55 with Helium.
@@ -75,6 +79,7 @@ pub const QEMU_M55: Board = Board {
     swarm_entities: 2000,
     model_goal: Goal::Speed,
     runs_full_model: false,
+    runs_rtos: false,
 };
 
 /// Two Cortex-M33 cores.
@@ -85,6 +90,7 @@ pub const QEMU_M33_DUAL: Board = Board {
     // By default only the second core has these.
     globals: &["sse-200.CPU0_FPU=on", "sse-200.CPU0_DSP=on"],
     cores: 2,
+    runs_rtos: false,
     ..QEMU_M4
 };
 

@@ -13,6 +13,8 @@ use crate::sysroot;
 pub const TESTS: &str = "ci/firmware";
 /// Benchmark images, which build for every board.
 pub const BENCHES: &str = "benches/firmware";
+/// The RTIC and Embassy examples, which build for one board.
+pub const RTOS: &str = "boards/rtos";
 
 /// The link test, which builds for every board.
 pub const NO_PANIC: &str = "ci/no-panic";

@@ -68,7 +68,8 @@ struct Image {
     /// Where it runs
     #[arg(value_parser = board_names())]
     board: String,
-    /// `swarm` or `selftest`; on an emulated board also a test or benchmark image
+    /// `swarm` or `selftest`; on an emulated board also a test or benchmark image; on `qemu-m4`
+    /// also `rtic` or `embassy`
     demo: String,
     #[command(flatten)]
     optimise: Optimise,
@@ -103,7 +104,13 @@ impl Image {
             Firmware::new(board, firmware::TESTS),
             Firmware::new(board, firmware::BENCHES),
         ];
-        let owner = crates.iter().find(|firmware| firmware.has(&self.demo));
+        let rtos = board
+            .runs_rtos
+            .then(|| Firmware::new(board, firmware::RTOS));
+        let owner = crates
+            .iter()
+            .chain(&rtos)
+            .find(|firmware| firmware.has(&self.demo));
         let owner = owner.with_context(|| {
             format!(
                 "{} has no demo `{}`: try `swarm` or `selftest`",

@@ -68,10 +68,15 @@ pub fn run(board: &Board, elf: &Path, show: fn(&str)) -> Result<Outcome> {
 
 /// With `-icount`, each instruction takes 128 ns of emulated time, so timers count instructions.
 /// But cores then take turns, so a board with two gets it only for an image that counts.
+/// With `sleep=off`, a sleeping core skips to its next timer, where it would follow the host's clock.
 fn clock(board: &Board, image: &Path) -> Result<&'static [&'static str]> {
     let is_counter = |symbol: &elf::Symbol| symbol.name.contains("::InstructionCounter::");
     let counts = board.cores == 1 || elf::symbols(image)?.iter().any(is_counter);
-    Ok(if counts { &["-icount", "shift=7"] } else { &[] })
+    Ok(if counts {
+        &["-icount", "shift=7,sleep=off"]
+    } else {
+        &[]
+    })
 }
 
 fn decode(table: &Table, mut log: impl Read, show: fn(&str)) -> Result<Vec<String>> {

@@ -79,7 +79,8 @@ fn tools() -> Result<()> {
 fn format() -> Result<()> {
     let boards = board::EMULATED.map(Board::dir);
     let others = firmware::SHARED.map(|dir| root().join(dir));
-    for dir in [root().to_owned()].into_iter().chain(boards).chain(others) {
+    let single = [root().to_owned(), root().join(firmware::RTOS)];
+    for dir in single.into_iter().chain(boards).chain(others) {
         cargo()
             .current_dir(dir)
             .args(["fmt", "--all", "--check"])
@@ -216,6 +217,19 @@ fn emulated(checks: &Checks<'_>, board: &'static Board) -> Result<()> {
             &format!("{} entities after 300 ticks", board.swarm_entities),
         )
     })?;
+    if board.runs_rtos {
+        let rtos = Firmware::new(board, firmware::RTOS);
+        run("rtos clippy", &|| {
+            rtos.cargo("clippy")?.args(["--", "-Dwarnings"]).run()
+        })?;
+        for example in ["rtic", "embassy"] {
+            run(&format!("rtos {example}"), &|| {
+                let image = rtos.build(example, Goal::Speed)?;
+                images::is_static(&image)?;
+                has_line(&log(&image)?, "4 flashes on time, in 15 runs")
+            })?;
+        }
+    }
     run("counter", &|| {
         has_line(
             &log(&tests.build("counter", Goal::Speed)?)?,

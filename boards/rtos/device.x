@@ -1,0 +1,2 @@
+PROVIDE(UART0_RX = DefaultHandler);
+PROVIDE(TIMER0 = DefaultHandler);
