@@ -236,6 +236,13 @@ fn emulated(checks: &Checks<'_>, board: &'static Board) -> Result<()> {
             "the counter is exact",
         )
     })?;
+    if board.runs_interrupts {
+        run("interrupts", &|| {
+            let log = log(&tests.build("interrupts", Goal::Speed)?)?;
+            has_line(&log, "10000 signals are accounted for")?;
+            has_line(&log, "an inbox takes as long at any level")
+        })?;
+    }
     run("model", &|| {
         has_line(
             &log(&tests.build("model", board.model_goal)?)?,
