@@ -32,8 +32,8 @@ pub struct Board {
     pub runs_full_model: bool,
     /// Whether the RTIC and Embassy examples are written for its devices.
     pub runs_rtos: bool,
-    /// Whether it runs the test of signals from interrupts, whose rates suit its timer's clock.
-    pub runs_interrupts: bool,
+    /// Whether it has the interrupt test and the link test of systems, which no back end affects.
+    pub tests_systems: bool,
 }
 
 /// Cortex-M0 with 16 KB of RAM.
@@ -50,7 +50,7 @@ pub const MICROBIT: Board = Board {
     model_goal: Goal::Size,
     runs_full_model: true,
     runs_rtos: false,
-    runs_interrupts: true,
+    tests_systems: true,
 };
 
 /// Cortex-M4F.
@@ -67,7 +67,7 @@ pub const QEMU_M4: Board = Board {
     model_goal: Goal::Speed,
     runs_full_model: true,
     runs_rtos: true,
-    runs_interrupts: true,
+    tests_systems: true,
 };
 
 /// Cortex-M55 with Helium.
@@ -84,7 +84,7 @@ pub const QEMU_M55: Board = Board {
     model_goal: Goal::Speed,
     runs_full_model: false,
     runs_rtos: false,
-    runs_interrupts: false,
+    tests_systems: false,
 };
 
 /// Two Cortex-M33 cores.
@@ -96,7 +96,7 @@ pub const QEMU_M33_DUAL: Board = Board {
     globals: &["sse-200.CPU0_FPU=on", "sse-200.CPU0_DSP=on"],
     cores: 2,
     runs_rtos: false,
-    runs_interrupts: false,
+    tests_systems: false,
     ..QEMU_M4
 };
 

@@ -236,7 +236,7 @@ fn emulated(checks: &Checks<'_>, board: &'static Board) -> Result<()> {
             "the counter is exact",
         )
     })?;
-    if board.runs_interrupts {
+    if board.tests_systems {
         run("interrupts", &|| {
             let log = log(&tests.build("interrupts", Goal::Speed)?)?;
             has_line(&log, "10000 signals are accounted for")?;
@@ -265,6 +265,12 @@ fn emulated(checks: &Checks<'_>, board: &'static Board) -> Result<()> {
         run(&format!("no panic, opt-level {level}"), &|| {
             images::cannot_panic(board, goal)
         })?;
+        if board.tests_systems {
+            run(&format!("no panic in systems, opt-level {level}"), &|| {
+                let firmware = Firmware::new(board, firmware::NO_PANIC);
+                firmware.build("systems", goal).map(drop)
+            })?;
+        }
     }
     Ok(())
 }
