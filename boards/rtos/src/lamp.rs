@@ -13,24 +13,12 @@ const LIT_MS: u32 = 20;
 const SENSOR_PERIOD_MS: u32 = 100;
 
 /// What comes from the interrupt.
-#[derive(Clone, Copy)]
+#[derive(Signal, Clone, Copy)]
 pub struct Pressed;
 
 /// What comes [`LIT_MS`] later.
-#[derive(Clone, Copy)]
+#[derive(Signal, Clone, Copy)]
 struct TimedOut;
-
-impl Signal for Pressed {
-    fn bit(self) -> u32 {
-        1
-    }
-}
-
-impl Signal for TimedOut {
-    fn bit(self) -> u32 {
-        1
-    }
-}
 
 #[derive(Component)]
 struct Lamp {

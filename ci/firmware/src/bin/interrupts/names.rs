@@ -12,7 +12,7 @@ pub type Targets = [Entity; ENTITIES];
 pub struct Name(pub u8);
 
 impl Signal for Name {
-    fn bit(self) -> u32 {
+    fn mask(self) -> u32 {
         1 << self.0
     }
 }

@@ -38,6 +38,8 @@ fn record(mut commands: Commands<Live>, [a, b, c]: [Entity; 3], batch: Range<u16
     black_box(&commands.reborrow().spawn(<(Words, Owner)>::default()));
     black_box(&commands.spawn_batch(batch.map(|_| Tag)));
     black_box(&commands.instantiate(a));
+    black_box(&commands.instantiate_batch(a, black_box(2)));
+    black_box(&commands.clear());
     black_box(&commands.despawn(a));
     black_box(&commands.insert(a, <(Split, Owner)>::default()));
     black_box(&commands.remove::<Owner>(a));
@@ -56,7 +58,9 @@ fn observer(world: &mut Observing<Live>, entity: Entity, event: u16, name: Name)
     black_box(&world.resource_mut::<Owner>());
     black_box(&world.commands().despawn(entity));
     world.event_writer().send(event);
-    world.signal_writer().send(entity, name);
+    black_box(&world.signal_writer().send(entity, name));
+    black_box(&world.commands().signal(entity, name));
+    black_box(&world.commands().signal_after(entity, name, event.into()));
 }
 
 fn bulk(world: &mut World<Live>, value: Owner) {

@@ -16,7 +16,7 @@ use ecs_no_panic::store::{Owner, Split, Tag, Words, consume};
 pub struct Name(u32);
 
 impl Signal for Name {
-    fn bit(self) -> u32 {
+    fn mask(self) -> u32 {
         self.0
     }
 }
@@ -58,7 +58,7 @@ pub fn writers(mut events: EventWriter<u16>, mut signals: SignalWriter<Name>) ->
     let (event, entity, name, delay) = black_box((0, Entity::PLACEHOLDER, Name(0), 0));
     black_box((events.capacity(), signals.capacity()));
     events.send(event);
-    signals.send(entity, name);
+    signals.send(entity, name)?;
     signals.send_after(entity, name, delay)
 }
 
@@ -67,6 +67,8 @@ pub fn members(
     mut members: Local<Members<8>>,
     mut scratch: Scratch,
 ) -> Result<(), Error> {
+    black_box(&query.lookup().get(black_box(Entity::PLACEHOLDER)));
+    (&query).into_iter().for_each(consume);
     black_box(&mut *members).update(&query, consume)?;
     black_box(scratch.slice(members.as_slice().len(), 0_u64)?);
     black_box(scratch.slice(black_box(0), ())?);
