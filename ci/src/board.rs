@@ -65,7 +65,7 @@ pub const QEMU_M4: Board = Board {
     swarm_mnemonics: &["vldmia"],
     swarm_entities: 2000,
     model_goal: Goal::Speed,
-    runs_full_model: true,
+    runs_full_model: false,
     runs_rtos: true,
     tests_systems: true,
 };

@@ -43,7 +43,7 @@ impl Firmware {
         Self { board, dir }
     }
 
-    /// The crate in `dir`, with the board's flags and memory map.
+    /// The crate in `dir`, with the board's flags, and its memory map unless the crate has one.
     pub fn new(board: &'static Board, dir: &str) -> Self {
         let dir = root().join(dir);
         Self { board, dir }
@@ -96,7 +96,12 @@ impl Firmware {
             command.args(["--config", "profile.release.opt-level='s'"]);
         }
         command.args(["--bin", bin, JSON_MESSAGES]);
-        command.args(["--", "-L"]).arg(self.board.dir());
+        let has_map = self.dir.join("memory.x").is_file();
+        command.args(["--", "-L"]).arg(if has_map {
+            self.dir.clone()
+        } else {
+            self.board.dir()
+        });
         Ok(command)
     }
 }

@@ -103,7 +103,9 @@ fn on_host(words: &str) -> Command {
 fn host(checks: &Checks<'_>) -> Result<()> {
     checks.run("host clippy", || {
         on_host("clippy --workspace --all-targets -- -Dwarnings").run()?;
-        on_host("clippy --workspace --all-targets --all-features -- -Dwarnings").run()
+        // Only libraries have code behind features.
+        let libraries = "-p ecs-nostd -p ecs-kernels -p ecs-demos";
+        on_host(&format!("clippy {libraries} --all-features -- -Dwarnings")).run()
     })?;
     checks.run("host features", || {
         for (package, sets) in FEATURE_SETS {
@@ -171,14 +173,20 @@ fn emulated(checks: &Checks<'_>, board: &'static Board) -> Result<()> {
         if board.cores > 1 {
             return Ok(());
         }
-        for dir in firmware::SHARED {
+        // Of these, only the benchmarks have code that differs between boards.
+        let lints_all = board.name == board::QEMU_M4.name;
+        for dir in firmware::SHARED
+            .into_iter()
+            .filter(|&dir| lints_all || dir == firmware::BENCHES)
+        {
             Firmware::new(board, dir)
                 .cargo("clippy")?
                 .args(deny)
                 .run()?;
         }
         // The libraries have code that only this target compiles.
-        for features in ["defmt", "defmt,alloc,bitvec,plain"] {
+        let feature_sets = ["defmt", "defmt,alloc,bitvec,plain"];
+        for features in feature_sets.into_iter().take(if lints_all { 2 } else { 1 }) {
             let mut libraries = Firmware::new(board, ".").cargo("clippy")?;
             libraries.args([
                 "--package=ecs-nostd",

@@ -5,7 +5,7 @@
 
 pub mod dispatch;
 pub mod kernels;
-pub mod rich;
+
 pub mod store;
 
 use core::hint::black_box;

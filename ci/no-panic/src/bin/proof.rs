@@ -13,7 +13,7 @@ schema! { Swarms: Particles<f32>, Particles<Q15>, Resource<Flock>, CommandQueue[
 #[cortex_m_rt::entry]
 fn main() -> ! {
     ecs_no_panic::store::keep_all();
-    ecs_no_panic::rich::keep_all();
+
     ecs_no_panic::kernels::keep_all();
     ecs_no_panic::dispatch::keep_all();
     keep![

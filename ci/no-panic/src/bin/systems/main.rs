@@ -1,16 +1,18 @@
-//! Must link: systems, commands, events and schedules have no path to a panic. With the rest of
-//! `proof`, they would outgrow 256 KB of flash.
+//! Must link: the optional members of a schema, systems and schedules have no path to a panic. They
+//! have no code of their own for any core, so fewer boards build this than `proof`.
 
 #![no_std]
 #![no_main]
 
 mod commands;
 mod events;
+mod rich;
 mod schedule;
 mod systems;
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
+    rich::keep_all();
     systems::keep_all();
     commands::keep_all();
     events::keep_all();

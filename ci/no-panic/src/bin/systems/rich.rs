@@ -11,8 +11,8 @@ use ecs_nostd::{
     RespectWriteGroups, Sharing, Storage, Version, With, Without, World, schema,
 };
 
-use crate::keep;
-use crate::store::{Bytes, Owner, Split, Tag, Words, bundle, consume, query};
+use ecs_no_panic::keep;
+use ecs_no_panic::store::{Bytes, Owner, Split, Tag, Words, bundle, consume, query};
 
 #[derive(Component, Clone, Copy, Default, PartialEq)]
 #[component(shared)]
