@@ -12,8 +12,8 @@ impl<S: Schema> Storage<S> {
         Self(region)
     }
 
-    /// Sets up an empty world in place. It takes time in proportion to the number of chunks, and
-    /// neither reads nor clears them.
+    /// Sets up an empty world in place. It takes time in proportion to the capacities other than
+    /// `entities`, and neither reads nor clears the chunks.
     ///
     /// On a core without compare-and-swap, such as Cortex-M0, this enters a critical section for
     /// one load and one store, so the program must link an implementation of `critical-section`.

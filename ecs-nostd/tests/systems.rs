@@ -90,10 +90,10 @@ fn a_batch_narrows_the_first_query_alone() -> Result<(), Error> {
     };
     let mut visit = visit.into_system();
     assert_eq!(
-        visit.run_on(&mut world, &mut batch)?,
+        visit.run_for(&mut world, &mut batch)?,
         (vec![0, 31, 32, 36, 37, 147, 70], 149)
     );
-    assert!(visit.run_on(&mut world, &mut [])?.0.is_empty());
+    assert!(visit.run_for(&mut world, &mut [])?.0.is_empty());
     assert_eq!(visit.run(&mut world)?.0.len(), 148);
     Ok(())
 }

@@ -70,7 +70,8 @@ impl<S: Schema> World<S> {
     /// Plays back the world's own queue, if it has one. A schedule does so after each phase.
     ///
     /// What observers record meanwhile is played too. The queue gets its room back only at the end,
-    /// so its size bounds such a cascade. Called by one of those commands, it does nothing.
+    /// so its size bounds such a cascade. Called by one of those commands, it does nothing, and so it
+    /// does for a world that a command has moved out, if that is later put back in the same place.
     ///
     /// # Errors
     ///

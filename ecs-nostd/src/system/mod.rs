@@ -57,7 +57,7 @@ pub struct Turn<'t> {
 /// let (a, b) = (world.spawn(Charge(9))?, world.spawn(Charge(9))?);
 /// let mut drain = drain.into_system();
 /// assert_eq!(drain.run(&mut world)?, 1);
-/// assert_eq!(drain.run_on(&mut world, &mut [b])?, 2);
+/// assert_eq!(drain.run_for(&mut world, &mut [b])?, 2);
 /// assert_eq!((world.get::<Charge>(a)?.0, world.get::<Charge>(b)?.0), (8, 7));
 /// # Ok::<(), Error>(())
 /// ```
@@ -140,7 +140,7 @@ pub unsafe trait System<S: Schema> {
     ///
     /// Those of `run`.
     #[inline]
-    fn run_on(
+    fn run_for(
         &mut self,
         world: &mut World<S>,
         entities: &mut [Entity],

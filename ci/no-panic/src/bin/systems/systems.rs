@@ -33,7 +33,7 @@ pub fn keep_all() {
 
 fn by_hand(world: &mut World<Live>, entities: &mut [Entity], time: Time, cores: &mut dyn Dispatch) {
     black_box(&world.run(resources.pipe(exclusive).pipe(Once)));
-    black_box(&members.into_system().run_on(world, entities));
+    black_box(&members.into_system().run_for(world, entities));
     black_box(&parallel.into_system().run_with(world, time, cores));
     black_box(EachEntity.into_system().body());
 }
