@@ -362,3 +362,35 @@ fn a_command_that_runs_a_system_plays_no_later_command_and_cannot_go_on_for_ever
     assert!(world.is_empty());
     Ok(())
 }
+
+#[test]
+fn a_deferred_batch_shares_its_value_and_an_observer_sends_events_and_signals() -> Result<(), Error>
+{
+    use ecs_nostd::{Cursor, Events, Signal, Signals};
+
+    #[derive(Component, Clone, Copy, PartialEq)]
+    #[component(shared)]
+    struct Team(u8);
+    #[derive(Signal, Clone, Copy)]
+    struct Joined;
+    schema! { League: Health, Team, CommandQueue[64], Observers[1], Events<u8>[2], Signals<Joined>[2] }
+
+    let mut world = World::<League>::boxed(small(1, 2))?;
+    world.observe::<Team>(On::Add, |world, entity| {
+        let team = world.get::<Team>(entity).unwrap().0;
+        world.event_writer().send(team);
+        world.signal_writer().send(entity, Joined).unwrap();
+    })?;
+    world
+        .commands()
+        .spawn_batch_sharing(Team(7), (0..2).map(Health))?;
+    world.flush()?;
+    assert!(world.event_reader::<u8>(&mut Cursor::new()).eq([7, 7]));
+    assert!(
+        world
+            .signal_reader::<Joined>(&mut Cursor::new())
+            .map(|(entity, _)| entity)
+            .eq(world.entities())
+    );
+    Ok(())
+}
