@@ -67,6 +67,12 @@ pub enum Error {
     },
 }
 
+impl Error {
+    pub(crate) fn missing_resource<T>() -> Self {
+        Self::MissingResource(core::any::type_name::<T>())
+    }
+}
+
 /// Something of which there is a fixed number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]

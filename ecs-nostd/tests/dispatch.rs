@@ -1,5 +1,7 @@
 //! The dispatchers, and the loops and jobs over them.
 
+mod common;
+
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
@@ -7,6 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 use std::{mem, thread};
 
+use common::threads::Unruly;
 use ecs_nostd::{
     Dispatch, FirstCore, Mailbox, OneCore, Threads, Worker, job, par_range, par_slice,
 };
@@ -30,34 +33,14 @@ fn served() -> FirstCore {
     cores
 }
 
-/// Claims four cores, and calls each closure this many times.
-struct Unruly(usize);
-
-impl Dispatch for Unruly {
-    fn cores(&self) -> Range<usize> {
-        0..4
-    }
-
-    fn join(
-        &mut self,
-        there: &mut (dyn FnMut(&mut dyn Dispatch) + Send),
-        here: &mut dyn FnMut(&mut dyn Dispatch),
-    ) {
-        for _ in 0..self.0 {
-            there(self);
-            here(self);
-        }
-    }
-}
-
 fn dispatchers() -> Vec<Box<dyn Dispatch>> {
     let mut all: Vec<Box<dyn Dispatch>> = vec![
         Box::new(OneCore(0)),
         Box::new(mailbox().0),
         Box::new(served()),
         Box::new(Threads::shared()),
-        Box::new(Unruly(0)),
-        Box::new(Unruly(2)),
+        Box::new(Unruly { cores: 4, calls: 0 }),
+        Box::new(Unruly { cores: 4, calls: 2 }),
     ];
     all.extend([1, 3, 8, 40].map(|count| Box::new(Threads::new(count).unwrap()) as _));
     all

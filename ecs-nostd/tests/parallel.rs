@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex};
 use std::thread::{ThreadId, current};
 use std::time::Duration;
 
-use common::threads::Scoped;
+use common::threads::{Scoped, Unruly};
 use common::{Frozen, Health, Position, Velocity};
 use ecs_nostd::{
     Changed, ChunkMut, CommandQueue, Commands, Component, Config, Cores, Dispatch, Enabled,
@@ -391,24 +391,6 @@ fn systems_really_run_at_once_and_a_pinned_one_stays_on_the_main_core() {
 
 #[test]
 fn a_dispatcher_that_skips_or_repeats_a_job_changes_nothing() {
-    struct Erratic(usize);
-
-    impl Dispatch for Erratic {
-        fn cores(&self) -> std::ops::Range<usize> {
-            0..usize::MAX
-        }
-
-        fn join(
-            &mut self,
-            there: &mut (dyn FnMut(&mut dyn Dispatch) + Send),
-            here: &mut dyn FnMut(&mut dyn Dispatch),
-        ) {
-            for _ in 0..self.0 {
-                there(self);
-                here(self);
-            }
-        }
-    }
     let heal = |world: &mut World<Farm>, cores: &mut dyn Dispatch| {
         world
             .query::<&mut Health>()
@@ -417,7 +399,13 @@ fn a_dispatcher_that_skips_or_repeats_a_job_changes_nothing() {
     };
     for calls in [0, 2] {
         assert_eq!(
-            same_on_any(|world, _| heal(world, &mut Erratic(calls))),
+            same_on_any(|world, _| heal(
+                world,
+                &mut Unruly {
+                    cores: usize::MAX,
+                    calls
+                }
+            )),
             same_on_any(heal)
         );
     }
@@ -475,4 +463,15 @@ fn all_cores_can_look_up_what_another_query_reads() {
         places.iter().map(|place| place.y).sum::<f32>()
     });
     assert_eq!(sum, 900.0);
+}
+
+#[test]
+fn a_local_system_stays_on_the_main_core_where_another_would_leave_it() {
+    let (mut s, main) = (Buffer::new(), current().id());
+    s.add("first", || ()).unwrap();
+    s.add_local("local", move |_: Res<Rc<u8>>| {
+        assert_eq!(current().id(), main)
+    })
+    .unwrap();
+    s.run_on(&mut farm(), 0, &mut Scoped(0..2)).unwrap();
 }

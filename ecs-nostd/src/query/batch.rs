@@ -6,8 +6,8 @@ use core::ops::ControlFlow;
 
 use super::scan::{Cursor, Scan, pop_lowest};
 use super::{Mask, QueryData, QueryFilter};
-use crate::geometry::WORD_BITS;
-use crate::store::{ChunkPtr, RowMask, used_bits};
+
+use crate::store::{ChunkPtr, RowMask};
 
 /// The rows of a world from one place up to another, in visiting order. Each place is a chunk and
 /// a multiple of 32, and `None` is the end of the world.
@@ -118,26 +118,9 @@ impl<D: QueryData, F: QueryFilter> Batch<'_, D, F> {
     /// Like [`Chunk::columns`](crate::Chunk::columns), for its own rows.
     #[inline]
     pub fn columns(&mut self) -> (Mask<'_>, D::Columns<'_>) {
-        let (
-            len,
-            Self {
-                scan, start, mask, ..
-            },
-        ) = (self.len(), self);
-        let (words, mut needed) = (mask.as_mut_ptr().cast::<u32>(), false);
-        if scan.is_masked() {
-            for (row, word) in scan.words(*start) {
-                needed |= word != used_bits(scan.len - row);
-                // SAFETY: no chunk has more rows than the buffer has bits.
-                unsafe { words.add((row - *start) / WORD_BITS).write(word) };
-            }
-        }
-        // SAFETY: a mask that is needed was just written. The rows are the batch's, and `&mut self`
-        // allows one set of columns at a time.
-        unsafe {
-            let mask = needed.then(|| core::slice::from_raw_parts(words, len.div_ceil(WORD_BITS)));
-            (mask, D::columns(scan.data, *start, len))
-        }
+        let (len, mask) = (self.len(), self.scan.mask(self.start, &mut self.mask));
+        // SAFETY: the rows are the batch's, and `&mut self` allows one set of columns at a time.
+        (mask, unsafe { D::columns(self.scan.data, self.start, len) })
     }
 
     /// Calls `visit` for each of its matching entities.

@@ -1,12 +1,13 @@
 //! Walking the chunks that a query selects, and working out which of their rows match.
 
+use core::mem::MaybeUninit;
 use core::ptr::NonNull;
 
 use super::options::Marks;
-use super::{Context, Only, QueryData, QueryFilter};
+use super::{Context, Mask, Only, QueryData, QueryFilter};
 use crate::Version;
 use crate::geometry::WORD_BITS;
-use crate::store::{ArchetypePtr, BitColumn, ChunkPtr, keep_rolled, used_bits};
+use crate::store::{ArchetypePtr, BitColumn, ChunkPtr, RowMask, keep_rolled, used_bits};
 
 /// A position among the chunks. It is used only while its `Selection` lives, so the chunks are
 /// in use, and its ids are of their schema.
@@ -140,6 +141,23 @@ impl<D: QueryData, F: QueryFilter> Scan<D, F> {
             next += WORD_BITS;
             // SAFETY: it is a multiple of 32 below the length.
             (row < self.len).then(|| (row, unsafe { self.word(entities, row) }))
+        })
+    }
+
+    /// Copies the mask of the rows from `start` on, a multiple of 32, unless all of them match.
+    #[inline(always)]
+    pub fn mask<'m>(&self, start: usize, buffer: &'m mut MaybeUninit<RowMask>) -> Mask<'m> {
+        let (words, mut needed) = (buffer.as_mut_ptr().cast::<u32>(), false);
+        if self.is_masked() {
+            for (row, word) in self.words(start) {
+                needed |= word != used_bits(self.len - row);
+                // SAFETY: no chunk has more rows than the buffer has bits.
+                unsafe { words.add((row - start) / WORD_BITS).write(word) };
+            }
+        }
+        // SAFETY: a mask that is needed was just written.
+        needed.then(|| unsafe {
+            core::slice::from_raw_parts(words, (self.len - start).div_ceil(WORD_BITS))
         })
     }
 

@@ -7,8 +7,8 @@ use core::mem::MaybeUninit;
 
 use super::scan::{Scan, pop_lowest};
 use super::{Mask, QueryData, QueryFilter, Selection};
-use crate::geometry::{MAX_ROWS, WORD_BITS};
-use crate::store::{SlotTable, used_bits};
+use crate::geometry::WORD_BITS;
+use crate::store::{RowMask, SlotTable};
 use crate::{ChunkId, Component, Error, Version};
 
 impl<'w, D: QueryData, F: QueryFilter> Selection<'w, D, F> {
@@ -194,7 +194,7 @@ pub struct ChunkNumber {
 pub struct Chunk<'w, D: QueryData, F: QueryFilter = ()> {
     scan: Scan<D, F>,
     slots: SlotTable,
-    mask: MaybeUninit<[u32; MAX_ROWS / WORD_BITS]>,
+    mask: MaybeUninit<RowMask>,
     store: PhantomData<&'w mut ()>,
 }
 
@@ -225,24 +225,11 @@ impl<D: QueryData, F: QueryFilter> Chunk<'_, D, F> {
     /// `None` exactly if every row matches.
     #[inline]
     pub fn columns(&mut self) -> (Mask<'_>, D::Columns<'_>) {
-        let Self { scan, mask, .. } = self;
-        let mut needed = false;
-        let words = mask.as_mut_ptr().cast::<u32>();
-        if scan.is_masked() {
-            for (row, word) in scan.words(0) {
-                needed |= word != used_bits(scan.len - row);
-                // SAFETY: no chunk has more rows than the buffer has bits.
-                unsafe { words.add(row / WORD_BITS).write(word) };
-            }
-        }
+        let (scan, mask) = (&self.scan, self.scan.mask(0, &mut self.mask));
         scan.stamp();
-        // SAFETY: a mask that is needed was just written. The chunk came once from a selection
-        // with the access of `D`, and `&mut self` allows one set of columns at a time.
-        unsafe {
-            let mask =
-                needed.then(|| core::slice::from_raw_parts(words, scan.len.div_ceil(WORD_BITS)));
-            (mask, D::columns(scan.data, 0, scan.len))
-        }
+        // SAFETY: the chunk came once from a selection with the access of `D`, and `&mut self` allows
+        // one set of columns at a time.
+        (mask, unsafe { D::columns(scan.data, 0, scan.len) })
     }
 
     /// When the values or bits of `T` were last open for writing here, or `None` if the query

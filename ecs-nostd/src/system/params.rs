@@ -1,6 +1,5 @@
 //! Each kind of parameter.
 
-use core::any::type_name;
 use core::ops::{Deref, DerefMut, Range};
 
 use super::param::Run;
@@ -142,10 +141,6 @@ macro_rules! needs_resource {
     };
 }
 
-fn missing<T>() -> Error {
-    Error::MissingResource(type_name::<T>())
-}
-
 param! {
     [D: QueryData + 'static, F: QueryFilter + 'static] Query<'_, D, F> => Query<'w, D, F>, (), (D, F);
     where [D: InSchema<S>, F: InSchema<S>] SystemAccess::of(<(D, F)>::ACCESS),
@@ -164,13 +159,13 @@ param! {
 param! {
     [T: 'static] Res<'_, T> => Res<'w, T>, (), &'static T;
     where [S: Has<Resource<T>>] SystemAccess::member(S::ID, false),
-    |state, run| <Option<Self>>::fetch(state, run)?.ok_or_else(missing::<T>);
+    |state, run| <Option<Self>>::fetch(state, run)?.ok_or_else(Error::missing_resource::<T>);
     needs_resource!();
 }
 param! {
     [T: 'static] ResMut<'_, T> => ResMut<'w, T>, (), T;
     where [S: Has<Resource<T>>] SystemAccess::member(S::ID, true),
-    |state, run| <Option<Self>>::fetch(state, run)?.ok_or_else(missing::<T>);
+    |state, run| <Option<Self>>::fetch(state, run)?.ok_or_else(Error::missing_resource::<T>);
     needs_resource!();
 }
 param! {

@@ -1,13 +1,7 @@
 //! The values of which a world has one.
 
-use core::any::type_name;
-
 use super::World;
 use crate::{Error, Has, InSchema, Query, QueryData, QueryFilter, Resource, Schema};
-
-fn missing<T>() -> Error {
-    Error::MissingResource(type_name::<T>())
-}
 
 /// Resources: see [`Resource`]. The schema sets their room aside, and `clear` leaves them alone.
 impl<S: Schema> World<S> {
@@ -30,7 +24,10 @@ impl<S: Schema> World<S> {
     where
         S: Has<Resource<T>>,
     {
-        self.store.resource_mut().take().ok_or_else(missing::<T>)
+        self.store
+            .resource_mut()
+            .take()
+            .ok_or_else(Error::missing_resource::<T>)
     }
 
     /// Reads the world's `T`.
@@ -43,7 +40,10 @@ impl<S: Schema> World<S> {
     where
         S: Has<Resource<T>>,
     {
-        self.store.resource().as_ref().ok_or_else(missing::<T>)
+        self.store
+            .resource()
+            .as_ref()
+            .ok_or_else(Error::missing_resource::<T>)
     }
 
     /// Opens the world's `T` for writing.
@@ -56,7 +56,10 @@ impl<S: Schema> World<S> {
     where
         S: Has<Resource<T>>,
     {
-        self.store.resource_mut().as_mut().ok_or_else(missing::<T>)
+        self.store
+            .resource_mut()
+            .as_mut()
+            .ok_or_else(Error::missing_resource::<T>)
     }
 
     /// A resource and a query at once.
@@ -92,6 +95,9 @@ impl<S: Schema> World<S> {
     {
         let _ = const { D::ACCESS };
         let (resource, query) = Query::with_resource(&mut self.store);
-        Ok((resource.as_mut().ok_or_else(missing::<T>)?, query))
+        Ok((
+            resource.as_mut().ok_or_else(Error::missing_resource::<T>)?,
+            query,
+        ))
     }
 }

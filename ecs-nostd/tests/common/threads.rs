@@ -1,4 +1,4 @@
-//! A dispatcher as a user would write one.
+//! Dispatchers as a user might write them.
 
 use std::ops::Range;
 use std::panic::resume_unwind;
@@ -25,5 +25,28 @@ impl Dispatch for Scoped {
             here(&mut Scoped(start..middle));
             other.join().unwrap_or_else(|panic| resume_unwind(panic));
         });
+    }
+}
+
+/// Claims so many `cores`, and `calls` each closure so many times.
+pub struct Unruly {
+    pub cores: usize,
+    pub calls: usize,
+}
+
+impl Dispatch for Unruly {
+    fn cores(&self) -> Range<usize> {
+        0..self.cores
+    }
+
+    fn join(
+        &mut self,
+        there: &mut (dyn FnMut(&mut dyn Dispatch) + Send),
+        here: &mut dyn FnMut(&mut dyn Dispatch),
+    ) {
+        for _ in 0..self.calls {
+            there(self);
+            here(self);
+        }
     }
 }
