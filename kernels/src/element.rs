@@ -11,6 +11,9 @@ use crate::lanes::{Lanes, backend};
 /// ```
 pub type Q15 = fixed::types::I1F15;
 
+/// A 16-bit fixed-point number of pixels, from -1024 to just under 1024, in steps of 1/32.
+pub type Px = fixed::types::I11F5;
+
 /// A number that the kernels work on: `f32` or [`Q15`]. No other type can implement this.
 ///
 /// ```

@@ -56,7 +56,7 @@ mod quaternion;
 pub use arithmetic::{add, clamp, integrate};
 pub use backend::{BACKEND, Backend};
 pub use comparison::{Comparison, compare};
-pub use element::{Element, Q15};
+pub use element::{Element, Px, Q15};
 pub use error::Error;
 pub use quaternion::normalize_multiply;
 
