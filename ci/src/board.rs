@@ -43,7 +43,7 @@ pub const MICROBIT: Board = Board {
     machine: "microbit",
     globals: &[],
     cores: 1,
-    backend: "Plain",
+    backend: "M0",
     q15_mnemonics: &[],
     swarm_mnemonics: &[],
     swarm_entities: 200,

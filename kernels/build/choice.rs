@@ -22,7 +22,7 @@ pub struct Target<'a> {
 
 /// What the crate is built with.
 pub struct Choice {
-    /// `plain`, `wide`, `dsp` or `helium`.
+    /// `plain`, `m0`, `wide`, `dsp` or `helium`.
     pub backend: &'static str,
     /// Whether the DSP back end has a scalar FPU for `f32`.
     pub vfp: bool,
@@ -59,6 +59,7 @@ pub fn choose(target: &Target<'_>) -> Choice {
         }
     }
 
+    let is_baseline = matches!(arch, "thumbv6m" | "thumbv8m.base");
     let backend = if target.force_plain {
         "plain"
     } else if has_wide {
@@ -67,13 +68,15 @@ pub fn choose(target: &Target<'_>) -> Choice {
         "helium"
     } else if (is_v8_main || arch == "thumbv7em") && dsp {
         "dsp"
+    } else if is_baseline {
+        "m0"
     } else {
         "plain"
     };
     Choice {
         backend,
         vfp: backend == "dsp" && fpu,
-        no_clz: matches!(arch, "thumbv6m" | "thumbv8m.base"),
+        no_clz: is_baseline,
         idle_helium: helium && backend != "helium",
     }
 }

@@ -16,7 +16,9 @@ fn main() {
     });
 
     println!("cargo::rerun-if-changed=build");
-    println!(r#"cargo::rustc-check-cfg=cfg(backend, values("plain", "wide", "dsp", "helium"))"#);
+    println!(
+        r#"cargo::rustc-check-cfg=cfg(backend, values("plain", "m0", "wide", "dsp", "helium"))"#
+    );
     println!(r#"cargo::rustc-cfg=backend="{}""#, choice.backend);
     for (name, is_set) in [
         ("vfp", choice.vfp),

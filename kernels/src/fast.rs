@@ -1,58 +1,41 @@
-//! Kernels whose `f32` results may differ between back ends, in return for speed.
+//! Kernels whose `f32` results may differ between builds, in return for speed.
 //!
-//! Each has the signature of its strict namesake at the top level. In one build, an element's
-//! result still depends on its inputs alone, and q15 results are exactly the strict ones.
-//! A kernel that has nothing to gain, such as [`add`](crate::add), has no fast form.
+//! Each has the signature of its strict namesake at the top level, and its results in fixed point.
+//! It may fuse a product with a sum, and approximate a square root or its inverse. A kernel that
+//! has nothing to gain, such as [`add`](crate::add), has no fast form.
+//!
+//! | Result | Differs from the exact one by at most |
+//! | --- | --- |
+//! | a sum of products | 10⁻⁶ × the sum of its terms' magnitudes |
+//! | a length or a root, and a field of a normalised vector or quaternion | 10⁻⁶ × that length |
+//! | a sine or a cosine, from -10,000 to 10,000 radians | 3 × 10⁻⁷ |
+//! | a field after [`spin`] | 2 × 10⁻⁶, beyond the rounding of the angle |
+//!
+//! Roots keep these bounds for lengths from 10⁻¹⁵ to 10¹⁵, and the root of zero is zero. Other
+//! results are unspecified: a quaternion of zeros may become NaN or stay zero.
+//!
+//! ```
+//! let mut positions = [0.0, 10.0];
+//! ecs_kernels::fast::integrate(&mut positions, &[2.0, 4.0], 0.5, None)?;
+//! assert_eq!(positions, [1.0, 12.0]);
+//! # Ok::<(), ecs_kernels::Error>(())
+//! ```
 
-use crate::{Element, Error, Mask, arithmetic, quaternion};
-
-/// As [`integrate`](crate::integrate), but in `f32` the result is either the strict one or that of
-/// a fused multiply-add, which rounds once.
-///
-/// # Errors
-///
-/// If the slices differ in length, or the mask is short.
-///
-/// ```
-/// let mut positions = [0.0, 10.0];
-/// ecs_kernels::fast::integrate(&mut positions, &[2.0, 4.0], 0.5, None)?;
-/// assert_eq!(positions, [1.0, 12.0]);
-/// # Ok::<(), ecs_kernels::Error>(())
-/// ```
-#[inline]
-pub fn integrate<T: Element>(
-    values: &mut [T],
-    rates: &[T],
-    dt: T,
-    mask: Mask<'_>,
-) -> Result<(), Error> {
-    arithmetic::maths::integrate::<true, T>(values, rates, dt, mask)
-}
-
-/// As [`normalize_multiply`](crate::normalize_multiply), but it may fuse, and approximate the
-/// square root.
-///
-/// Where both lengths are between 10⁻¹⁵ and 10¹⁵, each field differs from the exact result by at
-/// most 10⁻⁶ times the length of the factor. Otherwise the result is unspecified: a quaternion of
-/// zeros may become NaN or stay zero.
-///
-/// # Errors
-///
-/// If the slices differ in length, or the mask is short.
-///
-/// ```
-/// let (mut x, mut y, mut z, mut w) = ([0.0], [0.0], [3.0], [4.0]);
-/// let one: [&[f32]; 4] = [&[0.0], &[0.0], &[0.0], &[1.0]];
-/// ecs_kernels::fast::normalize_multiply([&mut x, &mut y, &mut z, &mut w], one, None)?;
-/// assert!((z[0] - 0.6).abs() < 1e-6 && (w[0] - 0.8).abs() < 1e-6);
-/// # Ok::<(), ecs_kernels::Error>(())
-/// ```
-#[inline]
-pub fn normalize_multiply(
-    quaternions: [&mut [f32]; 4],
-    factors: [&[f32]; 4],
-    mask: Mask<'_>,
-) -> Result<(), Error> {
-    let ([qx, qy, qz, qw], [rx, ry, rz, rw]) = (quaternions, factors);
-    quaternion::maths::normalize_multiply::<true>(qx, qy, qz, qw, rx, ry, rz, rw, mask)
-}
+pub use crate::arithmetic::{lerp_fast as lerp, multiply_add_fast as multiply_add};
+pub use crate::geometry::{
+    distance_fast as distance, dot_fast as dot, length_fast as length, normalize_fast as normalize,
+    sin_cos_fast as sin_cos, transform_fast as transform,
+};
+pub use crate::motion::{
+    accelerate_fast as accelerate, integrate_fast as integrate, limit_speed_fast as limit_speed,
+};
+pub use crate::predicates::in_radius_fast as in_radius;
+pub use crate::quaternion::{
+    multiply_quaternions_fast as multiply_quaternions,
+    normalize_multiply_fast as normalize_multiply,
+    normalize_quaternions_fast as normalize_quaternions, spin_fast as spin,
+};
+pub use crate::signal::{
+    biquad_fast as biquad, pid_fast as pid, running_mean_fast as running_mean,
+    running_rms_fast as running_rms,
+};

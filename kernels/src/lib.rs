@@ -19,24 +19,29 @@
 //! # Ok::<(), ecs_kernels::Error>(())
 //! ```
 //!
+//! A test, such as [`compare`], writes one bit per element to its last argument, laid out as a mask.
+//! The bits of elements that are off, and those past the last, stay as they were.
+//! [`kernel`] makes a kernel of your own maths.
+//!
 //! # Results
 //!
 //! An element's result depends on its inputs alone: not on its position, the length or the mask.
-//! An element that is masked off keeps its bits.
+//! An element that is off keeps its bits.
 //!
-//! - [`Q15`] results are the same bits on every [`Backend`]. They are rounded to the nearest
-//!   value, a tie upwards, and then saturated.
-//! - `f32` results of the functions at the top level are *strict*: each operation is rounded as
-//!   IEEE 754 says, in the documented order, so they too are the same bits everywhere. There are
-//!   two exceptions. The sign and payload of a computed NaN are unspecified; and
-//!   [`Backend::Helium`] takes a subnormal operand or result as zero, in comparisons too.
-//! - The functions in [`fast`] may fuse and approximate, within stated bounds.
+//! - **Fixed point** gives the same bits on every [`Backend`]. The exact result is rounded to the
+//!   nearest value, a tie upwards, and then saturated. A sum of several products is kept in 32 bits
+//!   until then, and saturates there after each term.
+//! - **`f32`** at the top level is *strict*: each operation is rounded as IEEE 754 says, from left
+//!   to right, so it too gives the same bits everywhere. There are two exceptions. The sign and
+//!   payload of a computed NaN are unspecified; and [`Backend::Helium`] takes a subnormal operand or
+//!   result as zero, in comparisons too.
+//! - The functions in [`fast`] and [`coarse`] may fuse and approximate, within stated bounds.
 //!
 //! # Layers
 //!
-//! Each kernel's maths is a function of one element, under the attribute `#[kernel]`. That turns
-//! it into Rust over the traits of `lanes`, and into assembly for Helium and the scalar FPU.
-//! `lanes` also holds the loops over masks and tails, the back ends, and all hand-written `unsafe`.
+//! Each kernel's maths is a function of one element, under the attribute [`kernel`]. That compiles
+//! it for the build's back end, to Rust over the vectors of `lanes` or to whole loops in assembly.
+//! `lanes` also has the loops over masks and tails.
 
 #![no_std]
 
@@ -45,20 +50,34 @@ extern crate self as ecs_kernels;
 
 mod arithmetic;
 mod backend;
-mod comparison;
-mod element;
+pub mod coarse;
+mod colour;
 mod error;
 pub mod fast;
+mod formats;
+mod geometry;
 #[doc(hidden)]
 pub mod lanes;
+mod motion;
+mod predicates;
 mod quaternion;
+mod signal;
 
-pub use arithmetic::{add, clamp, integrate};
+pub use arithmetic::{
+    abs, add, clamp, convert, fill, lerp, max, min, multiply, multiply_add, offset, scale, subtract,
+};
 pub use backend::{BACKEND, Backend};
-pub use comparison::{Comparison, compare};
-pub use element::{Element, Px, Q15};
+pub use colour::{blend, fade, pack_rgb565};
 pub use error::Error;
-pub use quaternion::normalize_multiply;
+pub use formats::{Channel, Coordinate, Element, Fields, Px, Q7, Q12, Q14, Q15, Q30, Sample};
+pub use geometry::{distance, dot, length, normalize, sin_cos, transform};
+#[doc = include_str!("kernel.md")]
+#[doc(inline)]
+pub use lanes::kernel;
+pub use motion::{accelerate, bounce, damp, integrate, limit_speed, wrap};
+pub use predicates::{Comparison, compare, countdown, in_radius, in_range, overlaps, threshold};
+pub use quaternion::{multiply_quaternions, normalize_multiply, normalize_quaternions, spin};
+pub use signal::{biquad, calibrate, low_pass, pid, running_bounds, running_mean, running_rms};
 
 /// Which elements a kernel works on.
 ///

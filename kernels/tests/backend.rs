@@ -21,13 +21,9 @@ fn choose(triple: &str, flags: &str, force_plain: bool) -> Choice {
 #[test]
 fn the_back_end_follows_from_the_target_and_its_flags() {
     for (triple, flags, backend, vfp) in [
-        ("thumbv6m-none-eabi", "", "plain", false),
-        (
-            "thumbv6m-none-eabi",
-            "-Ctarget-cpu=cortex-m55",
-            "plain",
-            false,
-        ),
+        ("thumbv6m-none-eabi", "", "m0", false),
+        ("thumbv8m.base-none-eabi", "", "m0", false),
+        ("thumbv6m-none-eabi", "-Ctarget-cpu=cortex-m55", "m0", false),
         ("thumbv7m-none-eabi", "", "plain", false),
         ("thumbv7em-none-eabi", "", "dsp", false),
         (M4, "", "dsp", true),

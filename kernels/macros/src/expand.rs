@@ -1,294 +1,325 @@
-//! Writes a kernel out as a function over slices.
+//! Writes a kernel out as a function over slices, or as one for each mode.
 //!
-//! The function checks the lengths, gathers pointers and uniforms in a struct, and hands that to
-//! the library's loops. The author's names appear only in the signature and in that struct's
-//! initialiser, and the author's types and expressions not at all, so nothing that the author
-//! writes ends up inside an `unsafe` block.
+//! The function chooses a variant by its generics, checks the lengths, and hands that variant to the
+//! library's loops. The author's names appear only in the signature and in safe statements, and
+//! the author's types and expressions not at all, so nothing that the author writes ends up inside
+//! an `unsafe` block.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::{Error, ItemFn, Result};
 
-use crate::parse::{Kernel, Role};
-use crate::program::{Format, Op, Relation};
-use crate::{helium, vfp};
+use crate::emit::variant;
+use crate::format::Kind;
+use crate::lower::{Lowered, lower};
+use crate::program::Op;
+use crate::signature::{Instance, Leaf, Mode, Role, Signature};
+use crate::target::Target;
+use crate::{body, refuse};
 
-/// The loops over a kernel of at most this many nodes are worth unrolling.
-const SHORT_PROGRAM: usize = 8;
+/// What decides the code of an instance: how its uniforms are held, and its programs.
+type Variant = (Vec<Kind>, Lowered);
 
-/// The function that replaces `function`.
-pub fn expand(function: &ItemFn, kernel: &Kernel) -> Result<TokenStream> {
-    let (attributes, visibility, name) = (&function.attrs, &function.vis, &function.sig.ident);
-    let types = Types::new(kernel);
-    let Types {
-        generics,
-        element,
-        operands,
-        ..
-    } = &types;
-    let (mut parameters, mut fields, mut initialisers) = (Vec::new(), Vec::new(), Vec::new());
-    let mut columns = Vec::new();
-    for (name, role) in &kernel.parameters {
-        let (parameter, stored, initialiser) = match role {
-            Role::Written(_) => (
-                quote!(&mut [#element]),
-                quote!(*mut T),
-                quote!(<[_]>::as_mut_ptr(#name)),
-            ),
-            Role::Read(_) => (
-                quote!(&[#element]),
-                quote!(*const T),
-                quote!(<[_]>::as_ptr(#name)),
-            ),
-            Role::Uniform(_) => (quote!(#element), quote!(T), quote!(#name)),
-        };
-        let field = field(*role);
-        parameters.push(quote!(#name: #parameter));
-        fields.push(quote!(#field: #stored));
-        initialisers.push(quote!(#field: #initialiser));
-        columns.extend((!matches!(role, Role::Uniform(_))).then_some(name));
-    }
-    let (first, others) = (columns[0], &columns[1..]);
-
-    // Hygienic, so that they cannot collide with the author's parameters.
-    let [mask, out, len, all] =
-        ["mask", "out", "len", "operands"].map(|name| Ident::new(name, Span::mixed_site()));
-    parameters.push(quote!(#mask: ::ecs_kernels::Mask<'_>));
-    let run = if kernel.is_test {
-        parameters.push(quote!(#out: &mut [::core::primitive::u32]));
-        quote!(__lanes::test(#all, #len, #mask, #out))
-    } else {
-        quote!(__lanes::update(#all, #len, #mask))
+pub fn expand(target: Target, options: TokenStream, function: TokenStream) -> Result<TokenStream> {
+    let function: ItemFn = syn::parse2(function)?;
+    let signature = Signature::parse(options, &function)?;
+    let expander = Expander {
+        target,
+        instances: signature.instances(),
+        function: &function,
+        signature: &signature,
     };
+    let modes = signature.modes.iter().map(|&mode| expander.variants(mode));
+    let modes = modes.collect::<Result<Vec<_>>>()?;
+    (0..modes.len())
+        .map(|nth| expander.function(&modes[..=nth]))
+        .collect()
+}
 
-    let step = step(kernel, &types);
-    let implementation = implementation(kernel, &types).map_err(|e| Error::new(name.span(), e))?;
-    Ok(quote! {
-        #(#attributes)*
-        #[inline]
-        #[allow(clippy::too_many_arguments)]
-        #visibility fn #name<#generics>(#(#parameters),*)
-            -> ::core::result::Result<(), ::ecs_kernels::Error>
+/// A name that cannot collide with the author's.
+fn hygienic(name: &str) -> Ident {
+    Ident::new(name, Span::mixed_site())
+}
+
+struct Expander<'a> {
+    target: Target,
+    function: &'a ItemFn,
+    signature: &'a Signature,
+    instances: Vec<Instance>,
+}
+
+impl Expander<'_> {
+    fn variants(&self, mode: Mode) -> Result<Vec<Variant>> {
+        let parameters = &self.signature.parameters;
+        let mut unused: Vec<&Ident> = parameters.iter().map(|parameter| &parameter.name).collect();
+        let mut variants = Vec::new();
+        for instance in &self.instances {
+            let program = body::record(
+                self.signature,
+                instance,
+                mode,
+                self.target,
+                &self.function.block,
+            )
+            .map_err(|error| self.in_instance(error, instance))?;
+            let [columns, uniforms] =
+                [true, false].map(|columns| self.signature.leaves(instance, columns));
+            for node in &program.nodes {
+                let name = match node.op {
+                    Op::Load(column) | Op::Store(column) => &columns[column].parameter.name,
+                    Op::Uniform(uniform) => &uniforms[uniform].parameter.name,
+                    _ => continue,
+                };
+                unused.retain(|unused| *unused != name);
+            }
+            let kinds = uniforms.iter().map(|leaf| leaf.format.kind).collect();
+            variants.push((kinds, lower(&program, self.target, mode)));
+        }
+        match parameters
+            .iter()
+            .find(|p| p.role != Role::Was && unused.contains(&&p.name))
         {
-            use ::ecs_kernels::lanes as __lanes;
-
-            #[derive(::core::clone::Clone, ::core::marker::Copy)]
-            struct Operands<const FAST: bool, T> { #(#fields),* }
-            #step
-            #implementation
-
-            let #len = <[_]>::len(#first);
-            #(__lanes::check_length(#len, <[_]>::len(#others))?;)*
-            let #all: #operands = Operands { #(#initialisers),* };
-            // SAFETY: each column is a slice of `len` elements, borrowed as the kernel uses it.
-            unsafe { #run }
-        }
-    })
-}
-
-/// The pieces of a kernel's generic signatures.
-struct Types {
-    generics: TokenStream,
-    element: TokenStream,
-    /// The parameter that declares the float mode, if any, and then the mode itself.
-    mode_parameter: TokenStream,
-    mode: TokenStream,
-    operands: TokenStream,
-}
-
-impl Types {
-    fn new(kernel: &Kernel) -> Self {
-        let (mode_parameter, mode) = match kernel.has_fast_mode {
-            true => (quote!(const FAST: bool,), quote!(FAST)),
-            false => (quote!(), quote!(false)),
-        };
-        let (element_parameter, element) = match kernel.format {
-            None => (quote!(T: ::ecs_kernels::Element), quote!(T)),
-            Some(Format::F32) => (quote!(), quote!(::core::primitive::f32)),
-            Some(Format::Q15) => (quote!(), quote!(::ecs_kernels::Q15)),
-        };
-        Self {
-            generics: quote!(#mode_parameter #element_parameter),
-            operands: quote!(Operands<#mode, #element>),
-            element,
-            mode_parameter,
-            mode,
+            Some(parameter) => refuse(
+                &parameter.name,
+                "this parameter has no effect on the result",
+            ),
+            None => Ok(variants),
         }
     }
-}
 
-fn field(role: Role) -> Ident {
-    match role {
-        Role::Written(column) | Role::Read(column) => format_ident!("c{column}"),
-        Role::Uniform(uniform) => format_ident!("u{uniform}"),
-    }
-}
-
-/// The maths as Rust, for any type of lanes.
-fn step(kernel: &Kernel, types: &Types) -> TokenStream {
-    let (mode_parameter, mode, element) = (&types.mode_parameter, &types.mode, &types.element);
-    let bound = match kernel.format {
-        None => quote!(__lanes::Lanes),
-        Some(Format::F32) => quote!(__lanes::FloatLanes),
-        Some(Format::Q15) => quote!(__lanes::Lanes<Element = #element>),
-    };
-    let variable = |value: &usize| format_ident!("v{value}");
-    let nodes = kernel.program.nodes.iter().enumerate();
-    let statements = nodes.map(|(value, node)| {
-        let inputs = node.inputs.iter().map(variable);
-        let inputs = quote!(#(#inputs),*);
-        let function = match node.op {
-            Op::Load(column) => {
-                let (value, column) = (variable(&value), field(Role::Read(column)));
-                return quote!(let #value = unsafe { A::load(access, self.#column) };);
-            }
-            Op::Store(column) => {
-                let column = field(Role::Written(column));
-                return quote!(unsafe { A::store(access, self.#column, #inputs) };);
-            }
-            Op::Uniform(uniform) => {
-                let (value, uniform) = (variable(&value), field(Role::Uniform(uniform)));
-                return quote!(let #value = L::splat(self.#uniform););
-            }
-            Op::Test(Relation::Greater) => return quote!(L::greater(#inputs)),
-            Op::Test(Relation::GreaterOrEqual) => return quote!(L::greater_or_equal(#inputs)),
-            Op::Test(Relation::Equal) => return quote!(L::equal(#inputs)),
-            Op::Test(Relation::NotEqual) => return quote!(L::not_equal(#inputs)),
-            Op::Add => quote!(add),
-            Op::Mul => quote!(mul),
-            Op::AddProduct => quote!(add_product::<#mode>),
-            Op::SubProduct => quote!(sub_product::<#mode>),
-            Op::AtLeast => quote!(at_least),
-            Op::AtMost => quote!(at_most),
-            Op::InverseSqrt => quote!(inverse_sqrt),
-            op => unreachable!("only lowering produces {op:?}"),
-        };
-        let value = variable(&value);
-        quote!(let #value = L::#function(#inputs);)
-    });
-    let no_result = (!kernel.is_test).then(|| quote!(0));
-    quote! {
-        impl<#mode_parameter L: #bound> __lanes::Step<L> for Operands<#mode, L::Element> {
-            #[inline(always)]
-            unsafe fn step<A: __lanes::Access<L>>(self, access: A) -> u32 {
-                #(#statements)*
-                #no_result
-            }
+    fn in_instance(&self, error: Error, instance: &Instance) -> Error {
+        let types = self.signature.types.iter().zip(&instance.formats);
+        let types: Vec<String> = types
+            .map(|((name, _), format)| format!("`{name}` is `{}`", format.name))
+            .collect();
+        match types.is_empty() {
+            true => error,
+            false => Error::new(
+                error.span(),
+                format!("{error}, where {}", types.join(" and ")),
+            ),
         }
     }
-}
 
-/// What the loops need to know of the kernel, and the maths as assembly.
-fn implementation(kernel: &Kernel, types: &Types) -> std::result::Result<TokenStream, String> {
-    let Types {
-        generics,
-        element,
-        mode,
-        operands,
-        ..
-    } = types;
-    let columns: Vec<Ident> = (0..kernel.columns).map(Role::Read).map(field).collect();
-    let uniforms = (0..kernel.uniforms).map(Role::Uniform).map(field);
-    let writes = kernel.program.has(|op| matches!(op, Op::Store(_)));
-    let is_short = kernel.program.nodes.len() <= SHORT_PROGRAM;
-
-    let is_float = quote!(__lanes::is_float::<#element>());
-    let variants = [
-        (Format::Q15, false, quote!(!#is_float)),
-        (Format::F32, false, quote!(#is_float && !#mode)),
-        (Format::F32, true, quote!(#is_float && #mode)),
-    ];
-    let (mut conditions, mut runs, mut steps) = (Vec::new(), Vec::new(), Vec::new());
-    for (format, fast, condition) in variants {
-        if kernel.format.is_none_or(|only| only == format) && (kernel.has_fast_mode || !fast) {
-            let blocks = helium::compile(kernel, format, fast)?;
-            conditions.push(condition);
-            runs.push(blocks.run);
-            steps.push(blocks.step);
+    fn name(&self, nth_mode: usize) -> Ident {
+        let name = &self.function.sig.ident;
+        match self.signature.modes[nth_mode] {
+            _ if nth_mode == 0 => name.clone(),
+            Mode::Strict => format_ident!("{name}_strict"),
+            Mode::Fast => format_ident!("{name}_fast"),
+            Mode::Coarse => format_ident!("{name}_coarse"),
         }
     }
-    let vfp = match kernel.format {
-        Some(Format::Q15) => None,
-        _ => Some(vfp::run(kernel)?),
-    };
 
-    let method = |name: TokenStream, parameter: TokenStream, blocks: TokenStream| {
-        quote! {
-            #[inline(always)]
-            #[allow(unused_mut, unused_variables, unused_unsafe)]
-            unsafe fn #name(self, #parameter) -> u32 {
-                let mut found = 0_u32;
-                unsafe { #blocks }
-                found
-            }
+    /// The function for the last of `modes`. Where an earlier one has the same code, it calls that.
+    fn function(&self, modes: &[Vec<Variant>]) -> Result<TokenStream> {
+        let (own, earlier) = modes.split_last().expect("there is a mode");
+        let (mut declared, mut items, mut branches) = (Vec::new(), Vec::new(), Vec::new());
+        for (nth, (instance, variant)) in self.instances.iter().zip(own).enumerate() {
+            let twin = earlier.iter().position(|other| other[nth] == *variant);
+            let is_visible = |&mode: &usize| {
+                self.signature
+                    .parameters
+                    .iter()
+                    .all(|p| p.name != self.name(mode))
+            };
+            let call = match twin.filter(is_visible) {
+                Some(mode) => self.forward(mode),
+                None => {
+                    let index = declared
+                        .iter()
+                        .position(|&other| other == variant)
+                        .unwrap_or(declared.len());
+                    let name = format_ident!("__Variant{index}");
+                    if index == declared.len() {
+                        declared.push(variant);
+                        let item = variant::declare(&name, &variant.1, &variant.0, self.target);
+                        items.push(
+                            item.or_else(|message| refuse(&self.function.sig.ident, message))?,
+                        );
+                    }
+                    self.call(&name, instance)
+                }
+            };
+            let condition = self.condition(instance);
+            branches.push(quote!(if const { #condition } { #call } else));
         }
-    };
-    let choose = |blocks: &[TokenStream]| quote!(#(if const { #conditions } { #blocks })*);
-    let helium_run = method(quote!(helium_run), quote!(count: usize), choose(&runs));
-    let helium_step = method(quote!(helium_step), quote!(predicate: u32), choose(&steps));
-    let vfp_run = method(quote!(vfp_run), quote!(count: usize), quote!(#vfp));
-    Ok(quote! {
-        unsafe impl<#generics> __lanes::Kernel<#element> for #operands {
-            const WRITES: bool = #writes;
-            const IS_SHORT: bool = #is_short;
 
-            #[inline(always)]
-            fn skip(self, count: usize) -> Self {
-                Self {
-                    #(#columns: self.#columns.wrapping_add(count),)*
-                    #(#uniforms: self.#uniforms,)*
+        let (visibility, name) = (&self.function.vis, self.name(earlier.len()));
+        let (attributes, generics, parameters) = (
+            self.attributes(earlier.len()),
+            self.generics(),
+            self.parameters(),
+        );
+        let dimensions = &self.signature.dimensions;
+        let message = format!("`{name}` takes arrays whose length is one of {dimensions:?}");
+        let check = (!dimensions.is_empty())
+            .then(|| quote!(const { ::core::assert!(#(N == #dimensions)||*, #message) };));
+        Ok(quote! {
+            #attributes
+            #[inline]
+            #[allow(unused, clippy::too_many_arguments)]
+            #visibility fn #name<#generics>(#(#parameters),*) -> ::core::result::Result<(), ::ecs_kernels::Error> {
+                #[allow(clippy::all, clippy::pedantic, clippy::restriction)]
+                {
+                    use ::core::primitive::{bool, u32, usize};
+                    use ::ecs_kernels::lanes as __lanes;
+
+                    #(#items)*
+                    #check
+                    #(#branches)* { ::core::unreachable!() }
                 }
             }
+        })
+    }
 
-            #[inline(always)]
-            fn address_bits(self) -> usize {
-                #(self.#columns.addr())|*
-            }
-
-            ::ecs_kernels::__if_helium! { #helium_run #helium_step }
-            ::ecs_kernels::__if_vfp! { #vfp_run }
+    fn attributes(&self, nth_mode: usize) -> TokenStream {
+        let attributes = &self.function.attrs;
+        let (docs, others): (Vec<_>, Vec<_>) = attributes
+            .iter()
+            .partition(|attribute| attribute.path().is_ident("doc"));
+        if docs.is_empty() {
+            return quote!(#(#others)*);
         }
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::parse::parse;
-
-    fn expand_sum(columns: usize, result: &str, last: &str) -> Result<TokenStream> {
-        let parameters: String = (1..columns).map(|c| format!(", b{c}: &f32")).collect();
-        let sums: String = (1..columns).map(|c| format!("*a += *b{c};")).collect();
-        let source = format!("fn f(a: &mut f32 {parameters}) {result} {{ {sums} {last} }}");
-        let function = syn::parse_str(&source)?;
-        expand(&function, &parse(&function)?)
+        let docs = if nth_mode == 0 {
+            quote!(#(#docs)*)
+        } else {
+            let mode = format!("{:?}", self.signature.modes[nth_mode]).to_lowercase();
+            let doc = format!(" As [`{}()`], with {mode} floats.", self.name(0));
+            quote!(#[doc = #doc])
+        };
+        let short = if self.signature.is_test {
+            "the mask or `out`"
+        } else {
+            "the mask"
+        };
+        let errors = format!(
+            " If the slices differ in length, or {short} is short. Nothing is written then."
+        );
+        quote!(#docs #[doc = ""] #[doc = " # Errors"] #[doc = ""] #[doc = #errors] #(#others)*)
     }
 
-    #[test]
-    fn a_body_beyond_the_reach_of_a_loop_is_refused() {
-        let sums = |count| expand_sum(2, "", &"*a += *b1;".repeat(count));
-        assert!(sums(950).is_ok());
-        assert!(
-            sums(1024)
-                .unwrap_err()
-                .to_string()
-                .contains("too long for a Helium loop")
-        );
+    fn generics(&self) -> TokenStream {
+        let types = self
+            .signature
+            .types
+            .iter()
+            .map(|(name, bound)| quote!(#name: ::ecs_kernels::#bound,));
+        let dimension = (!self.signature.dimensions.is_empty())
+            .then(|| quote!(const N: ::core::primitive::usize));
+        quote!(#(#types)* #dimension)
     }
 
-    #[test]
-    fn more_columns_than_core_registers_are_refused() {
-        assert!(expand_sum(8, "", "").is_ok());
-        assert_eq!(
-            expand_sum(9, "", "").unwrap_err().to_string(),
-            "this kernel has 9 columns, and Cortex-M has registers for 8"
+    fn parameters(&self) -> Vec<TokenStream> {
+        let visible = self
+            .signature
+            .parameters
+            .iter()
+            .filter(|parameter| parameter.role != Role::Was);
+        let mut parameters: Vec<TokenStream> = visible
+            .map(|parameter| {
+                let (name, format) = (&parameter.name, self.signature.path(&parameter.format));
+                let element = match self.signature.takes_structs {
+                    true => quote!(impl ::ecs_kernels::Fields<Field = #format>),
+                    false => format.clone(),
+                };
+                let innermost = match parameter.role {
+                    Role::Written => quote!(&mut [#element]),
+                    Role::Read => quote!(&[#element]),
+                    _ => format,
+                };
+                let ty = parameter
+                    .lengths
+                    .iter()
+                    .rfold(innermost, |item, length| match length {
+                        Some(length) => quote!([#item; #length]),
+                        None => quote!([#item; N]),
+                    });
+                quote!(#name: #ty)
+            })
+            .collect();
+        let [mask, out] = ["mask", "out"].map(hygienic);
+        parameters.push(quote!(#mask: ::ecs_kernels::Mask<'_>));
+        parameters.extend(
+            self.signature
+                .is_test
+                .then(|| quote!(#out: &mut [::core::primitive::u32])),
         );
-        assert!(expand_sum(6, "-> bool", "*a > *b1").is_ok());
-        assert_eq!(
-            expand_sum(7, "-> bool", "*a > *b1")
-                .unwrap_err()
-                .to_string(),
-            "this kernel has 7 columns, and Cortex-M has registers for 6"
+        parameters
+    }
+
+    fn condition(&self, instance: &Instance) -> TokenStream {
+        let types =
+            self.signature
+                .types
+                .iter()
+                .zip(&instance.formats)
+                .map(|((name, _), format)| {
+                    let index = format.index();
+                    quote!(&& __lanes::format_index::<#name>() == #index)
+                });
+        let dimension = instance
+            .dimension
+            .map(|dimension| quote!(&& N == #dimension));
+        quote!(true #(#types)* #dimension)
+    }
+
+    fn forward(&self, nth_mode: usize) -> TokenStream {
+        let (name, [mask, out]) = (self.name(nth_mode), ["mask", "out"].map(hygienic));
+        let visible = self
+            .signature
+            .parameters
+            .iter()
+            .filter(|parameter| parameter.role != Role::Was);
+        let arguments = visible.map(|parameter| &parameter.name);
+        let types = self.signature.types.iter().map(|(name, _)| name);
+        let dimension = (!self.signature.dimensions.is_empty()).then(|| quote!(N));
+        let out = self.signature.is_test.then_some(out);
+        quote!(#name::<#(#types,)* #dimension>(#(#arguments,)* #mask, #out))
+    }
+
+    fn call(&self, variant: &Ident, instance: &Instance) -> TokenStream {
+        let place = |leaf: &Leaf<'_>| {
+            let (name, indices) = (&leaf.parameter.name, &leaf.indices);
+            quote!(#name #([#indices])*)
+        };
+        let [columns, uniforms] =
+            [true, false].map(|columns| self.signature.leaves(instance, columns));
+        let (first, others) = (place(&columns[0]), columns[1..].iter().map(place));
+        let pointers = columns
+            .iter()
+            .map(|leaf| match (leaf.parameter.role, place(leaf)) {
+                (Role::Written, place) => quote!(<[_]>::as_mut_ptr(#place).cast()),
+                (_, place) => quote!(<[_]>::as_ptr(#place).cast_mut().cast()),
+            });
+        let uniforms = uniforms.iter().map(place);
+        let ([mask, out], [shape, kernel, table]) = (
+            ["mask", "out"].map(hygienic),
+            ["shape", "kernel", "table"].map(hygienic),
         );
+        let point = (self.target == Target::Helium).then(|| {
+            quote! {
+                let #table = #kernel.table();
+                let #kernel = #variant { table: #table.as_ptr(), ..#kernel };
+            }
+        });
+        let shape_of = if self.signature.takes_structs {
+            quote!(Structs)
+        } else {
+            quote!(Elements)
+        };
+        let run = match self.signature.is_test {
+            true => quote!(test(#kernel, #mask, #out)),
+            false => quote!(update(#kernel, #mask)),
+        };
+        quote! {
+            let #shape = __lanes::#shape_of::of(#first);
+            #(#shape.check(#others)?;)*
+            let #kernel = #variant::new(#(#pointers,)* #(__lanes::bits_of(#uniforms)),*);
+            #point
+            // SAFETY: each column has the shape and the format that the variant is for, and is
+            // borrowed as the kernel uses it.
+            unsafe { #shape.#run }
+        }
     }
 }

@@ -1,55 +1,43 @@
-//! The `#[kernel]` attribute of `ecs-kernels`.
+//! The `#[kernel]` attribute of `ecs-kernels`, which documents it.
 //!
-//! `parse` turns a function into a `Program`: a list of operations without branches. `expand`
-//! writes that program out as Rust over the lane traits, and as assembly for the register files
-//! that stable Rust cannot reach: `allocate` assigns the registers, and `helium` and `vfp` choose
-//! the instructions.
+//! It is a small compiler. There is one entry point for each back end, and `ecs-kernels` exports
+//! the one that its build has chosen.
+//!
+//! - `signature` reads the options and parameters, and lists the formats to compile for.
+//! - `body` runs the maths in each format, and records it as a `program` without branches.
+//! - `lower` moves uniform work out of the loop, and fits the rest to the back end's lanes.
+//! - `emit` writes the result as Rust or as assembly, and `expand` puts a function round it.
 
-mod allocate;
-mod assembly;
+mod body;
+mod emit;
 mod expand;
-mod helium;
-mod parse;
+mod format;
+mod lower;
 mod program;
-mod vfp;
+mod signature;
+mod target;
 
 use proc_macro::TokenStream;
+use target::Target;
 
-/// Turns the maths of one element into a function over slices and a mask.
-///
-/// | In the function | In the kernel |
-/// | --- | --- |
-/// | `name: &mut T` | `name: &mut [T]`, a column that is written |
-/// | `name: &T` | `name: &[T]`, a column that is read |
-/// | `name: T` | `name: T`, a uniform: one value for all elements |
-/// | | then `mask: Mask<'_>` |
-/// | `-> bool` | then `out: &mut [u32]`, which receives the bit of each element that is on |
-/// | `const FAST: bool`, if present | chooses between fast and strict floats; strict without it |
-///
-/// `T` is `f32`, `Q15`, or a parameter `T: Element`. The kernel returns `Result<(), Error>`.
-///
-/// The body has `let` bindings and assignments to `*column`, and ends in a comparison if it
-/// returns `bool`. Its expressions are:
-///
-/// | Expression | Formats | Meaning |
-/// | --- | --- | --- |
-/// | `a + b` | all | saturates in q15 |
-/// | `a + b * c` | all | one operation: it saturates once in q15, and may fuse in fast mode |
-/// | `a.at_least(b)` | all | `b` if `b > a`, or else `a` |
-/// | `a.at_most(b)` | all | `b` if `a > b`, or else `a` |
-/// | `a * b` | `f32` | |
-/// | `a - b * c` | `f32` | may fuse in fast mode |
-/// | `a.inverse_sqrt()` | `f32` | `1 / sqrt(a)`; may be approximate in fast mode |
-///
-/// In q15, `b` or `c` of `a + b * c` must be a uniform. A kernel has at most eight columns, or six
-/// if it returns `bool`, and about 1,000 operations. These limits come from Cortex-M, and are
-/// enforced on every target.
-#[proc_macro_attribute]
-pub fn kernel(arguments: TokenStream, function: TokenStream) -> TokenStream {
-    syn::parse_macro_input!(arguments as syn::parse::Nothing);
-    let function = syn::parse_macro_input!(function as syn::ItemFn);
-    parse::parse(&function)
-        .and_then(|kernel| expand::expand(&function, &kernel))
-        .unwrap_or_else(syn::Error::into_compile_error)
-        .into()
+macro_rules! attributes {
+    ($($name:ident: $target:ident),*) => {$(
+        #[allow(missing_docs)]
+        #[proc_macro_attribute]
+        pub fn $name(options: TokenStream, function: TokenStream) -> TokenStream {
+            expand::expand(Target::$target, options.into(), function.into())
+                .unwrap_or_else(syn::Error::into_compile_error)
+                .into()
+        }
+    )*};
+}
+
+attributes!(plain: Plain, m0: M0, dsp: Dsp, dsp_fpu: DspFpu, wide: Wide, helium: Helium);
+
+fn refuse<T>(tokens: impl quote::ToTokens, message: impl std::fmt::Display) -> syn::Result<T> {
+    Err(syn::Error::new_spanned(tokens, message))
+}
+
+fn text(tokens: impl quote::ToTokens) -> String {
+    tokens.into_token_stream().to_string()
 }

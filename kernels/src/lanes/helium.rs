@@ -1,19 +1,13 @@
 //! The Helium back end. `#[kernel]` writes its assembly; this decides what that runs on.
 
 use super::{Kernel, low_bits};
-use crate::{Element, Q15};
 
-// No lanes pass through Rust here.
-pub use super::Lanes as VectorLanes;
-pub type F32Lanes = f32;
-pub type Q15Lanes = Q15;
+/// For each set of four 32-bit lanes, the predicate.
+pub static WORD_PREDICATES: [u16; 1 << 4] = predicates(4);
+/// For each set of eight 16-bit lanes, the predicate.
+pub static HALFWORD_PREDICATES: [u16; 1 << 8] = predicates(2);
 
-const VECTOR_BYTES: usize = 16;
-
-static F32_PREDICATES: [u16; 1 << 4] = predicates(size_of::<f32>());
-static Q15_PREDICATES: [u16; 1 << 8] = predicates(size_of::<Q15>());
-
-/// For each set of lanes, the predicate: a mask has one bit per element, and Helium one per byte.
+/// A mask has one bit per element, and a predicate one per byte.
 const fn predicates<const SETS: usize>(lane_bytes: usize) -> [u16; SETS] {
     let mut table = [0; SETS];
     let mut set = 1;
@@ -25,44 +19,43 @@ const fn predicates<const SETS: usize>(lane_bytes: usize) -> [u16; SETS] {
     table
 }
 
-/// With this many of a word's elements on, it is quicker to test them all than to pick them out.
-pub const DENSE_TEST_FROM: u32 = 0;
+/// A word that is full of copies of the low `WIDTH` bits.
+#[inline(always)]
+pub fn repeat<const WIDTH: u32>(bits: u32) -> u32 {
+    let lane = low_bits(WIDTH as usize);
+    (bits & lane) * (u32::MAX / lane)
+}
+
+/// Whether it is quicker to test all of a word's elements than those whose `bits` are set.
+#[inline(always)]
+pub fn prefers_dense<K: Kernel>(bits: u32) -> bool {
+    /// Stepping over a vector takes about this many instructions.
+    const SKIPPING_COST: usize = 8;
+    // With more than four elements on, few vectors are empty.
+    let less_lowest = |bits: u32| bits & bits.wrapping_sub(1);
+    K::VECTOR_COST <= SKIPPING_COST || less_lowest(less_lowest(less_lowest(less_lowest(bits)))) != 0
+}
 
 /// Runs on `count` elements, and returns a test's bits.
 ///
 /// # Safety
 ///
-/// `kernel` is valid for `count` elements.
+/// `kernel` is valid for `count` elements, which for a test are 32.
 #[inline(always)]
-pub unsafe fn dense<T: Element, K: Kernel<T>>(kernel: K, count: usize) -> u32 {
-    let lanes = VECTOR_BYTES / size_of::<T>();
-    let padded = count.wrapping_add(lanes - 1) & !(lanes - 1);
+pub unsafe fn dense<K: Kernel>(kernel: K, count: usize, was: u32) -> u32 {
     // SAFETY: the caller's promise.
-    unsafe { kernel.helium_run(count) }.rotate_left(padded as u32)
+    unsafe { kernel.dense(count, was) }
 }
 
 /// Runs on the elements whose `bits` are set, and returns a test's bits for them.
 ///
 /// # Safety
 ///
-/// `kernel` is valid for `count` elements, and `bits` has none set beyond those.
+/// `kernel` is valid for `count` elements. `bits` is not zero, and has none set beyond those.
 #[inline(always)]
-pub unsafe fn mixed<T: Element, K: Kernel<T>>(mut kernel: K, _count: usize, mut bits: u32) -> u32 {
-    let lanes = VECTOR_BYTES / size_of::<T>();
-    let (mut found, mut done) = (0, 0);
-    while bits != 0 {
-        let set = (bits & low_bits(lanes)) as usize;
-        done += lanes as u32;
-        if set != 0 {
-            let predicate = match T::IS_F32 {
-                true => F32_PREDICATES[set % F32_PREDICATES.len()],
-                false => Q15_PREDICATES[set % Q15_PREDICATES.len()],
-            };
-            // SAFETY: the predicate has only lanes whose bits are set.
-            found |= unsafe { kernel.helium_step(predicate.into()) }.rotate_left(done);
-        }
-        kernel = kernel.skip(lanes);
-        bits >>= lanes;
-    }
-    found
+pub unsafe fn mixed<K: Kernel>(kernel: K, _count: usize, bits: u32, was: u32) -> u32 {
+    let lanes = K::LANES as u32;
+    let done = (u32::BITS - bits.leading_zeros() + lanes - 1) & !(lanes - 1);
+    // SAFETY: the caller's promise.
+    unsafe { kernel.mixed(bits, was) }.rotate_left(done)
 }

@@ -1,33 +1,50 @@
-//! The lane abstraction: what [`kernel`] compiles to, and what runs the result.
+//! What [`kernel`] compiles to, and what runs the result. It is public only because the generated
+//! code names it.
 //!
-//! It is public because the generated code names it. It is not yet a stable interface.
-//!
-//! - `ops` has the operations on lanes, and `scalar` their definition for one element.
-//! - `step` is the contract between a generated kernel and the loops.
-//! - `masks` checks a mask, and splits it into runs that are all on and words that are mixed.
-//! - A back end runs those two: its `dense` and its `mixed`. `pass` has the loops that they share.
+//! - `contract` is what a generated kernel and the loops know of each other.
+//! - `call` checks a call's slices, and `masks` and `structs` walk its mask: they split it into runs
+//!   that are all on and words that are mixed.
+//! - A back end runs those two: its `dense` and its `mixed`. `pass` has the loops that several share.
+//! - `scalar`, and a back end's `vectors`, have the operations that Rust has no operator for.
 
 #[allow(unsafe_code)]
+mod call;
+#[allow(unsafe_code)]
+mod contract;
+#[allow(unsafe_code)]
 mod masks;
-mod ops;
 #[allow(unsafe_code)]
 #[cfg(not(backend = "helium"))]
 mod pass;
-mod scalar;
 #[allow(unsafe_code)]
-mod step;
+pub mod scalar;
+#[allow(unsafe_code)]
+mod structs;
 
 #[allow(unsafe_code)]
 #[cfg_attr(backend = "plain", path = "plain.rs")]
+#[cfg_attr(backend = "m0", path = "m0/mod.rs")]
 #[cfg_attr(backend = "wide", path = "wide/mod.rs")]
-#[cfg_attr(backend = "dsp", path = "dsp.rs")]
+#[cfg_attr(backend = "dsp", path = "dsp/mod.rs")]
 #[cfg_attr(backend = "helium", path = "helium.rs")]
-pub(crate) mod backend;
+mod backend;
 
-pub use ecs_kernels_macros::kernel;
-pub use masks::{check_length, test, update};
-pub use ops::{FloatLanes, Lanes};
-pub use step::{Access, Kernel, Step, is_float, register_bits};
+pub use call::{Elements, Structs, bits_of, format_index};
+pub use contract::Kernel;
+
+cfg_select! {
+    backend = "plain" => { pub use ecs_kernels_macros::plain as kernel; }
+    backend = "m0" => { pub use ecs_kernels_macros::m0 as kernel; }
+    backend = "wide" => { pub use ecs_kernels_macros::wide as kernel; }
+    backend = "helium" => { pub use ecs_kernels_macros::helium as kernel; }
+    vfp => { pub use ecs_kernels_macros::dsp_fpu as kernel; }
+    _ => { pub use ecs_kernels_macros::dsp as kernel; }
+}
+
+#[cfg(not(any(backend = "plain", backend = "helium")))]
+pub use backend::{Access, vectors};
+#[cfg(backend = "helium")]
+pub use backend::{HALFWORD_PREDICATES, WORD_PREDICATES, repeat};
 
 /// The elements that one word of a mask stands for.
 const WORD: usize = u32::BITS as usize;
@@ -36,4 +53,13 @@ const WORD: usize = u32::BITS as usize;
 #[inline(always)]
 const fn low_bits(count: usize) -> u32 {
     u32::MAX.wrapping_shr(WORD.wrapping_sub(count) as u32)
+}
+
+/// Calls `visit` with the position of each set bit, from the lowest.
+#[inline(always)]
+fn each_set_bit(mut bits: u32, mut visit: impl FnMut(usize)) {
+    while bits != 0 {
+        visit(bits.trailing_zeros() as usize);
+        bits &= bits - 1;
+    }
 }

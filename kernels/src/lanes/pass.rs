@@ -1,198 +1,164 @@
 //! The loops that the back ends written in Rust share.
 
-use core::marker::PhantomData;
-
-use super::{Access, Kernel, Lanes, Step};
-use crate::Element;
-
-/// Access to every lane, at any element's address.
-#[cfg(not(backend = "plain"))]
-#[derive(Clone, Copy)]
-pub struct Unaligned;
-
-#[cfg(not(backend = "plain"))]
-impl<L: Lanes> Access<L> for Unaligned {
-    #[inline(always)]
-    unsafe fn load(self, from: *const L::Element) -> L {
-        // SAFETY: the caller promises `L::COUNT` elements, and any bytes are a valid `L`.
-        unsafe { from.cast::<L>().read_unaligned() }
-    }
-
-    #[inline(always)]
-    unsafe fn store(self, to: *mut L::Element, lanes: L) {
-        // SAFETY: the caller promises `L::COUNT` elements, and any bytes are valid elements.
-        unsafe { to.cast::<L>().write_unaligned(lanes) }
-    }
-}
-
-/// Access to every lane, at an address that is aligned for the lanes as a whole.
-#[cfg(not(backend = "wide"))]
-#[derive(Clone, Copy)]
-pub struct Aligned;
-
-#[cfg(not(backend = "wide"))]
-impl<L: Lanes> Access<L> for Aligned {
-    #[inline(always)]
-    unsafe fn load(self, from: *const L::Element) -> L {
-        // SAFETY: the caller promises `L::COUNT` aligned elements, and any bytes are a valid `L`.
-        unsafe {
-            // This keeps the compiler from vectorising. Its own Helium code would flush
-            // subnormals, and some of its comparisons are true for NaN.
-            if cfg!(idle_helium) {
-                from.cast::<L>().read_volatile()
-            } else {
-                from.cast::<L>().read()
-            }
-        }
-    }
-
-    #[inline(always)]
-    unsafe fn store(self, to: *mut L::Element, lanes: L) {
-        // SAFETY: the caller promises `L::COUNT` aligned elements, and any bytes are valid in them.
-        unsafe { to.cast::<L>().write(lanes) }
-    }
-}
+use super::{Kernel, each_set_bit};
 
 /// A walk over elements that are all on, from the widest steps to the narrowest.
-pub struct Pass<T, K> {
+pub struct Pass<K> {
     /// Valid for `left` elements.
     kernel: K,
     left: usize,
-    /// A test's bits so far, and how many they are. A test covers at most 32 elements.
+    /// A test's old and new bits, and how many it has done. A test covers at most 32 elements.
+    was: u32,
     found: u32,
     done: u32,
-    element: PhantomData<T>,
 }
 
-impl<T: Element, K: Kernel<T>> Pass<T, K> {
+impl<K: Kernel> Pass<K> {
     /// # Safety
     ///
     /// `kernel` is valid for `count` elements, for as long as the pass lives.
     #[inline(always)]
-    pub unsafe fn new(kernel: K, count: usize) -> Self {
+    pub unsafe fn new(kernel: K, count: usize, was: u32) -> Self {
         Self {
             kernel,
             left: count,
+            was,
             found: 0,
             done: 0,
-            element: PhantomData,
         }
     }
 
-    /// Accounts for the first `count` elements, which the caller has run by other means.
-    #[cfg(vfp)]
+    /// Takes one step of `count` elements, which are at most those that are left.
     #[inline(always)]
-    pub fn skip(&mut self, count: usize, found: u32) {
+    pub fn step(&mut self, count: usize, step: impl Fn(K, u32) -> u32 + Copy) {
+        self.found |= step(self.kernel, self.was.wrapping_shr(self.done)).wrapping_shl(self.done);
         self.kernel = self.kernel.skip(count);
-        self.left = self.left.saturating_sub(count);
-        (self.found, self.done) = (found, count as u32);
+        self.done = self.done.wrapping_add(count as u32);
+        self.left = self.left.wrapping_sub(count);
     }
 
-    /// Hands `step` the kernel at each run of `width` elements, while that many are left.
+    /// Takes steps of `width` elements, while that many are left.
     #[inline(always)]
-    pub fn repeat(&mut self, width: usize, step: impl Fn(K) -> u32) {
+    pub fn repeat(&mut self, width: usize, step: impl Fn(K, u32) -> u32 + Copy) {
+        let rest = self.left % width;
         for _ in 0..self.left / width {
-            self.found |= step(self.kernel).wrapping_shl(self.done);
-            self.kernel = self.kernel.skip(width);
-            self.done = self.done.wrapping_add(width as u32);
+            self.step(width, step);
         }
-        self.left %= width;
+        self.left = rest;
     }
 
-    /// Takes steps of lanes `L`, while a whole one is left.
-    ///
-    /// # Safety
-    ///
-    /// `access` covers at most `L::COUNT` elements, and the columns are aligned as it requires.
+    /// As [`repeat`](Self::repeat), with several steps in each round if their `cost` is low, and
+    /// otherwise not at all. They are written out, because the compiler does not unroll when it
+    /// optimises for size.
     #[inline(always)]
-    pub unsafe fn steps<L: Lanes<Element = T>>(&mut self, access: impl Access<L>)
-    where
-        K: Step<L>,
-    {
+    pub fn unrolled(&mut self, width: usize, cost: usize, step: impl Fn(K, u32) -> u32 + Copy) {
+        let steps = match cost {
+            ..=5 if width == 1 => 8,
+            ..=12 => 4,
+            ..=24 if width == 1 => 2,
+            _ => return,
+        };
         self.repeat(
-            L::COUNT,
+            steps * width,
             #[inline(always)]
-            // SAFETY: `L::COUNT` elements are left, and a step of that size keeps the alignment.
-            |kernel| unsafe { kernel.step(access) },
+            move |kernel, was| {
+                let mut found = 0;
+                macro_rules! steps {
+                    ($($nth:literal)*) => {$(
+                        if $nth < steps {
+                            let at = $nth * width;
+                            found |= step(kernel.skip(at), was.wrapping_shr(at as u32)).wrapping_shl(at as u32);
+                        }
+                    )*};
+                }
+                steps!(0 1 2 3 4 5 6 7);
+                found
+            },
         );
     }
 
-    /// Takes four steps at a time, if the kernel is short. They are written out, because the
-    /// compiler does not unroll when it optimises for size.
+    /// Takes vectors, while a whole one is left.
     ///
     /// # Safety
     ///
-    /// As for [`steps`](Self::steps).
+    /// The columns meet the conditions of `access`.
+    #[cfg(not(backend = "plain"))]
     #[inline(always)]
-    pub unsafe fn unrolled_steps<L: Lanes<Element = T>>(&mut self, access: impl Access<L>)
-    where
-        K: Step<L>,
-    {
-        if K::IS_SHORT {
-            self.repeat(
-                4 * L::COUNT,
-                #[inline(always)]
-                // SAFETY: four steps' elements are left, and each step keeps the alignment.
-                |kernel| unsafe {
-                    step_at(kernel, 0, access)
-                        | step_at(kernel, L::COUNT, access)
-                        | step_at(kernel, 2 * L::COUNT, access)
-                        | step_at(kernel, 3 * L::COUNT, access)
-                },
-            );
+    pub unsafe fn vectors(&mut self, access: super::Access, unrolls: bool) {
+        // SAFETY: a vector's elements are left, and a step of that size keeps the alignment.
+        let step = inlined(
+            #[inline(always)]
+            |kernel: K, was| unsafe { kernel.vector(access, was) },
+        );
+        match unrolls {
+            true => self.unrolled(K::LANES, K::VECTOR_COST, step),
+            false => self.repeat(K::LANES, step),
         }
     }
 
-    /// A test's bits.
+    /// Takes the elements that are left one by one, and returns a test's bits.
     #[inline(always)]
-    pub fn finish(self) -> u32 {
+    pub fn finish(mut self, unrolls: bool) -> u32 {
+        // SAFETY: a step is taken only while an element is left.
+        let step = inlined(
+            #[inline(always)]
+            |kernel: K, was| unsafe { kernel.scalar(was) },
+        );
+        if unrolls {
+            self.unrolled(1, K::SCALAR_COST, step);
+        }
+        self.repeat(1, step);
         self.found
     }
 }
 
-/// One step, `index` elements in, with a test's bits in their place.
-///
-/// # Safety
-///
-/// From `index` on, every column meets the conditions of `access`.
+/// A closure can have an attribute only where it is an argument.
 #[inline(always)]
-pub unsafe fn step_at<T: Element, L: Lanes<Element = T>, K: Kernel<T> + Step<L>>(
-    kernel: K,
-    index: usize,
-    access: impl Access<L>,
-) -> u32 {
-    // SAFETY: the caller's promise.
-    unsafe { kernel.skip(index).step(access) }.wrapping_shl(index as u32)
+fn inlined<F>(closure: F) -> F {
+    closure
 }
 
-/// Runs on each element whose bit is set, one at a time, and returns a test's bits.
+/// Runs on each element whose bit is set, one at a time, and returns a test's bits for them.
 ///
 /// # Safety
 ///
 /// `kernel` is valid for the elements up to the highest bit that is set.
+#[inline(always)]
+pub unsafe fn picked<K: Kernel>(kernel: K, bits: u32, was: u32) -> u32 {
+    let mut found = 0;
+    each_set_bit(
+        bits,
+        #[inline(always)]
+        // SAFETY: this element's bit is set.
+        |index| found |= unsafe { kernel.skip(index).scalar(was >> index) } << index,
+    );
+    found
+}
+
+/// Whether it is quicker to test all of a word's elements than to pick out those whose `bits` are
+/// set, on a core that has no vector unit.
 #[cfg(not(backend = "wide"))]
 #[inline(always)]
-pub unsafe fn each_set_bit<T: Element, K: Kernel<T>>(kernel: K, mut bits: u32) -> u32 {
-    let mut found = 0;
-    if cfg!(no_clz) {
-        let mut index = 0;
-        loop {
-            if bits & 1 == 1 {
-                // SAFETY: bit `index` was set, and one element is aligned wherever it is.
-                found |= unsafe { step_at::<T, T::ScalarLanes, K>(kernel, index, Aligned) };
-            }
-            bits >>= 1;
-            index += 1;
-            if bits == 0 {
-                return found;
-            }
-        }
-    }
-    while bits != 0 {
-        let index = bits.trailing_zeros() as usize;
-        // SAFETY: bit `index` is set, and one element is aligned wherever it is.
-        found |= unsafe { step_at::<T, T::ScalarLanes, K>(kernel, index, Aligned) };
-        bits &= bits - 1;
-    }
-    found
+pub fn prefers_dense<K: Kernel>(bits: u32) -> bool {
+    /// Roughly the instructions that find a set bit and its elements.
+    const PICKING_COST: usize = 7;
+    // Each operation on a vector is an instruction for every word of it.
+    let per_word = if K::LANES > 1 {
+        K::VECTOR_COST * 64 / K::LANES
+    } else {
+        K::SCALAR_COST * 32
+    };
+    bits.count_ones() as usize > per_word / (K::SCALAR_COST + PICKING_COST)
+}
+
+/// Runs on the elements whose `bits` are set, and returns a test's bits for them.
+///
+/// # Safety
+///
+/// `kernel` is valid for `count` elements, and `bits` has none set beyond those.
+#[cfg(not(backend = "wide"))]
+#[inline(always)]
+pub unsafe fn mixed<K: Kernel>(kernel: K, _count: usize, bits: u32, was: u32) -> u32 {
+    // SAFETY: the caller's promise.
+    unsafe { picked(kernel, bits, was) }
 }

@@ -1,110 +1,135 @@
-//! One element as a single lane. This is the definition of each operation.
+//! The operations on one element that have no operator, or whose operator is slow on some core.
 
-use super::{FloatLanes, Lanes};
-use crate::Q15;
+/// Reads an element.
+///
+/// # Safety
+///
+/// `from` points to one.
+#[inline(always)]
+pub unsafe fn load<T: Copy>(from: *const T) -> T {
+    // SAFETY: the caller's promise.
+    unsafe {
+        // This keeps the compiler from vectorising. Its own Helium code would flush subnormals,
+        // and some of its comparisons are true for NaN.
+        if cfg!(idle_helium) {
+            from.read_volatile()
+        } else {
+            from.read()
+        }
+    }
+}
 
-/// The operations that need nothing but the order of `$key(element)`.
-macro_rules! ordered_by {
-    ($key:path) => {
-        type Element = Self;
+/// Clamps `value` to the range of an integer of 8 or 16 bits.
+#[inline(always)]
+pub fn saturate<const MIN: i32, const MAX: i32>(value: i32) -> i32 {
+    #[cfg(backend = "m0")]
+    if MIN < 0 {
+        return super::backend::saturate::<MAX>(value);
+    }
+    value.max(MIN).min(MAX)
+}
 
+cfg_select! {
+    backend = "m0" => { pub use super::backend::{add_saturating, sub_saturating}; }
+    _ => {
+        /// `a + b`, saturated.
         #[inline(always)]
-        fn splat(element: Self) -> Self {
-            element
+        pub fn add_saturating(a: i32, b: i32) -> i32 {
+            a.saturating_add(b)
         }
 
+        /// `a - b`, saturated.
         #[inline(always)]
-        fn at_least(self, bound: Self) -> Self {
-            if $key(bound) > $key(self) {
-                bound
-            } else {
-                self
-            }
+        pub fn sub_saturating(a: i32, b: i32) -> i32 {
+            a.saturating_sub(b)
         }
+    }
+}
 
-        #[inline(always)]
-        fn at_most(self, bound: Self) -> Self {
-            if $key(self) > $key(bound) {
-                bound
-            } else {
-                self
-            }
-        }
+/// `a + b * c`, which is fused exactly where the vectors fuse it.
+#[cfg(backend = "wide")]
+#[inline(always)]
+pub fn fma(a: f32, b: f32, c: f32) -> f32 {
+    let [a, b, c] = [a, b, c].map(wide::f32x4::splat);
+    b.mul_add(c, a).to_array()[0]
+}
 
-        #[inline(always)]
-        fn greater(self, other: Self) -> u32 {
-            u32::from($key(self) > $key(other))
+/// The bits that one instruction of the FPU makes of `value`. `core` does not offer these.
+#[cfg(vfp)]
+macro_rules! on_the_fpu {
+    ($instruction:literal, $value:expr) => {{
+        let mut bits = $value.to_bits();
+        // SAFETY: the target has an FPU, and the block writes only its operand, `s0` and flags.
+        unsafe {
+            core::arch::asm!(
+                "vmov s0, {bits}",
+                concat!($instruction, " s0, s0"),
+                "vmov {bits}, s0",
+                bits = inout(reg) bits,
+                out("s0") _,
+                options(pure, nomem, nostack),
+            );
         }
+        bits
+    }};
+}
 
-        #[inline(always)]
-        fn greater_or_equal(self, other: Self) -> u32 {
-            u32::from($key(self) >= $key(other))
-        }
+/// The square root, correctly rounded.
+#[inline(always)]
+pub fn sqrt(value: f32) -> f32 {
+    cfg_select! {
+        vfp => f32::from_bits(on_the_fpu!("vsqrt.f32", value)),
+        backend = "wide" => wide::f32x4::splat(value).sqrt().to_array()[0],
+        _ => libm::sqrtf(value),
+    }
+}
 
-        #[inline(always)]
-        fn equal(self, other: Self) -> u32 {
-            u32::from($key(self) == $key(other))
-        }
+/// The nearest integer, or the even one of two. It saturates, and NaN becomes zero.
+#[inline(always)]
+pub fn round_to_even(value: f32) -> i32 {
+    cfg_select! {
+        vfp => on_the_fpu!("vcvtr.s32.f32", value).cast_signed(),
+        backend = "wide" => wide::f32x4::splat(value).round_int().to_array()[0],
+        _ => round_by_bits(value),
+    }
+}
+
+/// Without an FPU, this takes a fraction of the instructions of one addition.
+#[cfg(any(test, not(any(vfp, backend = "wide"))))]
+#[inline]
+fn round_by_bits(value: f32) -> i32 {
+    let bits = value.to_bits();
+    // The magnitude is `mantissa` shifted right by `shift`.
+    let (mantissa, shift) = (
+        bits & 0x7f_ffff | 0x80_0000,
+        150_u32.wrapping_sub(bits << 1 >> 24),
+    );
+    let magnitude = match shift {
+        1..=24 => (mantissa + (mantissa >> shift & 1) + (1 << (shift - 1)) - 1) >> shift,
+        25..=150 => 0,
+        // It is a whole number, or no number.
+        _ => return value as i32,
     };
-}
-
-impl Lanes for f32 {
-    ordered_by!(core::convert::identity);
-
-    #[inline(always)]
-    fn add(self, other: Self) -> Self {
-        self + other
-    }
-
-    #[inline(always)]
-    fn add_product<const FAST: bool>(self, a: Self, b: Self) -> Self {
-        self + a * b
+    if value.is_sign_negative() {
+        -magnitude.cast_signed()
+    } else {
+        magnitude.cast_signed()
     }
 }
 
-impl FloatLanes for f32 {
-    #[inline(always)]
-    fn mul(self, other: Self) -> Self {
-        self * other
-    }
+#[cfg(test)]
+mod tests {
+    extern crate std;
 
-    #[inline(always)]
-    fn sub_product<const FAST: bool>(self, a: Self, b: Self) -> Self {
-        self - a * b
-    }
-
-    #[inline(always)]
-    fn inverse_sqrt(self) -> Self {
-        1.0 / cfg_select! {
-            vfp => super::backend::sqrt(self),
-            _ => libm::sqrtf(self),
+    #[test]
+    fn rounding_by_bits_agrees_with_the_standard_library() {
+        let ties = (-2000..2000).map(|halves| halves as f32 / 2.0);
+        for value in (0..=u32::MAX).step_by(4099).map(f32::from_bits).chain(ties) {
+            assert_eq!(
+                super::round_by_bits(value),
+                value.round_ties_even() as i32,
+                "{value}"
+            );
         }
     }
-}
-
-impl Lanes for Q15 {
-    // The operators of `fixed` compare any two formats, and are not always inlined.
-    ordered_by!(widen);
-
-    #[inline(always)]
-    fn add(self, other: Self) -> Self {
-        saturate(widen(self) + widen(other))
-    }
-
-    #[inline(always)]
-    fn add_product<const FAST: bool>(self, a: Self, b: Self) -> Self {
-        // Adding the half after a first shift saves a register for the constant.
-        let halves = (widen(a) * widen(b)) >> (Q15::FRAC_NBITS - 1);
-        saturate(widen(self) + ((halves + 1) >> 1))
-    }
-}
-
-#[inline(always)]
-fn widen(value: Q15) -> i32 {
-    value.to_bits().into()
-}
-
-#[inline(always)]
-fn saturate(bits: i32) -> Q15 {
-    Q15::from_bits(bits.max(i16::MIN.into()).min(i16::MAX.into()) as i16)
 }

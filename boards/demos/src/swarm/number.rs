@@ -1,9 +1,9 @@
 //! The numbers that the swarm computes in.
 
-use ecs_kernels::{Element, Q15};
+use ecs_kernels::{Q15, Sample};
 
 /// `f32` for a core with an FPU, or [`Q15`] for one without. All values stay within ±1.
-pub trait Number: Element {
+pub trait Number: Sample {
     /// The number that is `steps` 32,768ths.
     fn from_steps(steps: i16) -> Self;
     /// The inverse of [`from_steps`](Self::from_steps), rounded towards zero.

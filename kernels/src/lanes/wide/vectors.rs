@@ -1,175 +1,212 @@
-//! The operations on `wide`'s vectors.
+//! The operations on `wide`'s vectors, which have the meaning of the compiler's of the same names.
+//!
+//! All vectors of one lane width have one type. With 128-bit registers each takes two, so that
+//! narrow columns still fill one. Bytes have at most the 32 lanes of a mask's word.
+
+#![allow(missing_docs)]
 
 use bytemuck::cast;
+pub use wide::i8x32 as Bits8;
+use wide::{i16x16, u8x32};
 
-use crate::Q15;
-use crate::lanes::{FloatLanes, Lanes};
+use super::memory::{self, each};
 
 cfg_select! {
-    target_feature = "avx" => { pub use wide::{f32x16 as F32Lanes, i32x16 as F32Bits}; }
-    target_feature = "avx" => { pub use wide::{f32x8 as F32Lanes, i32x8 as F32Bits}; }
-    _ => { pub use wide::{f32x4 as F32Lanes, i32x4 as F32Bits}; }
+    target_feature = "avx512f" => { pub use wide::{f32x16 as Floats, i32x16 as Bits32, u32x16 as Unsigned32}; }
+    _ => { pub use wide::{f32x8 as Floats, i32x8 as Bits32, u32x8 as Unsigned32}; }
 }
 
-// `Q15Part` is the widest vector that has a rounding multiply, and whose mask fits in one lane.
 cfg_select! {
-    target_feature = "avx2" => { pub use wide::{i16x32 as Q15Lanes, i16x16 as Q15Part}; }
-    target_feature = "avx2" => { pub use wide::{i16x16 as Q15Lanes, i16x16 as Q15Part}; }
-    _ => { pub use wide::{i16x8 as Q15Lanes, i16x8 as Q15Part}; }
+    target_feature = "avx512bw" => { pub use wide::{i16x32 as Bits16, u16x32 as Unsigned16}; }
+    _ => { pub use wide::{i16x16 as Bits16, u16x16 as Unsigned16}; }
 }
 
-type Q15Parts = [Q15Part; size_of::<Q15Lanes>() / size_of::<Q15Part>()];
-
-/// Lanes that can be merged under a mask.
-pub trait VectorLanes: Lanes {
-    /// All ones in each lane whose bit is set, and zeros in the others.
-    fn from_bitmask(bits: u32) -> Self;
-
-    /// `on` in the lanes where `self` is all ones, and `off` in the others.
-    fn choose(self, on: Self, off: Self) -> Self;
+/// Functions of vectors, whose bodies see them as `$view`.
+macro_rules! functions {
+    ($bits:ty as $view:ty; $(fn $name:ident $(<$shift:ident>)? ($($input:ident),+) $body:block)*) => {$(
+        #[inline(always)]
+        pub fn $name $(<const $shift: u32>)? ($($input: $bits),+) -> $bits {
+            $(let $input: $view = cast($input);)+
+            cast($body)
+        }
+    )*};
 }
 
-/// The operations that are the same for both formats.
-macro_rules! comparisons {
-    () => {
-        #[inline(always)]
-        fn greater(self, other: Self) -> u32 {
-            self.simd_gt(other).to_bitmask()
-        }
-
-        #[inline(always)]
-        fn greater_or_equal(self, other: Self) -> u32 {
-            self.simd_ge(other).to_bitmask()
-        }
-
-        #[inline(always)]
-        fn equal(self, other: Self) -> u32 {
-            self.simd_eq(other).to_bitmask()
+macro_rules! numbers {
+    ($bits:ty as $view:ty) => {
+        functions! { $bits as $view;
+            fn add(a, b) { a + b }
+            fn sub(a, b) { a - b }
+            fn if_greater(no, yes, a, b) { a.simd_gt(b).select(yes, no) }
+            fn if_greater_or_equal(no, yes, a, b) { a.simd_ge(b).select(yes, no) }
+            fn if_equal(no, yes, a, b) { a.simd_eq(b).select(yes, no) }
         }
     };
 }
 
-impl Lanes for F32Lanes {
-    type Element = f32;
+macro_rules! integers {
+    ($bits:ty as $view:ty) => {
+        numbers!($bits as $view);
+        functions! { $bits as $view;
+            fn add_saturating(a, b) { a.saturating_add(b) }
+            fn sub_saturating(a, b) { a.saturating_sub(b) }
+            fn min(a, b) { a.min(b) }
+            fn max(a, b) { a.max(b) }
+        }
+    };
+}
 
-    comparisons!();
+macro_rules! signed {
+    ($bits:ty, $lane:ty) => {
+        integers!($bits as $bits);
+        functions! { $bits as $bits;
+            fn abs(a) { a.saturating_abs() }
+        }
+
+        pub const LANES: usize = size_of::<$bits>() / size_of::<$lane>();
+
+        #[inline(always)]
+        pub fn splat(bits: u32) -> $bits {
+            <$bits>::splat(bits as $lane)
+        }
+
+        #[inline(always)]
+        pub fn lane_bits() -> $bits {
+            splat(u32::MAX)
+        }
+
+        #[inline(always)]
+        pub fn gather(lanes: $bits) -> u32 {
+            lanes.to_bitmask()
+        }
+
+        /// All ones in each lane whose bit is set. A lane gets the part of `bits` that has its own.
+        #[inline(always)]
+        pub fn from_bitmask(bits: u32) -> $bits {
+            const WIDTH: usize = <$lane>::BITS as usize;
+            const OWN: [$lane; LANES] = {
+                let (mut own, mut lane) = ([0; LANES], 0);
+                while lane < LANES {
+                    own[lane] = 1 << (lane % WIDTH);
+                    lane += 1;
+                }
+                own
+            };
+            let own: $bits = cast(OWN);
+            (spread(bits) & own).simd_eq(own)
+        }
+    };
+}
+
+macro_rules! multiplied {
+    ($bits:ty, $unsigned:ty) => {
+        functions! { $bits as $bits;
+            fn mul(a, b) { a * b }
+            fn shl<SHIFT>(a) { a << SHIFT }
+            fn shr<SHIFT>(a) { a >> SHIFT }
+        }
+        functions! { $bits as $unsigned;
+            fn shr_logical<SHIFT>(a) { a >> SHIFT }
+        }
+    };
+}
+
+pub mod unsigned8 {
+    use super::*;
+
+    integers!(Bits8 as u8x32);
+}
+
+pub mod signed8 {
+    pub use super::memory::signed8::*;
+    use super::*;
+
+    signed!(Bits8, i8);
 
     #[inline(always)]
-    fn splat(element: f32) -> Self {
-        Self::splat(element)
+    fn spread(bits: u32) -> Bits8 {
+        let eight = |nth: u32| u64::from(bits >> (8 * nth) & 0xff) * 0x0101_0101_0101_0101;
+        cast([eight(0), eight(1), eight(2), eight(3)])
+    }
+}
+
+pub mod signed16 {
+    pub use super::memory::signed16::*;
+    use super::*;
+
+    /// The widest vector that has a rounding multiply, and whose mask fits in one lane.
+    type Parts = [i16x16; LANES / 16];
+
+    signed!(Bits16, i16);
+    multiplied!(Bits16, Unsigned16);
+
+    #[inline(always)]
+    fn spread(bits: u32) -> Bits16 {
+        let mut parts: Parts = [i16x16::splat((bits >> 16) as i16); _];
+        parts[0] = i16x16::splat(bits as i16);
+        cast(parts)
     }
 
+    /// -1 × -1 does not fit in a lane, and wraps or saturates by instruction set. Every negated
+    /// product does fit.
     #[inline(always)]
-    fn add(self, other: Self) -> Self {
-        self + other
+    fn negated_product(a: Bits16, b: Bits16) -> Bits16 {
+        let (left, right): (Parts, Parts) = (cast(a), cast(b));
+        let mut pairs = [(left[0], right[0]); LANES / 16];
+        pairs[LANES / 16 - 1] = (left[LANES / 16 - 1], right[LANES / 16 - 1]);
+        let product: Bits16 = cast(each(pairs, |(a, b)| a.mul_scale_round(b)));
+        let minus_one = Bits16::splat(i16::MIN);
+        a.max(b).simd_eq(minus_one).select(minus_one, -product)
     }
 
+    functions! { Bits16 as Bits16;
+        fn scale<FIFTEEN>(a, b) { splat(0).saturating_sub(negated_product(a, b)) }
+        fn scale_add(sum, a, b) { sum.saturating_sub(negated_product(a, b)) }
+    }
+}
+
+pub mod signed32 {
+    pub use super::memory::signed32::*;
+    use super::*;
+
+    signed!(Bits32, i32);
+    multiplied!(Bits32, Unsigned32);
+
     #[inline(always)]
-    fn add_product<const FAST: bool>(self, a: Self, b: Self) -> Self {
-        if FAST {
-            a.mul_add(b, self)
-        } else {
-            self + a * b
+    fn spread(bits: u32) -> Bits32 {
+        splat(bits)
+    }
+
+    functions! { Bits32 as Bits32;
+        fn shl_by(a, b) { a.unbounded_shl(cast(b)) }
+        fn shr_by(a, b) { a.unbounded_shr(cast(b)) }
+        // A float's exponent is the place of the highest bit, once the bit below that is cleared
+        // so that nothing rounds up.
+        fn leading_zeros(a) {
+            let exponent = shr::<23>(float::from_fixed::<0>(a & !shr_logical::<1>(a)));
+            a.is_negative().select(splat(0), (splat(158) - exponent).min(splat(32)))
         }
     }
-
-    // `max` and `min` would replace a NaN with the bound, and may return either zero.
-    #[inline(always)]
-    fn at_least(self, bound: Self) -> Self {
-        bound.simd_gt(self).select(bound, self)
-    }
-
-    #[inline(always)]
-    fn at_most(self, bound: Self) -> Self {
-        self.simd_gt(bound).select(bound, self)
-    }
 }
 
-impl FloatLanes for F32Lanes {
-    #[inline(always)]
-    fn mul(self, other: Self) -> Self {
-        self * other
+pub mod float {
+    use super::*;
+
+    numbers!(Bits32 as Floats);
+
+    functions! { Bits32 as Floats;
+        fn mul(a, b) { a * b }
+        fn div(a, b) { a / b }
+        fn sqrt(a) { a.sqrt() }
+        fn abs(a) { a.abs() }
+        fn neg(a) { -a }
+        fn fma(a, b, c) { b.mul_add(c, a) }
+        fn fms(a, b, c) { b.mul_neg_add(c, a) }
+        fn round_to_even(a) { a.round_int() }
+        fn truncate(a) { a.trunc_int() }
     }
 
-    #[inline(always)]
-    fn sub_product<const FAST: bool>(self, a: Self, b: Self) -> Self {
-        if FAST {
-            a.mul_neg_add(b, self)
-        } else {
-            self - a * b
-        }
-    }
-
-    #[inline(always)]
-    fn inverse_sqrt(self) -> Self {
-        Self::splat(1.0) / self.sqrt()
-    }
-}
-
-impl VectorLanes for F32Lanes {
-    #[inline(always)]
-    fn from_bitmask(bits: u32) -> Self {
-        let lane_bits = F32Bits::from_array(core::array::from_fn(|lane| 1 << lane));
-        cast((F32Bits::splat(bits.cast_signed()) & lane_bits).simd_eq(lane_bits))
-    }
-
-    #[inline(always)]
-    fn choose(self, on: Self, off: Self) -> Self {
-        // If the compiler sees a selection, it makes a masked store of it, which takes several
-        // times as long on some AMD processors.
-        core::hint::black_box(self).bitselect(on, off)
-    }
-}
-
-impl Lanes for Q15Lanes {
-    type Element = Q15;
-
-    comparisons!();
-
-    #[inline(always)]
-    fn splat(element: Q15) -> Self {
-        Self::splat(element.to_bits())
-    }
-
-    #[inline(always)]
-    fn add(self, other: Self) -> Self {
-        self.saturating_add(other)
-    }
-
-    #[inline(always)]
-    fn add_product<const FAST: bool>(self, a: Self, b: Self) -> Self {
-        let (a_parts, b_parts): (Q15Parts, Q15Parts) = (cast(a), cast(b));
-        let product: Q15Parts = core::array::from_fn(|i| a_parts[i].mul_scale_round(b_parts[i]));
-        // -1 × -1 does not fit in a lane, and wraps or saturates by instruction set. Every negated
-        // product does fit, so those are subtracted.
-        let minus_one = Self::splat(i16::MIN);
-        let overflows = a.max(b).simd_eq(minus_one);
-        self.saturating_sub(overflows.select(minus_one, -cast::<_, Self>(product)))
-    }
-
-    #[inline(always)]
-    fn at_least(self, bound: Self) -> Self {
-        self.max(bound)
-    }
-
-    #[inline(always)]
-    fn at_most(self, bound: Self) -> Self {
-        self.min(bound)
-    }
-}
-
-impl VectorLanes for Q15Lanes {
-    #[inline(always)]
-    fn from_bitmask(bits: u32) -> Self {
-        let lane_bits = Q15Part::from_array(core::array::from_fn(|lane| 1 << lane));
-        cast::<Q15Parts, Self>(core::array::from_fn(|part| {
-            let bits = Q15Part::splat((bits >> (16 * part)) as i16);
-            (bits & lane_bits).simd_eq(lane_bits)
-        }))
-    }
-
-    #[inline(always)]
-    fn choose(self, on: Self, off: Self) -> Self {
-        self.select(on, off)
+    functions! { Bits32 as Bits32;
+        fn from_fixed<BITS>(a) { a.round_float() * Floats::splat(1.0 / (1_u32 << BITS) as f32) }
     }
 }

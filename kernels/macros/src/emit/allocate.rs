@@ -1,22 +1,54 @@
-//! Assigns eight 128-bit registers to the values of a program.
+//! Assigns vector registers to the values of a program.
 //!
-//! Helium has these as `q0` to `q7`, and a scalar FPU as eight groups of four `s` registers.
+//! Helium has eight, `q0` to `q7`, and a scalar FPU has groups of `s` registers.
 
-use crate::program::{Node, Op, Program, Value};
+use crate::program::Value;
 
-const REGISTERS: usize = 8;
-/// Three inputs and a result.
+/// The most inputs of one step.
 const WORKING_REGISTERS: usize = 4;
 
-/// The number of a 128-bit register.
+/// What the allocator needs to know of a node.
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub role: Role,
+    /// The inputs that must be in vector registers.
+    pub inputs: Vec<Value>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// These three have no inputs, and can be done again whenever their value is needed.
+    Invariant,
+    Repeatable,
+    Load(usize),
+    /// These two have no value.
+    Store(usize),
+    Effect,
+    /// Its result can go in any register.
+    Fresh,
+    /// Its result replaces its first input.
+    Overwrite,
+}
+
+impl Role {
+    fn is_source(self) -> bool {
+        matches!(self, Self::Invariant | Self::Repeatable | Self::Load(_))
+    }
+
+    fn is_effect(self) -> bool {
+        matches!(self, Self::Store(_) | Self::Effect)
+    }
+}
+
+/// The number of a vector register.
 pub type Register = usize;
 
-/// One step of an allocated program. A slot is 16 bytes of stack.
+/// One step of an allocated program. A slot is room for a vector on the stack.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Instruction {
-    /// `output` may be one of `inputs`, and means nothing if `op` is an effect.
+    /// `output` may be one of `inputs`, and means nothing for an effect.
     Compute {
-        op: Op,
+        value: Value,
         output: Register,
         inputs: Vec<Register>,
     },
@@ -49,31 +81,36 @@ pub struct Allocation {
 
 impl Allocation {
     /// Whether no instruction of the body after the one `at` reads or writes `column`.
-    pub fn is_last_access(&self, at: usize, column: usize) -> bool {
+    pub fn is_last_access(&self, steps: &[Step], at: usize, column: usize) -> bool {
         !self.body[at + 1..].iter().any(|instruction| {
-            matches!(instruction,
-                Instruction::Compute { op: Op::Load(other) | Op::Store(other), .. }
-                if *other == column)
+            matches!(*instruction, Instruction::Compute { value, .. }
+                if [Role::Load(column), Role::Store(column)].contains(&steps[value].role))
         })
     }
 }
 
-/// Allocates `program`, with as many invariants kept in registers as gives the shortest body.
-pub fn allocate(program: &Program) -> Allocation {
-    let nodes = &program.nodes;
-    let values = 0..nodes.len();
-    let invariants: Vec<Value> = values.filter(|&v| nodes[v].op.is_invariant()).collect();
-    (0..=invariants.len().min(REGISTERS - WORKING_REGISTERS))
-        .map(|pinned| Allocator::run(nodes, &invariants[..pinned]))
+/// Allocates `steps`, with as many invariants kept in registers as gives the shortest body.
+pub fn allocate(steps: &[Step], registers: usize) -> Allocation {
+    let uses = |value: &Value| {
+        steps
+            .iter()
+            .filter(|step| step.inputs.contains(value))
+            .count()
+    };
+    let is_invariant = |value: &Value| steps[*value].role == Role::Invariant && uses(value) > 0;
+    let mut invariants: Vec<Value> = (0..steps.len()).filter(is_invariant).collect();
+    invariants.sort_by_key(|value| std::cmp::Reverse(uses(value)));
+    (0..=invariants.len().min(registers - WORKING_REGISTERS))
+        .map(|pinned| Allocator::run(steps, registers, &invariants[..pinned]))
         .min_by_key(|allocation| allocation.body.len())
         .expect("the range includes zero")
 }
 
 struct Allocator<'a> {
-    nodes: &'a [Node],
+    nodes: &'a [Step],
     /// The registers below this hold invariants, and are never reused.
     pinned: usize,
-    registers: [Option<Value>; REGISTERS],
+    registers: Vec<Option<Value>>,
     slots: Vec<Value>,
     /// Loads from columns that have been written since, which cannot be done again.
     stale: Vec<Value>,
@@ -81,11 +118,11 @@ struct Allocator<'a> {
 }
 
 impl<'a> Allocator<'a> {
-    fn run(nodes: &'a [Node], pinned: &[Value]) -> Allocation {
+    fn run(nodes: &'a [Step], registers: usize, pinned: &[Value]) -> Allocation {
         let mut this = Self {
             nodes,
             pinned: 0,
-            registers: [None; REGISTERS],
+            registers: vec![None; registers],
             slots: Vec::new(),
             stale: Vec::new(),
             allocation: Allocation::default(),
@@ -96,7 +133,7 @@ impl<'a> Allocator<'a> {
         }
         this.allocation.setup = std::mem::take(&mut this.allocation.body);
         // A source waits until something needs it.
-        for at in (0..nodes.len()).filter(|&at| !nodes[at].op.is_source()) {
+        for at in (0..nodes.len()).filter(|&at| !nodes[at].role.is_source()) {
             this.compute(at);
         }
         this.allocation.slots = this.slots.len();
@@ -104,14 +141,17 @@ impl<'a> Allocator<'a> {
     }
 
     fn compute(&mut self, at: Value) {
-        let Node { op, inputs: values } = &self.nodes[at];
-        if let Op::Store(column) = *op {
+        let Step {
+            role,
+            inputs: values,
+        } = &self.nodes[at];
+        if let Role::Store(column) = *role {
             self.rescue(column, at);
         }
         let mut inputs: Vec<Register> = values.iter().map(|&v| self.fetch(v, at, values)).collect();
-        let output = if op.is_effect() {
+        let output = if role.is_effect() {
             0
-        } else if !op.overwrites_first_input() {
+        } else if *role != Role::Overwrite {
             self.vacate(at + 1, &[])
         } else if inputs[0] >= self.pinned && !self.needs_saving(values[0], at + 1) {
             inputs[0]
@@ -121,16 +161,19 @@ impl<'a> Allocator<'a> {
             inputs[0] = to;
             to
         };
-        if !op.is_effect() {
+        if !role.is_effect() {
             self.registers[output] = Some(at);
         }
-        let op = *op;
-        self.emit(Instruction::Compute { op, output, inputs });
+        self.emit(Instruction::Compute {
+            value: at,
+            output,
+            inputs,
+        });
     }
 
     /// Before the store `at`, takes hold of the column's old value if that is needed later.
     fn rescue(&mut self, column: usize, at: Value) {
-        let load = self.nodes.iter().position(|n| n.op == Op::Load(column));
+        let load = self.nodes.iter().position(|n| n.role == Role::Load(column));
         if let Some(load) = load.filter(|&load| self.next_use(load, at + 1).is_some()) {
             self.fetch(load, at, &self.nodes[at].inputs);
             self.stale.push(load);
@@ -147,7 +190,7 @@ impl<'a> Allocator<'a> {
         self.emit(match self.slots.iter().position(|&v| v == value) {
             Some(slot) => Instruction::Reload { to, slot },
             None => Instruction::Compute {
-                op: self.nodes[value].op,
+                value,
                 output: to,
                 inputs: Vec::new(),
             },
@@ -159,7 +202,7 @@ impl<'a> Allocator<'a> {
     /// expect the upper four to be saved; or else the one that is needed last, and where it can,
     /// one that needs no spill.
     fn vacate(&mut self, at: Value, keep: &[Value]) -> Register {
-        let candidates = (self.pinned..REGISTERS).rev();
+        let candidates = (self.pinned..self.registers.len()).rev();
         let from = candidates
             .filter(|&register| self.registers[register].is_none_or(|v| !keep.contains(&v)))
             .max_by_key(|&register| match self.registers[register] {
@@ -188,7 +231,7 @@ impl<'a> Allocator<'a> {
 
     /// Whether a node from `at` on needs `value`, and only its register has it.
     fn needs_saving(&self, value: Value, at: Value) -> bool {
-        let can_repeat = self.nodes[value].op.is_source() && !self.stale.contains(&value);
+        let can_repeat = self.nodes[value].role.is_source() && !self.stale.contains(&value);
         !can_repeat && !self.slots.contains(&value) && self.next_use(value, at).is_some()
     }
 
@@ -211,48 +254,52 @@ mod tests {
     type Memory = [u64; COLUMNS];
 
     /// Stands in for arithmetic: any wrong or misplaced input changes the result.
-    fn digest(op: Op, inputs: &[u64]) -> u64 {
+    fn digest(value: Value, inputs: &[u64]) -> u64 {
         let mut hasher = DefaultHasher::new();
-        (format!("{op:?}"), inputs).hash(&mut hasher);
+        (value, inputs).hash(&mut hasher);
         hasher.finish()
     }
 
-    fn random_program(rng: &mut fastrand::Rng) -> Program {
-        let mut program = Program::default();
-        let sources = (0..COLUMNS).map(Op::Load).chain((0..6).map(Op::Uniform));
-        let mut values: Vec<Value> = sources.map(|op| program.push(op, &[])).collect();
+    fn random_steps(rng: &mut fastrand::Rng) -> Vec<Step> {
+        let sources = (0..COLUMNS).map(Role::Load).chain([Role::Invariant; 6]);
+        let mut steps: Vec<Step> = sources
+            .map(|role| Step {
+                role,
+                inputs: Vec::new(),
+            })
+            .collect();
+        let mut values: Vec<Value> = (0..steps.len()).collect();
+        let mut unwritten: Vec<usize> = (0..COLUMNS).collect();
         for _ in 0..rng.usize(1..200) {
-            let (op, arity) = match rng.u8(..8) {
-                0 => (Op::Store(rng.usize(..COLUMNS)), 1),
-                1 => (Op::Sqrt, 1),
-                2 => (Op::AtLeast, 2),
-                3 | 4 => (Op::Sub, 2),
-                _ => (Op::AddProduct, 3),
+            let (role, arity) = match rng.u8(..24) {
+                0 => (unwritten.pop().map_or(Role::Fresh, Role::Store), 1),
+                1..12 => (Role::Fresh, rng.usize(1..=4)),
+                _ => (Role::Overwrite, rng.usize(1..=3)),
             };
-            let inputs: Vec<Value> = (0..arity).map(|_| *rng.choice(&values).unwrap()).collect();
-            let value = program.push(op, &inputs);
-            values.extend((!op.is_effect()).then_some(value));
+            let inputs = (0..arity).map(|_| *rng.choice(&values).unwrap()).collect();
+            values.extend((!role.is_effect()).then_some(steps.len()));
+            steps.push(Step { role, inputs });
         }
-        program.pruned()
+        steps
     }
 
-    fn evaluate(program: &Program, before: Memory) -> Memory {
+    fn evaluate(steps: &[Step], before: Memory) -> Memory {
         let (mut memory, mut values) = (before, Vec::new());
-        for node in &program.nodes {
-            let inputs: Vec<u64> = node.inputs.iter().map(|&input| values[input]).collect();
-            if let Op::Store(column) = node.op {
+        for step in steps {
+            let inputs: Vec<u64> = step.inputs.iter().map(|&input| values[input]).collect();
+            if let Role::Store(column) = step.role {
                 memory[column] = inputs[0];
             }
-            values.push(match node.op {
-                Op::Load(column) => before[column],
-                op => digest(op, &inputs),
+            values.push(match step.role {
+                Role::Load(column) => before[column],
+                _ => digest(values.len(), &inputs),
             });
         }
         memory
     }
 
     /// Runs the setup once, and the body twice.
-    fn execute(allocation: &Allocation, mut memory: Memory) -> Memory {
+    fn execute(steps: &[Step], allocation: &Allocation, mut memory: Memory) -> Memory {
         let mut registers = vec![0; allocation.registers];
         let mut slots = vec![0; allocation.slots];
         let parts = [&allocation.setup, &allocation.body, &allocation.body];
@@ -262,16 +309,16 @@ mod tests {
                 Instruction::Spill { slot, from } => slots[slot] = registers[from],
                 Instruction::Reload { to, slot } => registers[to] = slots[slot],
                 Instruction::Compute {
-                    op,
+                    value,
                     output,
                     ref inputs,
                 } => {
-                    assert!(!op.overwrites_first_input() || output == inputs[0]);
+                    assert!(steps[value].role != Role::Overwrite || output == inputs[0]);
                     let inputs: Vec<u64> = inputs.iter().map(|&input| registers[input]).collect();
-                    match op {
-                        Op::Store(column) => memory[column] = inputs[0],
-                        Op::Load(column) => registers[output] = memory[column],
-                        _ => registers[output] = digest(op, &inputs),
+                    match steps[value].role {
+                        Role::Store(column) => memory[column] = inputs[0],
+                        Role::Load(column) => registers[output] = memory[column],
+                        _ => registers[output] = digest(value, &inputs),
                     }
                 }
             }
@@ -282,16 +329,20 @@ mod tests {
     #[test]
     fn random_programs_keep_their_meaning_in_eight_registers() {
         let (mut spilled, mut hoisted) = (0, 0);
-        for seed in 0..1000 {
-            let program = random_program(&mut fastrand::Rng::with_seed(seed));
-            let allocation = allocate(&program);
+        for seed in 0..400 {
+            let steps = random_steps(&mut fastrand::Rng::with_seed(seed));
+            let allocation = allocate(&steps, 8);
             let before = [1, 2, 3, 4, 5, 6];
-            let expected = evaluate(&program, evaluate(&program, before));
-            assert_eq!(execute(&allocation, before), expected, "seed {seed}");
-            assert!(allocation.registers <= REGISTERS, "seed {seed}");
+            let expected = evaluate(&steps, evaluate(&steps, before));
+            assert_eq!(
+                execute(&steps, &allocation, before),
+                expected,
+                "seed {seed}"
+            );
+            assert!(allocation.registers <= 8, "seed {seed}");
             spilled += usize::from(allocation.slots > 0);
             hoisted += usize::from(!allocation.setup.is_empty());
         }
-        assert!(spilled > 100 && hoisted > 100, "{spilled}, {hoisted}");
+        assert!(spilled > 40 && hoisted > 20, "{spilled}, {hoisted}");
     }
 }

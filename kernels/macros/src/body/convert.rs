@@ -1,0 +1,135 @@
+//! From one format to another.
+
+use super::maths::Result;
+use super::term::{Number, Term};
+use crate::format::{F32, Format, I32, Kind, Meaning, PX, Q7, Q15, U8};
+use crate::program::{Op, Program, Relation, Value};
+
+impl Program {
+    /// The nearest number in `to`.
+    pub fn convert(&mut self, term: &Term, to: Format) -> Result<Value> {
+        let is_scaled = |format: Format| fraction_bits(format).is_some();
+        let Number {
+            format: from,
+            value,
+        } = match (term, term.format()) {
+            (Term::Exact(exact), Some(from))
+                if from != to && exact.base.is_none() && is_scaled(to) =>
+            {
+                let bits = fraction_bits(from).unwrap_or(0) + exact.extra_bits;
+                let format = Format {
+                    meaning: Meaning::Fixed(bits),
+                    ..I32
+                };
+                Number {
+                    format,
+                    value: self.long_sum(exact),
+                }
+            }
+            (_, Some(_)) => self.number(term)?,
+            (_, None) => return self.value_in(term, to),
+        };
+        Ok(match (from, to, fraction_bits(from), fraction_bits(to)) {
+            _ if from == to => value,
+            (.., Some(from), Some(bits)) => self.rescale(value, from, bits, to.kind),
+            (F32, _, _, bits) => {
+                let factor = self.float(bits.map_or(255.0, |bits| (1 << bits) as f32));
+                let scaled = self.apply(Op::Mul, &[value, factor]);
+                let rounded = self.push(Op::RoundToEven, Kind::I32, &[scaled]);
+                self.narrow(rounded, to.kind)
+            }
+            (_, F32, Some(bits), _) => self.float_of(value, bits),
+            (_, F32, None, _) => {
+                let inputs = [self.float_of(value, 0), self.float(1.0 / 255.0)];
+                self.apply(Op::Mul, &inputs)
+            }
+            (Q15 | PX | Q7, U8, Some(bits), _) => {
+                let value = self.cast(value, Kind::I16);
+                let level = self.apply_constant(Op::Scale(bits), value, 255);
+                self.narrow(level, Kind::U8)
+            }
+            (U8, Q15 | PX | Q7, _, Some(bits)) => {
+                // For these three, 15 bits of the factor's fraction round every level rightly.
+                let (whole, rest) = ((1_i64 << bits) / 255, (1_i64 << bits) % 255);
+                let level = self.cast(value, Kind::I16);
+                let mut sum = self.apply_constant(Op::Scale(15), level, (rest << 15) / 255);
+                if whole > 0 {
+                    let wholes = self.apply(Op::Shl(whole.ilog2()), &[level]);
+                    sum = self.apply(Op::AddSaturating, &[sum, wholes]);
+                }
+                self.narrow(sum, to.kind)
+            }
+            _ => {
+                return Err(format!(
+                    "there is no conversion from `{}` to `{}`",
+                    from.name, to.name
+                ));
+            }
+        })
+    }
+
+    /// `term as to`
+    pub fn cast_as(&mut self, term: &Term, to: Format) -> Result<Value> {
+        let Some(from) = term.format() else {
+            return self.value_in(term, to);
+        };
+        let value = self.value_in(term, from)?;
+        match (from, to) {
+            _ if from == to => Ok(value),
+            (F32, I32) => Ok(self.push(Op::Truncate, Kind::I32, &[value])),
+            (_, F32) if from.of_bits() == from => Ok(self.float_of(value, 0)),
+            _ if from.of_bits() == from && to.of_bits() == to => Ok(self.cast(value, to.kind)),
+            _ => Err(format!(
+                "`as` does not go from `{}` to `{}`: use `from` or `to_bits`",
+                from.name, to.name
+            )),
+        }
+    }
+
+    fn float_of(&mut self, value: Value, fraction_bits: u32) -> Value {
+        let long = self.cast(value, Kind::I32);
+        self.push(Op::ToFloat(fraction_bits), Kind::F32, &[long])
+    }
+
+    /// Moves the point, in the narrowest signed kind that holds both ends.
+    fn rescale(&mut self, value: Value, from_bits: u32, to_bits: u32, to: Kind) -> Value {
+        let width = |kind: Kind| kind.bits() << u32::from(kind.is_unsigned());
+        let kind = Kind::signed(width(self[value].kind).max(width(to)).max(16));
+        let value = self.cast(value, kind);
+        let shift = from_bits.abs_diff(to_bits);
+        let (min, max) = kind.range().into_inner();
+        let moved = if from_bits <= to_bits {
+            self.shl_saturating(value, shift, min, max)
+        } else if kind == Kind::I32 {
+            self.apply(Op::ShrRounding(shift), &[value])
+        } else if *to.range().end() <= max >> shift {
+            // What saturates here would do so in the end.
+            let biased = self.apply_constant(Op::AddSaturating, value, 1 << (shift - 1));
+            self.apply(Op::Shr(shift), &[biased])
+        } else {
+            self.apply_constant(Op::Scale(15), value, 1 << (15 - shift))
+        };
+        self.narrow(moved, to)
+    }
+
+    fn shl_saturating(&mut self, value: Value, shift: u32, min: i64, max: i64) -> Value {
+        let kind = self[value].kind;
+        let raised = self.apply_constant(Op::Max, value, min >> shift);
+        let shifted = self.apply(Op::Shl(shift), &[raised]);
+        if *self[value].range.end() <= max >> shift {
+            return shifted;
+        }
+        let (limit, max) = (self.constant(kind, max >> shift), self.constant(kind, max));
+        let overflows = self.push(Op::Compare(Relation::Greater), Kind::Bool, &[value, limit]);
+        self.push(Op::Select, kind, &[overflows, max, shifted])
+    }
+}
+
+/// The bits after the point, for a format that has one.
+pub fn fraction_bits(format: Format) -> Option<u32> {
+    match format.meaning {
+        Meaning::Fixed(bits) => Some(bits),
+        Meaning::Integer => Some(0),
+        Meaning::Float | Meaning::Level => None,
+    }
+}

@@ -1,0 +1,204 @@
+//! The struct and the `Kernel` impl for one lowered kernel.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+
+use super::scalar::{self, Context};
+use super::{column, guards, helium, uniform, vector, vfp};
+use crate::format::Kind;
+use crate::lower::Lowered;
+use crate::program::{Op, Program};
+use crate::target::Target;
+
+/// About what a routine for a float operation takes, in instructions.
+const SOFT_FLOAT_COST: usize = 50;
+
+/// Declares `name`, with `name::new(columns.., uniforms..)`, where `parameters` has the uniforms'
+/// kinds. On Helium, the caller then points the field `table` at the result of the method `table`.
+pub fn declare(
+    name: &Ident,
+    lowered: &Lowered,
+    parameters: &[Kind],
+    target: Target,
+) -> Result<TokenStream, String> {
+    let programs = lowered
+        .scalar
+        .iter()
+        .chain(lowered.vector.iter().map(|(_, program)| program));
+    let program = programs
+        .into_iter()
+        .next()
+        .expect("every back end has a program");
+    let columns: Vec<Ident> = (0..program.columns.len()).map(column).collect();
+    let column_types: Vec<_> = program
+        .columns
+        .iter()
+        .map(|kind| kind.primitive())
+        .collect();
+    let uniforms: Vec<Ident> = (0..lowered.prologue.columns.len()).map(uniform).collect();
+    let uniform_types = lowered.prologue.columns.iter().map(|kind| kind.primitive());
+    let results = (0..uniforms.len()).map(column);
+    let (arguments, argument_types) = (
+        (0..parameters.len()).map(uniform),
+        parameters.iter().map(|kind| kind.primitive()),
+    );
+    let pointers = (0..columns.len())
+        .map(|nth| quote::format_ident!("p{nth}"))
+        .collect::<Vec<_>>();
+    let prologue = scalar::statements(&lowered.prologue, Context::Prologue);
+    let is_test = program.has(|op| matches!(op, Op::Test | Op::Gather | Op::GatherIf(..)));
+    let writes = program.has(|op| matches!(op, Op::Store(_)));
+    let reads_output = program.has(|op| op == Op::Was);
+
+    let (mut fields, mut initialisers, mut inherent) = (quote!(), quote!(), quote!());
+    let methods = match &lowered.vector {
+        Some((bits, program)) if target == Target::Helium => {
+            let helium::Blocks {
+                table,
+                dense,
+                mixed,
+                lanes,
+                length,
+            } = helium::compile(program, *bits)?;
+            let words = table.len();
+            (fields, initialisers) = (
+                quote!(table: *const u32,),
+                quote!(table: ::core::ptr::null(),),
+            );
+            inherent = quote! {
+                #[inline(always)]
+                fn table(self) -> [u32; #words] { [#(#table),*] }
+            };
+            let [dense, mixed] = [
+                (quote!(dense), quote!(count: usize), dense),
+                (quote!(mixed), quote!(bits: u32), mixed),
+            ]
+            .map(|(name, parameter, block)| assembly_method(name, parameter, block, reads_output));
+            quote! {
+                const LANES: usize = #lanes;
+                const VECTOR_COST: usize = #length;
+                #dense
+                #mixed
+            }
+        }
+        _ => rust_methods(lowered, target, is_test),
+    };
+    Ok(quote! {
+        #[derive(::core::clone::Clone, ::core::marker::Copy)]
+        struct #name { #(#columns: *mut #column_types,)* #(#uniforms: #uniform_types,)* #fields }
+
+        impl #name {
+            #[inline(always)]
+            fn new(#(#pointers: *mut #column_types,)* #(#arguments: #argument_types),*) -> Self {
+                #prologue
+                Self { #(#columns: #pointers,)* #(#uniforms: #results,)* #initialisers }
+            }
+            #inherent
+        }
+
+        unsafe impl __lanes::Kernel for #name {
+            const WRITES: bool = #writes;
+
+            #[inline(always)]
+            fn skip(self, count: usize) -> Self {
+                Self { #(#columns: self.#columns.wrapping_add(count),)* ..self }
+            }
+
+            #[inline(always)]
+            fn address_bits(self) -> usize {
+                #(self.#columns.addr())|*
+            }
+
+            #methods
+        }
+    })
+}
+
+fn assembly_method(
+    name: TokenStream,
+    parameter: TokenStream,
+    block: TokenStream,
+    reads_output: bool,
+) -> TokenStream {
+    let found = if reads_output { quote!(was) } else { quote!(0) };
+    quote! {
+        #[inline(always)]
+        unsafe fn #name(self, #parameter, was: u32) -> u32 {
+            let mut found: u32 = #found;
+            unsafe { #block }
+            found
+        }
+    }
+}
+
+fn rust_methods(lowered: &Lowered, target: Target, is_test: bool) -> TokenStream {
+    let scalar = lowered
+        .scalar
+        .as_ref()
+        .expect("only Helium has no scalar code");
+    let no_bits = (!is_test).then(|| quote!(0));
+    let vector = match &lowered.vector {
+        // A loop in assembly takes every branch.
+        Some((32, _)) if target == Target::DspFpu && guards::can_skip_work(scalar) => None,
+        Some((32, program)) if target == Target::DspFpu => {
+            vfp::run(program).map(|(lanes, block)| {
+                let method = assembly_method(quote!(fpu_loop), quote!(count: usize), block, false);
+                quote!(const FPU_LANES: usize = #lanes; #method)
+            })
+        }
+        Some((bits, program)) => {
+            let (statements, cost) = (
+                vector::statements(program, *bits, target),
+                cost(program, target),
+            );
+            let module = vector::module(Kind::signed(*bits));
+            Some(quote! {
+                const LANES: usize = #module::LANES;
+                const VECTOR_COST: usize = #cost;
+
+                #[inline(always)]
+                unsafe fn vector(self, access: __lanes::Access, was: u32) -> u32 {
+                    #statements
+                    #no_bits
+                }
+            })
+        }
+        None => None,
+    };
+    let (statements, cost) = (
+        scalar::statements(scalar, Context::Element),
+        cost(scalar, target),
+    );
+    quote! {
+        const SCALAR_COST: usize = #cost;
+
+        #[inline(always)]
+        unsafe fn scalar(self, was: u32) -> u32 {
+            #statements
+            #no_bits
+        }
+
+        #vector
+    }
+}
+
+/// Roughly the instructions that `program` takes.
+fn cost(program: &Program, target: Target) -> usize {
+    let nodes = program.nodes.iter().filter(|node| !node.is_invariant);
+    let costs = nodes.map(|node| {
+        let has_float = node.kind == Kind::F32
+            || node
+                .inputs
+                .iter()
+                .any(|&input| program[input].kind == Kind::F32);
+        match node.op {
+            Op::Cast => 0,
+            Op::Load(_) | Op::Store(_) | Op::Select | Op::Abs | Op::Neg => 1,
+            _ if has_float && !target.has_fpu() => SOFT_FLOAT_COST,
+            Op::Scale(_) | Op::ScaleAdd | Op::Lerp => 5,
+            Op::Min | Op::Max | Op::SelectIf(_) | Op::Compare(_) => 2,
+            _ => 1,
+        }
+    });
+    costs.sum()
+}

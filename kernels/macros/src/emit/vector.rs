@@ -1,0 +1,134 @@
+//! Rust over the functions of a back end's `vectors`, from a program without truth values.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+
+use super::{invariant_bits, variable};
+use crate::format::Kind;
+use crate::program::{Node, Op, Program, Relation};
+use crate::target::Target;
+
+/// The module that has the operations of a kind. All vectors of one lane width have one type.
+pub fn module(kind: Kind) -> TokenStream {
+    let name = match kind {
+        Kind::I8 => quote!(signed8),
+        Kind::U8 => quote!(unsigned8),
+        Kind::I16 | Kind::U16 => quote!(signed16),
+        Kind::F32 => quote!(float),
+        _ => quote!(signed32),
+    };
+    quote!(__lanes::vectors::#name)
+}
+
+/// They expect `access` and `was` in scope. A test ends in its bits.
+pub fn statements(program: &Program, bits: u32, target: Target) -> TokenStream {
+    let lanes = module(Kind::signed(bits));
+    let in_pairs = matches!(target, Target::Dsp | Target::DspFpu) && bits == 16;
+    let is_mixed = program.columns.iter().any(|kind| kind.bits() < bits);
+    let access = |verb: &str, kind: Kind| match kind.bits() < bits {
+        true if verb == "load" => format_ident!("load_{}", kind.name()),
+        true => format_ident!("store_{}", kind.bits()),
+        false if in_pairs && is_mixed => format_ident!("{verb}_as_bytes_do"),
+        false => format_ident!("{verb}"),
+    };
+    let statements = program.nodes.iter().enumerate().map(|(value, node)| {
+        let inputs = node.inputs.iter().copied().map(variable);
+        let inputs = quote!(#(#inputs),*);
+        let expression = match node.op {
+            Op::Load(column) => {
+                let (load, field) = (
+                    access("load", program.columns[column]),
+                    super::column(column),
+                );
+                quote!(unsafe { #lanes::#load(access, self.#field.cast()) })
+            }
+            Op::Store(column) => {
+                let (store, field) = (
+                    access("store", program.columns[column]),
+                    super::column(column),
+                );
+                return quote!(unsafe { #lanes::#store(access, self.#field.cast(), #inputs) };);
+            }
+            Op::Gather => return quote!(#lanes::gather(#inputs)),
+            Op::Uniform(_) | Op::Constant(_) => {
+                let bits = invariant_bits(node);
+                quote!(#lanes::splat(#bits))
+            }
+            Op::Was => quote!(#lanes::from_bitmask(was)),
+            Op::LaneBits => quote!(#lanes::lane_bits()),
+            Op::Cast => inputs,
+            Op::BitAnd => quote!(::core::ops::BitAnd::bitand(#inputs)),
+            Op::BitOr => quote!(::core::ops::BitOr::bitor(#inputs)),
+            Op::BitXor => quote!(::core::ops::BitXor::bitxor(#inputs)),
+            _ => {
+                let kind = match node.op {
+                    Op::SelectIf(_) => program[node.inputs[2]].kind,
+                    Op::RoundToEven | Op::Truncate => Kind::F32,
+                    _ => node.kind,
+                };
+                let function = in_pairs.then(|| without_carry(program, node)).flatten();
+                let (module, function) = (
+                    module(kind),
+                    function.unwrap_or_else(|| function_of(node.op)),
+                );
+                quote!(#module::#function(#inputs))
+            }
+        };
+        let name = variable(value);
+        quote!(let #name = #expression;)
+    });
+    statements.collect()
+}
+
+/// Where no half of a word can disturb the other, an ordinary instruction does both.
+fn without_carry(program: &Program, node: &Node) -> Option<TokenStream> {
+    let exact = program.exact_range(node.op, node.kind, &node.inputs)?;
+    let is_unsigned = node
+        .inputs
+        .iter()
+        .all(|&input| *program[input].range.start() >= 0);
+    match node.op {
+        Op::Scale(15) if Kind::I16.holds(&exact) => Some(quote!(scale_small)),
+        _ if !is_unsigned || !Kind::U16.holds(&exact) => None,
+        Op::Add => Some(quote!(add_small)),
+        Op::Mul if program[node.inputs[1]].is_invariant => Some(quote!(mul_small)),
+        Op::Shl(shift) => Some(quote!(shl_small::<#shift>)),
+        _ => None,
+    }
+}
+
+fn function_of(op: Op) -> TokenStream {
+    match op {
+        Op::Add => quote!(add),
+        Op::Sub => quote!(sub),
+        Op::Mul => quote!(mul),
+        Op::Abs => quote!(abs),
+        Op::AddSaturating => quote!(add_saturating),
+        Op::SubSaturating => quote!(sub_saturating),
+        Op::Min => quote!(min),
+        Op::Max => quote!(max),
+        Op::Scale(shift) => quote!(scale::<#shift>),
+        Op::ScaleAdd => quote!(scale_add),
+        Op::Lerp => quote!(lerp),
+        Op::Shl(shift) => quote!(shl::<#shift>),
+        Op::Shr(shift) => quote!(shr::<#shift>),
+        Op::ShrLogical(shift) => quote!(shr_logical::<#shift>),
+        Op::ShlBy => quote!(shl_by),
+        Op::ShrBy => quote!(shr_by),
+        Op::LeadingZeros => quote!(leading_zeros),
+        Op::Saturate(Kind::I8) => quote!(saturate_i8),
+        Op::Saturate(Kind::U8) => quote!(saturate_u8),
+        Op::Div => quote!(div),
+        Op::Sqrt => quote!(sqrt),
+        Op::Neg => quote!(neg),
+        Op::Fma => quote!(fma),
+        Op::Fms => quote!(fms),
+        Op::ToFloat(bits) => quote!(from_fixed::<#bits>),
+        Op::RoundToEven => quote!(round_to_even),
+        Op::Truncate => quote!(truncate),
+        Op::SelectIf(Relation::Greater) => quote!(if_greater),
+        Op::SelectIf(Relation::GreaterOrEqual) => quote!(if_greater_or_equal),
+        Op::SelectIf(Relation::Equal) => quote!(if_equal),
+        op => unreachable!("{op:?} is not lowered for vectors in Rust"),
+    }
+}

@@ -1,0 +1,108 @@
+//! Fits a program to a back end.
+
+mod helium;
+mod promote;
+mod selections;
+mod uniforms;
+
+use self::promote::promote;
+use self::uniforms::Uniforms;
+use crate::format::Kind;
+use crate::program::{Op, Program};
+use crate::signature::Mode;
+use crate::target::Target;
+
+/// A kernel for one back end. Two instances with equal ones share their code.
+#[derive(Debug, PartialEq)]
+pub struct Lowered {
+    /// Runs once per call. It stores the other programs' uniforms, as its columns.
+    pub prologue: Program,
+    /// For one element, in 32 bits. Helium has none.
+    pub scalar: Option<Program>,
+    /// The width of a lane, and a program without truth values whose nodes all have that width.
+    pub vector: Option<(u32, Program)>,
+}
+
+pub fn lower(program: &Program, target: Target, mode: Mode) -> Lowered {
+    let mut uniforms = Uniforms::default();
+    let mut program = uniforms.hoist(program);
+    // On a scalar FPU, a fused operation takes longer than its two parts.
+    if mode != Mode::Strict && target.has_vector_unit() {
+        program = fuse(&program);
+    }
+    let scalar = (target != Target::Helium).then(|| promote(&program, 32, false));
+
+    let straight = program.straightened();
+    let widest = straight.nodes.iter().map(|node| node.kind.bits()).max();
+    let mut widths = [8, 16, 32].into_iter().filter(|&bits| Some(bits) >= widest);
+    let vector = widths.find_map(|bits| {
+        let mut lanes = promote(&straight, bits, target == Target::Helium);
+        let fits = match bits {
+            32 => target.has_vector_unit() || target == Target::DspFpu,
+            _ => lanes
+                .nodes
+                .iter()
+                .all(|node| target.can(&lanes, node, bits)),
+        };
+        if fits && target == Target::Helium {
+            lanes = uniforms.hoist(&helium::adjust_factors(&lanes));
+        }
+        fits.then(|| {
+            (
+                bits,
+                finish(&selections::flatten(&lanes, bits), bits, target),
+            )
+        })
+    });
+    Lowered {
+        prologue: promote(&uniforms.finish(), 32, false),
+        scalar,
+        vector,
+    }
+}
+
+/// Merges each sum of floats with a product that nothing else uses.
+fn fuse(program: &Program) -> Program {
+    let uses = program.uses();
+    program.rewrite(|new, value, inputs| {
+        let node = &program[value];
+        let is_product =
+            |nth: usize| program[node.inputs[nth]].op == Op::Mul && uses[node.inputs[nth]] == 1;
+        let (op, sum, product) = match (node.kind, node.op, inputs) {
+            (Kind::F32, Op::Add, &[a, b]) if is_product(1) => (Op::Fma, a, b),
+            (Kind::F32, Op::Add, &[a, b]) if is_product(0) => (Op::Fma, b, a),
+            (Kind::F32, Op::Sub, &[a, b]) if is_product(1) => (Op::Fms, a, b),
+            _ => return new.copy(node, inputs),
+        };
+        let factors = new[product].inputs.clone();
+        new.apply(op, &[sum, factors[0], factors[1]])
+    })
+}
+
+/// Replaces the operations that the back end has no instruction for.
+fn finish(program: &Program, bits: u32, target: Target) -> Program {
+    let program = match target {
+        Target::Helium => helium::select(&selections::merge_gather(program, bits), bits),
+        Target::DspFpu if bits == 32 => selections::merge_gather(program, bits),
+        _ => program.clone(),
+    };
+    program.rewrite(|new, value, inputs| {
+        let node = &program[value];
+        let is_half = |to: Kind| 2 * to.bits() == bits;
+        match (node.op, inputs) {
+            (Op::Saturate(to), &[a]) if target.has_vector_unit() => {
+                let raised = new.apply_constant(Op::Max, a, *to.range().start());
+                new.apply_constant(Op::Min, raised, *to.range().end())
+            }
+            (Op::Wrap(to), _) if target == Target::Helium && is_half(to) => new.copy(node, inputs),
+            (Op::Wrap(to), &[a]) if to.is_unsigned() => {
+                new.apply_constant(Op::BitAnd, a, *to.range().end())
+            }
+            (Op::Wrap(to), &[a]) => {
+                let raised = new.apply(Op::Shl(bits - to.bits()), &[a]);
+                new.apply(Op::Shr(bits - to.bits()), &[raised])
+            }
+            _ => new.copy(node, inputs),
+        }
+    })
+}

@@ -1,0 +1,76 @@
+//! Moves what is the same for every element out of the loop.
+
+use crate::format::Kind;
+use crate::program::{Op, Program, Value};
+
+#[derive(Default)]
+pub struct Uniforms {
+    /// Its own uniforms are the kernel's parameters.
+    prologue: Program,
+    /// The prologue's value for each uniform of the program that was last hoisted from.
+    results: Option<Vec<Value>>,
+}
+
+impl Uniforms {
+    /// `program`, with a uniform in place of each invariant number that it would compute.
+    pub fn hoist(&mut self, program: &Program) -> Program {
+        let is_hoisted = |value: Value| {
+            let node = &program[value];
+            node.is_invariant && node.kind != Kind::Bool && !matches!(node.op, Op::Constant(_))
+        };
+        let mut is_wanted = vec![false; program.nodes.len()];
+        let mut moved = vec![0; program.nodes.len()];
+        for (value, node) in program.nodes.iter().enumerate().rev() {
+            let stays = !node.is_invariant || (is_wanted[value] && !is_hoisted(value));
+            node.inputs
+                .iter()
+                .for_each(|&input| is_wanted[input] |= stays);
+        }
+        for (value, node) in program
+            .nodes
+            .iter()
+            .enumerate()
+            .filter(|(_, node)| node.is_invariant)
+        {
+            let inputs: Vec<Value> = node.inputs.iter().map(|&input| moved[input]).collect();
+            moved[value] = match (node.op, &self.results) {
+                (Op::Uniform(nth), Some(results)) => self.prologue.cast(results[nth], node.kind),
+                _ => self.prologue.copy(node, &inputs),
+            };
+        }
+
+        let mut results = Vec::new();
+        let hoisted = program.rewrite(|new, value, inputs| {
+            let node = &program[value];
+            if !is_hoisted(value) {
+                return new.copy(node, inputs);
+            }
+            // One that is not wanted is pruned, so its number does not matter.
+            let nth = if is_wanted[value] {
+                results.len()
+            } else {
+                usize::MAX - value
+            };
+            results.extend(is_wanted[value].then_some(moved[value]));
+            let uniform = new.push(Op::Uniform(nth), node.kind, &[]);
+            new.assume(uniform, &node.range)
+        });
+        self.results = Some(results);
+        hoisted
+    }
+
+    /// The prologue, which stores each result as an `i32` or an `f32`.
+    pub fn finish(mut self) -> Program {
+        for (nth, value) in self.results.into_iter().flatten().enumerate() {
+            let kind = if self.prologue[value].kind == Kind::F32 {
+                Kind::F32
+            } else {
+                Kind::I32
+            };
+            let value = self.prologue.cast(value, kind);
+            self.prologue.columns.push(kind);
+            self.prologue.apply(Op::Store(nth), &[value]);
+        }
+        self.prologue.pruned()
+    }
+}

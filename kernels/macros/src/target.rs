@@ -1,0 +1,60 @@
+//! The back ends, and what each can do in lanes of 8 and 16 bits.
+
+use crate::format::Kind;
+use crate::program::{Node, Op, Program};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    Plain,
+    M0,
+    Dsp,
+    DspFpu,
+    Wide,
+    Helium,
+}
+
+impl Target {
+    /// Whether it is known to compute floats in hardware.
+    pub fn has_fpu(self) -> bool {
+        matches!(self, Self::DspFpu | Self::Wide | Self::Helium)
+    }
+
+    /// Whether it has vectors of 32-bit lanes for every operation.
+    pub fn has_vector_unit(self) -> bool {
+        matches!(self, Self::Wide | Self::Helium)
+    }
+
+    /// Whether it can do `node` in lanes of `bits`, which are 8 or 16.
+    pub fn can(self, program: &Program, node: &Node, bits: u32) -> bool {
+        let first = node.inputs.first().map(|&input| &program[input]);
+        // The other back ends keep `u16` in signed lanes.
+        let needs_unsigned_order = match node.op {
+            Op::AddSaturating | Op::SubSaturating | Op::Min | Op::Max | Op::Compare(_) => {
+                first.is_some_and(|first| first.kind == Kind::U16)
+            }
+            _ => false,
+        };
+        match (self, node.op) {
+            (Self::Plain, _) => false,
+            (Self::M0, Op::Load(_) | Op::Store(_)) => program.column_bits(node) == bits,
+            (Self::M0, Op::AddSaturating | Op::SubSaturating) => node.kind == Kind::I16,
+            (Self::M0, op) => matches!(op, Op::Uniform(_) | Op::Constant(_)),
+
+            (_, Op::Was) => bits == 16,
+            (_, Op::Scale(_) | Op::Lerp) if node.kind == Kind::U8 => false,
+            (Self::Helium, _) => true,
+
+            _ if needs_unsigned_order => false,
+            (_, Op::Mul | Op::Scale(_) | Op::ScaleAdd | Op::Lerp) if bits == 8 => false,
+            (_, Op::Shl(_) | Op::Shr(_) | Op::ShrLogical(_)) => bits == 16,
+            (Self::Wide, Op::Scale(shift)) => shift == 15,
+            (Self::Wide, op) => op != Op::Lerp,
+
+            // Signed halves take so long to multiply and shift that single elements are quicker.
+            (_, Op::Mul) => node.kind == Kind::U16,
+            // Bytes come into halves out of order, and a test's bits would too.
+            (_, Op::Test) => program.columns.iter().all(|kind| kind.bits() == bits),
+            _ => true,
+        }
+    }
+}

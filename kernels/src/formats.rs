@@ -1,0 +1,164 @@
+//! The number formats, and the sets of them that kernels take.
+
+use core::fmt::Debug;
+
+use bytemuck::Pod;
+use fixed::types::{I1F7, I1F15, I2F14, I2F30, I4F12, I11F5};
+
+/// A 16-bit fixed-point number from -1 to just under 1, in steps of 2⁻¹⁵.
+///
+/// ```
+/// assert_eq!(ecs_kernels::Q15::lit("0.25").to_bits(), 0x2000);
+/// ```
+pub type Q15 = I1F15;
+
+/// An 8-bit fixed-point number from -1 to just under 1, in steps of 2⁻⁷.
+pub type Q7 = I1F7;
+
+/// A 16-bit fixed-point number of pixels, from -1024 to just under 1024, in steps of 1/32.
+pub type Px = I11F5;
+
+/// A 16-bit gain or matrix entry from -8 to just under 8, in steps of 2⁻¹².
+pub type Q12 = I4F12;
+
+/// A 16-bit filter coefficient from -2 to just under 2, in steps of 2⁻¹⁴.
+pub type Q14 = I2F14;
+
+/// The 32-bit state of a running average, from -2 to just under 2, in steps of 2⁻³⁰.
+pub type Q30 = I2F30;
+
+/// A number for element-wise maths: `f32`, [`Q15`], [`Px`], [`Q7`], or `u8` as a level of which
+/// 255 stands for 1. No other type can implement this.
+///
+/// ```
+/// use ecs_kernels::{Element, Error, Px, Q15, integrate};
+///
+/// fn step<T: Element>(places: &mut [T], speeds: &[T], dt: T::Ratio) -> Result<(), Error> {
+///     integrate(places, speeds, dt, None)
+/// }
+///
+/// let mut places = [Px::lit("100")];
+/// step(&mut places, &[Px::lit("30")], Q15::lit("0.25"))?;
+/// assert_eq!(places, [Px::lit("107.5")]);
+/// # Ok::<(), Error>(())
+/// ```
+pub trait Element:
+    Fields<Field = Self> + Default + PartialOrd + Debug + Send + Sync + Format
+{
+    /// A factor or a time step for this number: [`Q15`] for [`Px`], and otherwise its own type.
+    type Ratio: Element;
+}
+
+/// A number for motion and geometry: `f32`, [`Q15`] or [`Px`].
+pub trait Coordinate: Element {
+    /// A factor that may exceed 1: `f32`, or [`Q12`] in fixed point.
+    type Gain: Default + PartialOrd + Debug + Send + Sync + Format;
+}
+
+/// A number for signals and angles: `f32` or [`Q15`].
+pub trait Sample: Coordinate<Ratio = Self> {
+    /// A filter's coefficient: `f32` or [`Q14`].
+    type Coefficient: Default + PartialOrd + Debug + Send + Sync + Format;
+    /// A state with more precision than a sample: `f32` or [`Q30`].
+    type Fine: Default + PartialOrd + Debug + Send + Sync + Format;
+}
+
+/// A level of one colour: `f32` from 0 to 1, or `u8` from 0 to 255.
+pub trait Channel: Element<Ratio = Self> {}
+
+/// A number, an array of them, or a struct whose fields all have one format.
+///
+/// An element-wise kernel takes slices of these, and works on every field. A mask then has one bit
+/// for each whole struct.
+///
+/// ```
+/// use bytemuck::{Pod, Zeroable};
+/// use ecs_kernels::{Fields, integrate};
+///
+/// #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+/// #[repr(C)]
+/// struct Position { x: f32, y: f32 }
+///
+/// impl Fields for Position {
+///     type Field = f32;
+/// }
+///
+/// let mut positions = [Position { x: 0.0, y: 0.0 }; 2];
+/// integrate(&mut positions, &[[2.0, 4.0]; 2], 0.5, Some(&[0b10]))?;
+/// assert_eq!(positions, [Position { x: 0.0, y: 0.0 }, Position { x: 1.0, y: 2.0 }]);
+/// # Ok::<(), ecs_kernels::Error>(())
+/// ```
+///
+/// The build fails if a struct is not a whole number of aligned fields, or if two slices of one
+/// call differ in their number of fields.
+///
+/// ```compile_fail,E0080
+/// ecs_kernels::add(&mut [[0.0_f32; 2]], &[[0.0_f32; 3]], None).unwrap();
+/// ```
+pub trait Fields: Pod {
+    /// The format of every field.
+    type Field: Element;
+}
+
+impl<T: Fields, const N: usize> Fields for [T; N]
+where
+    Self: Pod,
+{
+    type Field = T::Field;
+}
+
+/// Tells the formats apart, and seals the traits above. It declares no methods, since those would
+/// compete with a user's own wherever `T: Element`.
+pub trait Format: Pod {
+    /// The format's place in the list that `#[kernel]` has.
+    const FORMAT_INDEX: usize;
+}
+
+macro_rules! formats {
+    ($($index:literal: $format:ty),*) => {$(
+        impl Format for $format {
+            const FORMAT_INDEX: usize = $index;
+        }
+    )*};
+}
+
+formats!(0: f32, 1: Q15, 2: Px, 3: Q7, 4: u8, 5: Q12, 6: Q14, 7: Q30, 8: i16, 9: u16, 10: i32);
+
+macro_rules! elements {
+    ($($element:ty: $ratio:ty),*) => {$(
+        impl Element for $element {
+            type Ratio = $ratio;
+        }
+
+        impl Fields for $element {
+            type Field = Self;
+        }
+    )*};
+}
+
+elements!(f32: f32, Q15: Q15, Px: Q15, Q7: Q7, u8: u8);
+
+impl Coordinate for f32 {
+    type Gain = Self;
+}
+
+impl Coordinate for Q15 {
+    type Gain = Q12;
+}
+
+impl Coordinate for Px {
+    type Gain = Q12;
+}
+
+impl Sample for f32 {
+    type Coefficient = Self;
+    type Fine = Self;
+}
+
+impl Sample for Q15 {
+    type Coefficient = Q14;
+    type Fine = Q30;
+}
+
+impl Channel for f32 {}
+impl Channel for u8 {}

@@ -1,0 +1,158 @@
+//! Checks a call's slices and its mask.
+
+use core::marker::PhantomData;
+
+use bytemuck::Pod;
+
+use super::{Kernel, WORD, masks, structs};
+use crate::formats::Format;
+use crate::{Error, Fields, Mask};
+
+/// Which format `T` is.
+#[inline(always)]
+pub const fn format_index<T: Format>() -> usize {
+    T::FORMAT_INDEX
+}
+
+/// The bits of a uniform, as the primitive `B`. Only a branch for another format has another size.
+#[inline(always)]
+pub fn bits_of<T: Format, B: Pod>(uniform: T) -> B {
+    bytemuck::try_cast(uniform).unwrap_or(B::zeroed())
+}
+
+/// The length of a call's columns.
+#[derive(Clone, Copy)]
+pub struct Elements(usize);
+
+impl Elements {
+    /// That of the first column.
+    #[inline(always)]
+    pub fn of<T>(first: &[T]) -> Self {
+        Self(first.len())
+    }
+
+    /// Refuses a column of another length.
+    #[inline(always)]
+    pub fn check<T>(self, column: &[T]) -> Result<(), Error> {
+        let (expected, found) = (self.0, column.len());
+        if expected == found {
+            Ok(())
+        } else {
+            Err(Error::UnequalLengths { expected, found })
+        }
+    }
+
+    /// The words that hold a bit for each. A slice's length is too small to overflow here.
+    #[inline(always)]
+    pub(crate) fn words(self) -> usize {
+        self.0.wrapping_add(WORD - 1) / WORD
+    }
+
+    /// The words of `mask` that stand for them.
+    #[inline(always)]
+    pub(crate) fn trim(self, mask: &[u32]) -> Result<&[u32], Error> {
+        let (needed_words, found_words) = (self.words(), mask.len());
+        mask.get(..needed_words).ok_or(Error::ShortMask {
+            needed_words,
+            found_words,
+        })
+    }
+
+    /// Runs a kernel that has no result on the elements that are on.
+    ///
+    /// # Safety
+    ///
+    /// `kernel` is valid for this many elements, and is no test.
+    #[inline(always)]
+    pub unsafe fn update<K: Kernel>(self, kernel: K, mask: Mask<'_>) -> Result<(), Error> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match mask {
+                None => masks::update_all(kernel, self.0),
+                Some(mask) => masks::update_masked(kernel, self.0, self.trim(mask)?),
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs a test on the elements that are on, and writes their bits to `out`.
+    ///
+    /// # Safety
+    ///
+    /// `kernel` is valid for this many elements, and is a test.
+    #[inline(always)]
+    pub unsafe fn test<K: Kernel>(
+        self,
+        kernel: K,
+        mask: Mask<'_>,
+        out: &mut [u32],
+    ) -> Result<(), Error> {
+        let words = match mask {
+            Some(mask) => self.trim(mask)?,
+            None => &[],
+        };
+        let (needed_words, found_words) = (self.words(), out.len());
+        let out = out.get_mut(..needed_words).ok_or(Error::ShortOutput {
+            needed_words,
+            found_words,
+        })?;
+        // SAFETY: the caller's promise, and `out` has just the words that the elements need.
+        unsafe { masks::test_words(kernel, self.0, words, out) };
+        Ok(())
+    }
+}
+
+/// The length of a call's columns, whose items each have as many fields as `V`.
+#[derive(Clone, Copy)]
+pub struct Structs<V>(Elements, PhantomData<V>);
+
+/// How many fields `V` has. In a constant, it fails the build unless they can be read as a slice.
+pub const fn fields<V: Fields>() -> usize {
+    let (size, field) = (size_of::<V>(), size_of::<V::Field>());
+    assert!(
+        size > 0 && size.is_multiple_of(field) && align_of::<V>() >= align_of::<V::Field>(),
+        "this struct is not a whole number of aligned fields of its `Fields::Field`"
+    );
+    size / field
+}
+
+impl<V: Fields> Structs<V> {
+    /// That of the first column.
+    #[inline(always)]
+    pub fn of(first: &[V]) -> Self {
+        Self(Elements::of(first), PhantomData)
+    }
+
+    /// Refuses a column of another length.
+    #[inline(always)]
+    pub fn check<Other: Fields>(self, column: &[Other]) -> Result<(), Error> {
+        const {
+            assert!(
+                fields::<V>() == fields::<Other>(),
+                "these slices differ in their number of fields"
+            )
+        };
+        self.0.check(column)
+    }
+
+    /// Runs a kernel that has no result on every field of the structs that are on.
+    ///
+    /// # Safety
+    ///
+    /// `kernel` is valid for the fields of this many structs, and is no test.
+    #[inline(always)]
+    pub unsafe fn update<K: Kernel>(self, kernel: K, mask: Mask<'_>) -> Result<(), Error> {
+        let len = self.0.0;
+        // SAFETY: the caller's promise.
+        unsafe {
+            if const { fields::<V>() == 1 } {
+                return self.0.update(kernel, mask);
+            }
+            match mask {
+                None => masks::update_all(kernel, len.wrapping_mul(const { fields::<V>() })),
+                Some(mask) => structs::update_masked::<K, V>(kernel, len, self.0.trim(mask)?),
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,84 @@
+//! The contract between the code that `#[kernel]` writes and the loops that run it.
+
+/// One call of a kernel: a pointer into each column, and the uniforms.
+///
+/// It is *valid for* some elements if each column has them, and nothing else accesses the ones
+/// that it writes.
+///
+/// For a test, each method returns a bit for each element that it has done, the first element's
+/// lowest, and `was` has their old bits in the same way. Any other kernel returns zero.
+///
+/// # Safety
+///
+/// Only `#[kernel]` implements this. Each method touches just the elements that it is asked to.
+pub unsafe trait Kernel: Copy {
+    /// Whether it writes to any column.
+    const WRITES: bool;
+    /// The elements in one of its vectors. If that is one, it has none.
+    const LANES: usize = 1;
+    /// Roughly the instructions for one element alone.
+    #[cfg(not(backend = "helium"))]
+    const SCALAR_COST: usize;
+    /// Roughly the operations for one vector.
+    const VECTOR_COST: usize = 0;
+    /// The elements in one round of its loop for the FPU, or zero if it has none.
+    #[cfg(vfp)]
+    const FPU_LANES: usize = 0;
+
+    /// The same call, `count` elements further on.
+    #[must_use]
+    fn skip(self, count: usize) -> Self;
+
+    /// The addresses of all columns, combined by a bitwise or.
+    fn address_bits(self) -> usize;
+
+    /// Runs on one element.
+    ///
+    /// # Safety
+    ///
+    /// It is valid for that element.
+    #[cfg(not(backend = "helium"))]
+    unsafe fn scalar(self, was: u32) -> u32;
+
+    /// Runs on `LANES` elements.
+    ///
+    /// # Safety
+    ///
+    /// It is valid for those, and every column meets the conditions of `access`.
+    #[cfg(not(any(backend = "plain", backend = "helium")))]
+    #[inline(always)]
+    unsafe fn vector(self, _access: super::Access, was: u32) -> u32 {
+        // SAFETY: a kernel that keeps this method has one lane.
+        unsafe { self.scalar(was) }
+    }
+
+    /// Runs on `count` elements. A test's bits come back rotated right by `count`.
+    ///
+    /// # Safety
+    ///
+    /// `count` is a positive multiple of `FPU_LANES`, so a kernel without a loop is never asked.
+    /// It is valid for that many elements.
+    #[cfg(vfp)]
+    #[inline(always)]
+    unsafe fn fpu_loop(self, _count: usize, _was: u32) -> u32 {
+        // SAFETY: no positive number is a multiple of zero.
+        unsafe { core::hint::unreachable_unchecked() }
+    }
+
+    /// Runs on `count` elements, which for a test are 32.
+    ///
+    /// # Safety
+    ///
+    /// It is valid for that many.
+    #[cfg(backend = "helium")]
+    unsafe fn dense(self, count: usize, was: u32) -> u32;
+
+    /// Runs on the elements whose `bits` are set. A test's bits come back rotated right by the lanes
+    /// up to the end of the last vector that has one, and mean nothing for the other elements.
+    ///
+    /// # Safety
+    ///
+    /// `bits` is not zero, and it is valid for those elements.
+    #[cfg(backend = "helium")]
+    unsafe fn mixed(self, bits: u32, was: u32) -> u32;
+}
