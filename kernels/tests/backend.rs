@@ -72,7 +72,7 @@ fn the_back_end_follows_from_the_target_and_its_flags() {
             (backend, vfp),
             "{triple} {flags}"
         );
-        assert_eq!(choice.no_clz, triple.starts_with("thumbv6m"), "{triple}");
+        assert_eq!(choice.no_clz, backend == "m0", "{triple}");
         let forced = choose(triple, flags, true);
         assert_eq!((forced.backend, forced.vfp), ("plain", false), "{triple}");
         if backend == "helium" {

@@ -32,7 +32,7 @@ pub unsafe fn dense<K: Kernel>(kernel: K, count: usize, was: u32) -> u32 {
 /// Clamps `value` to the signed integer whose greatest value is `MAX`.
 #[inline(always)]
 pub fn saturate<const MAX: i32>(value: i32) -> i32 {
-    let mut result = if MAX == i8::MAX.into() {
+    let mut result = if MAX == i32::from(i8::MAX) {
         (value as i8).into()
     } else {
         (value as i16).into()
