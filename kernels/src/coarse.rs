@@ -4,6 +4,7 @@
 //! | --- | --- |
 //! | a length or a root, and a field of a normalised vector or quaternion | 0.2% of that length |
 //! | a sine or a cosine, from -10,000 to 10,000 radians | 0.001 |
+//! | a field after [`normalize_multiply`] | 0.2% of the factor's length |
 //! | a field after [`spin`] | 0.004 |
 //!
 //! Only Helium approximates roots, since it has no instruction for them.

@@ -9,10 +9,12 @@
 //! | a sum of products | 10⁻⁶ × the sum of its terms' magnitudes |
 //! | a length or a root, and a field of a normalised vector or quaternion | 10⁻⁶ × that length |
 //! | a sine or a cosine, from -10,000 to 10,000 radians | 3 × 10⁻⁷ |
+//! | a field after [`normalize_multiply`] | 10⁻⁶ × the factor's length |
 //! | a field after [`spin`] | 2 × 10⁻⁶, beyond the rounding of the angle |
 //!
-//! Roots keep these bounds for lengths from 10⁻¹⁵ to 10¹⁵, and the root of zero is zero. Other
-//! results are unspecified: a quaternion of zeros may become NaN or stay zero.
+//! Sums keep these bounds while no term overflows or underflows, and roots for lengths from 10⁻¹⁵ to
+//! 10¹⁵. The root of zero is zero. Other results are unspecified: a quaternion of zeros may become
+//! NaN or stay zero. A test or a limit may go either way where its two sides are within the bound.
 //!
 //! ```
 //! let mut positions = [0.0, 10.0];

@@ -72,9 +72,10 @@ pub trait Channel: Element<Ratio = Self> {}
 /// for each whole struct.
 ///
 /// ```
-/// use bytemuck::{Pod, Zeroable};
+/// # use bytemuck_derive::{Pod, Zeroable};
 /// use ecs_kernels::{Fields, integrate};
 ///
+/// // `Pod` and `Zeroable` are from `bytemuck`, with its feature `derive`.
 /// #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 /// #[repr(C)]
 /// struct Position { x: f32, y: f32 }
@@ -100,10 +101,7 @@ pub trait Fields: Pod {
     type Field: Element;
 }
 
-impl<T: Fields, const N: usize> Fields for [T; N]
-where
-    Self: Pod,
-{
+impl<T: Fields, const N: usize> Fields for [T; N] {
     type Field = T::Field;
 }
 

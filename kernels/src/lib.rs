@@ -29,12 +29,12 @@
 //! An element that is off keeps its bits.
 //!
 //! - **Fixed point** gives the same bits on every [`Backend`]. The exact result is rounded to the
-//!   nearest value, a tie upwards, and then saturated. A sum of several products is kept in 32 bits
-//!   until then, and saturates there after each term.
+//!   nearest value, a tie upwards, and then saturated. In a sum of several products, the products of
+//!   the factors' bits are first added in an `i32`, which saturates after each.
 //! - **`f32`** at the top level is *strict*: each operation is rounded as IEEE 754 says, from left
 //!   to right, so it too gives the same bits everywhere. There are two exceptions. The sign and
-//!   payload of a computed NaN are unspecified; and [`Backend::Helium`] takes a subnormal operand or
-//!   result as zero, in comparisons too.
+//!   payload of a computed NaN are unspecified; and [`Backend::Helium`] may take a subnormal operand
+//!   or result of arithmetic or of a comparison as zero.
 //! - The functions in [`fast`] and [`coarse`] may fuse and approximate, within stated bounds.
 //!
 //! # Layers

@@ -16,6 +16,8 @@ mod lower;
 mod program;
 mod signature;
 mod target;
+#[cfg(test)]
+mod tests;
 
 use proc_macro::TokenStream;
 use target::Target;

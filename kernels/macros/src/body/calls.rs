@@ -330,7 +330,7 @@ impl Body<'_> {
                 match (format, fraction_bits(format)) {
                     (Q30, _) => (Q15, value),
                     (_, Some(bits)) => (format, self.program.apply(Op::Shl(bits), &[value])),
-                    _ => return Err(format!("`{}` has no `sqrt`", format.name)),
+                    (_, None) => (format, self.program.apply_constant(Op::Mul, value, 255)),
                 }
             }
         };

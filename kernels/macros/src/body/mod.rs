@@ -1,26 +1,22 @@
 //! Runs a kernel's body for one instance, and records what it does as a [`Program`].
-//!
-//! Loops are unrolled and calls inlined. Both sides of an `if` are run, and what they assign is
-//! merged by selections.
 
 mod calls;
 mod convert;
+mod flow;
 mod maths;
+mod places;
 mod scope;
 mod term;
 
 use std::rc::Rc;
 
 use quote::ToTokens;
-use syn::{
-    BinOp, Block, Error, Expr, ExprBinary, ExprForLoop, ExprIf, Lit, Pat, RangeLimits, Result,
-    Stmt, UnOp,
-};
+use syn::{BinOp, Block, Error, Expr, ExprBinary, Lit, Result, Stmt, UnOp};
 
 use self::scope::{Binding, Closure, Name, Scope};
 use self::term::{Number, Term};
-use crate::format::{Format, Kind};
-use crate::program::{Op, Program, Relation, Value};
+use crate::format::Format;
+use crate::program::{Op, Program, Relation};
 use crate::signature::{Instance, Mode, Role, Signature};
 use crate::target::Target;
 use crate::{refuse, text};
@@ -29,7 +25,6 @@ use crate::{refuse, text};
 const MAX_OPERATIONS: usize = 1000;
 /// Expressions that are evaluated, for loops that record nothing.
 const MAX_STEPS: usize = 50_000;
-const MAX_CALL_DEPTH: usize = 16;
 
 /// The maths of `block`. Its uniforms are the signature's.
 pub fn record(
@@ -99,50 +94,6 @@ struct Body<'a> {
 }
 
 impl Body<'_> {
-    fn bind_parameters(&mut self) {
-        let (mut columns, mut uniforms) = (0, 0);
-        for parameter in &self.signature.parameters {
-            let lengths = parameter
-                .lengths
-                .iter()
-                .map(|&length| self.instance.length(length));
-            let lengths: Vec<usize> = lengths.collect();
-            let binding = match (parameter.role, lengths.first()) {
-                (Role::Was, _) => {
-                    Binding::Local(Term::Bool(self.program.push(Op::Was, Kind::Bool, &[])))
-                }
-                (Role::Uniform, _) => {
-                    let format = self.instance.format(&parameter.format);
-                    Binding::Local(self.uniform(format, &lengths, &mut uniforms))
-                }
-                (_, length) => {
-                    let first = columns;
-                    columns += length.unwrap_or(&1);
-                    length.map_or(Binding::Column(first), |_| Binding::Columns(first..columns))
-                }
-            };
-            let (name, is_mutable) = (parameter.name.to_string(), parameter.role == Role::Written);
-            self.scope.names.push(Name {
-                name,
-                binding,
-                is_mutable,
-            });
-        }
-    }
-
-    fn uniform(&mut self, format: Format, lengths: &[usize], count: &mut usize) -> Term {
-        if let [length, inner @ ..] = lengths {
-            return Term::Array(
-                (0..*length)
-                    .map(|_| self.uniform(format, inner, count))
-                    .collect(),
-            );
-        }
-        *count += 1;
-        let value = self.program.push(Op::Uniform(*count - 1), format.kind, &[]);
-        Number { format, value }.into()
-    }
-
     fn format(&self, name: impl ToTokens) -> Result<Format> {
         match Format::named(&text(&name)).filter(|_| self.is_in_prelude) {
             Some(format) => Ok(format),
@@ -174,66 +125,6 @@ impl Body<'_> {
         }
         self.scope.names.truncate(outer);
         Ok(result)
-    }
-
-    fn bind(&mut self, pattern: &Pat, term: Term) -> Result<()> {
-        match (pattern, term) {
-            (Pat::Wild(_), _) => Ok(()),
-            (Pat::Ident(plain), term) if plain.by_ref.is_none() && plain.subpat.is_none() => {
-                self.scope.names.push(Name {
-                    name: plain.ident.to_string(),
-                    binding: Binding::Local(term),
-                    is_mutable: plain.mutability.is_some(),
-                });
-                Ok(())
-            }
-            (Pat::Type(typed), term) => {
-                let format = self.format(&typed.ty)?;
-                let value = self
-                    .program
-                    .value_in(&term, format)
-                    .or_else(|m| refuse(typed, m))?;
-                self.bind(&typed.pat, Number { format, value }.into())
-            }
-            (Pat::Slice(list), Term::Array(items)) if list.elems.len() == items.len() => list
-                .elems
-                .iter()
-                .zip(items)
-                .try_for_each(|(pattern, item)| self.bind(pattern, item)),
-            (_, term) => refuse(
-                pattern,
-                format!("this pattern cannot bind {}", term.describe()),
-            ),
-        }
-    }
-
-    fn enter(
-        &mut self,
-        closure: &Closure,
-        arguments: &[Term],
-        call: impl ToTokens,
-    ) -> Result<Term> {
-        if closure.parameters.len() != arguments.len() {
-            return refuse(
-                call,
-                format!("expected {} arguments", closure.parameters.len()),
-            );
-        }
-        if self.depth == MAX_CALL_DEPTH {
-            return refuse(
-                call,
-                "calls are nested too deeply: a kernel has no recursion",
-            );
-        }
-        let outer = std::mem::replace(&mut self.scope.names, closure.captured.clone());
-        for (pattern, argument) in closure.parameters.iter().zip(arguments) {
-            self.bind(pattern, argument.clone())?;
-        }
-        self.depth += 1;
-        let result = self.term(&closure.body);
-        self.depth -= 1;
-        self.scope.names = outer;
-        result
     }
 
     fn term(&mut self, expression: &Expr) -> Result<Term> {
@@ -290,6 +181,17 @@ impl Body<'_> {
                     .map(|item| self.term(item))
                     .collect::<Result<_>>()?,
             )),
+            Expr::Repeat(repeat) => match (self.term(&repeat.expr)?, self.term(&repeat.len)?) {
+                (item, Term::Literal(len, true))
+                    if (0.0..=MAX_OPERATIONS as f64).contains(&len) =>
+                {
+                    Ok(Term::Array(vec![item; len as usize]))
+                }
+                _ => refuse(
+                    &repeat.len,
+                    format!("expected a constant up to {MAX_OPERATIONS}"),
+                ),
+            },
             Expr::Index(index) => {
                 let (mut items, at) = self.indexed(index)?;
                 Ok(items.swap_remove(at))
@@ -331,114 +233,6 @@ impl Body<'_> {
             .value_in(&term, format)
             .or_else(|m| refuse(literal, m))?;
         Ok(Number { format, value }.into())
-    }
-
-    fn position(&self, expression: &Expr) -> Option<usize> {
-        match expression {
-            Expr::Path(path) => self.scope.position(path.path.get_ident()?),
-            Expr::Group(inner) => self.position(&inner.expr),
-            _ => None,
-        }
-    }
-
-    fn name(&self, expression: &Expr) -> Option<&Name> {
-        self.position(expression).map(|at| &self.scope.names[at])
-    }
-
-    fn column_named(&self, expression: &Expr) -> Option<usize> {
-        match self.name(expression)?.binding {
-            Binding::Column(column) => Some(column),
-            _ => None,
-        }
-    }
-
-    fn column(&mut self, column: usize) -> Term {
-        let value = self.assigned_or_loaded(column, self.scope.assigned[column]);
-        Number {
-            format: self.formats[column],
-            value,
-        }
-        .into()
-    }
-
-    fn assigned_or_loaded(&mut self, column: usize, assigned: Option<Value>) -> Value {
-        assigned.unwrap_or_else(|| {
-            self.program
-                .push(Op::Load(column), self.formats[column].kind, &[])
-        })
-    }
-
-    /// An array's items, and an index that is within them.
-    fn indexed(&mut self, index: &syn::ExprIndex) -> Result<(Vec<Term>, usize)> {
-        match (self.term(&index.expr)?, self.term(&index.index)?) {
-            (Term::Array(items), Term::Literal(at, true))
-                if (0.0..items.len() as f64).contains(&at) =>
-            {
-                Ok((items, at as usize))
-            }
-            (Term::Array(items), _) => refuse(
-                &index.index,
-                format!("expected a constant below {}", items.len()),
-            ),
-            (term, _) => refuse(
-                &index.expr,
-                format!("expected an array, found {}", term.describe()),
-            ),
-        }
-    }
-
-    fn assign(&mut self, place: &Expr, term: Term) -> Result<()> {
-        let (named, is_dereferenced) = match place {
-            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => (&*unary.expr, true),
-            Expr::Index(index) => {
-                let (mut items, at) = self.indexed(index)?;
-                if let Some(Name {
-                    binding: Binding::Columns(columns),
-                    is_mutable: true,
-                    ..
-                }) = self.name(&index.expr)
-                {
-                    return self.write(columns.start + at, &term, place);
-                }
-                items[at] = term;
-                return self.assign(&index.expr, Term::Array(items));
-            }
-            _ => (place, false),
-        };
-        let Some(at) = self
-            .position(named)
-            .filter(|&at| self.scope.names[at].is_mutable)
-        else {
-            return refuse(
-                place,
-                "only a `&mut` column or a `let mut` can be assigned, and not from a closure",
-            );
-        };
-        match (self.scope.names[at].binding.clone(), term, is_dereferenced) {
-            (Binding::Column(column), term, true) => self.write(column, &term, place),
-            (Binding::Column(_), ..) => refuse(place, "a column is a reference: write `*name`"),
-            (Binding::Columns(columns), Term::Array(items), false)
-                if items.len() == columns.len() =>
-            {
-                columns
-                    .zip(items)
-                    .try_for_each(|(column, item)| self.write(column, &item, place))
-            }
-            (Binding::Local(_), term, false) => {
-                self.scope.names[at].binding = Binding::Local(term);
-                Ok(())
-            }
-            (_, term, _) => refuse(
-                place,
-                format!("{} cannot be assigned to this", term.describe()),
-            ),
-        }
-    }
-
-    fn write(&mut self, column: usize, term: &Term, place: &Expr) -> Result<()> {
-        let value = self.program.value_in(term, self.formats[column]);
-        self.scope.assigned[column] = Some(value.or_else(|message| refuse(place, message))?);
-        Ok(())
     }
 
     fn not(&mut self, term: &Term) -> maths::Result<Term> {
@@ -494,119 +288,5 @@ impl Body<'_> {
             return self.assign(&binary.left, result).map(|()| Term::Unit);
         }
         Ok(result)
-    }
-
-    fn short_circuit(&mut self, binary: &ExprBinary, is_and: bool) -> Result<Term> {
-        let left = self.term(&binary.left)?;
-        if left == Term::Known(!is_and) {
-            return Ok(left);
-        }
-        let before = self.scope.clone();
-        let right = self.term(&binary.right)?;
-        if (&before.assigned, &before.names) != (&self.scope.assigned, &self.scope.names) {
-            return refuse(
-                &binary.right,
-                "assign under an `if`, not after `&&` or `||`",
-            );
-        }
-        let mut truth = |term| {
-            self.program
-                .truth(term)
-                .or_else(|message| refuse(binary, message))
-        };
-        let inputs = [truth(&left)?, truth(&right)?];
-        Ok(match left {
-            Term::Known(_) => right,
-            _ => Term::Bool(
-                self.program
-                    .apply(if is_and { Op::And } else { Op::Or }, &inputs),
-            ),
-        })
-    }
-
-    fn branch(&mut self, branch: &ExprIf) -> Result<Term> {
-        let side = |this: &mut Self, is_then: bool| match (is_then, &branch.else_branch) {
-            (true, _) => this.block(&branch.then_branch),
-            (false, Some((_, otherwise))) => this.term(otherwise),
-            (false, None) => Ok(Term::Unit),
-        };
-        let condition = match self.term(&branch.cond)? {
-            Term::Known(truth) => return side(self, truth),
-            term => self
-                .program
-                .truth(&term)
-                .or_else(|message| refuse(&branch.cond, message))?,
-        };
-        let before = self.scope.clone();
-        let mut run = |is_then: bool| {
-            self.steps += 1;
-            self.program.branches.push(self.steps as u32);
-            let result = side(self, is_then);
-            self.program.branches.pop();
-            result.map(|result| (result, std::mem::replace(&mut self.scope, before.clone())))
-        };
-        let ((yes, then), (no, otherwise)) = (run(true)?, run(false)?);
-
-        let here = |message| Error::new_spanned(branch, message);
-        for (column, (&a, &b)) in then.assigned.iter().zip(&otherwise.assigned).enumerate() {
-            if a.or(b).is_some() {
-                let [a, b] = [a, b].map(|assigned| self.assigned_or_loaded(column, assigned));
-                let kind = self.formats[column].kind;
-                self.scope.assigned[column] =
-                    Some(self.program.push(Op::Select, kind, &[condition, a, b]));
-            }
-        }
-        for (name, (a, b)) in self
-            .scope
-            .names
-            .iter_mut()
-            .zip(then.names.iter().zip(&otherwise.names))
-        {
-            if let (Binding::Local(a), Binding::Local(b), true) =
-                (&a.binding, &b.binding, name.is_mutable)
-            {
-                name.binding = Binding::Local(self.program.choose(condition, a, b).map_err(here)?);
-            }
-        }
-        self.program.choose(condition, &yes, &no).map_err(here)
-    }
-
-    fn each(&mut self, each: &ExprForLoop) -> Result<Term> {
-        let items = match &*each.expr {
-            Expr::Range(syn::ExprRange {
-                start: Some(start),
-                limits,
-                end: Some(end),
-                ..
-            }) => {
-                let (Term::Literal(start, true), Term::Literal(end, true)) =
-                    (self.term(start)?, self.term(end)?)
-                else {
-                    return refuse(&each.expr, "a range's ends must be constant whole numbers");
-                };
-                let count = end - start + f64::from(matches!(limits, RangeLimits::Closed(_)));
-                if count > MAX_OPERATIONS as f64 {
-                    return refuse(
-                        &each.expr,
-                        format!("a loop has at most {MAX_OPERATIONS} rounds"),
-                    );
-                }
-                (0..count as u32)
-                    .map(|nth| Term::Literal(start + f64::from(nth), true))
-                    .collect()
-            }
-            list => match self.term(list)? {
-                Term::Array(items) => items,
-                _ => return refuse(list, "expected a range or an array"),
-            },
-        };
-        for item in items {
-            let outer = self.scope.names.len();
-            self.steps += 1;
-            self.bind(&each.pat, item)?;
-            self.block(&each.body)?;
-            self.scope.names.truncate(outer);
-        }
-        Ok(Term::Unit)
     }
 }
