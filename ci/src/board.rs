@@ -16,6 +16,10 @@ pub struct Board {
     pub machine: &'static str,
     /// The properties to set on that machine's devices.
     pub globals: &'static [&'static str],
+    /// The folder under `ci/maps/` with the memory map of images that outgrow a real chip.
+    pub large_map: &'static str,
+    /// Whether its folder has a crate with the demos, and a memory map for them.
+    pub has_demos: bool,
     /// How many cores it has.
     pub cores: u32,
     /// The back end that the kernels must choose for it.
@@ -42,6 +46,8 @@ pub const MICROBIT: Board = Board {
     target: "thumbv6m-none-eabi",
     machine: "microbit",
     globals: &[],
+    large_map: "nrf51",
+    has_demos: true,
     cores: 1,
     backend: "M0",
     q15_mnemonics: &[],
@@ -59,6 +65,8 @@ pub const QEMU_M4: Board = Board {
     target: "thumbv7em-none-eabihf",
     machine: "mps2-an386",
     globals: &[],
+    large_map: "mps2",
+    has_demos: true,
     cores: 1,
     backend: "Dsp",
     q15_mnemonics: &["smlsd", "qadd16", "ssub16", "sel"],
@@ -70,12 +78,24 @@ pub const QEMU_M4: Board = Board {
     tests_systems: true,
 };
 
+/// Cortex-M7, for the kernels only.
+pub const QEMU_M7: Board = Board {
+    name: "qemu-m7",
+    machine: "mps2-an500",
+    has_demos: false,
+    runs_rtos: false,
+    tests_systems: false,
+    ..QEMU_M4
+};
+
 /// Cortex-M55 with Helium.
 pub const QEMU_M55: Board = Board {
     name: "qemu-m55",
     target: "thumbv8m.main-none-eabihf",
     machine: "mps3-an547",
     globals: &[],
+    large_map: "mps3",
+    has_demos: true,
     cores: 1,
     backend: "Helium",
     q15_mnemonics: &["vqrdmlah.s16", "vqadd.s16", "vpst", "letp"],
@@ -94,6 +114,7 @@ pub const QEMU_M33_DUAL: Board = Board {
     machine: "mps2-an521",
     // By default only the second core has these.
     globals: &["sse-200.CPU0_FPU=on", "sse-200.CPU0_DSP=on"],
+    large_map: "mps2-secure",
     cores: 2,
     runs_rtos: false,
     tests_systems: false,
@@ -101,7 +122,7 @@ pub const QEMU_M33_DUAL: Board = Board {
 };
 
 /// Every emulated board.
-pub const EMULATED: [&Board; 4] = [&MICROBIT, &QEMU_M4, &QEMU_M55, &QEMU_M33_DUAL];
+pub const EMULATED: [&Board; 5] = [&MICROBIT, &QEMU_M4, &QEMU_M7, &QEMU_M55, &QEMU_M33_DUAL];
 
 impl Board {
     /// The emulated board with this name.

@@ -12,6 +12,8 @@ pub struct Symbol {
     pub name: String,
     /// The section that it is in, if any.
     pub section: Option<String>,
+    /// Its address, or the number that a linker script gave it.
+    pub value: u64,
     /// Its size in bytes.
     pub bytes: u64,
 }
@@ -34,6 +36,7 @@ pub fn symbols(elf: &Path) -> Result<Vec<Symbol>> {
         Ok(Symbol {
             name: format!("{:#}", rustc_demangle::demangle(symbol.name()?)),
             section: section.transpose()?.map(str::to_owned),
+            value: symbol.address(),
             bytes: symbol.size(),
         })
     });

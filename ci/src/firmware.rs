@@ -21,6 +21,9 @@ pub const NO_PANIC: &str = "ci/no-panic";
 /// The firmware crates that belong to no one board.
 pub const SHARED: [&str; 4] = [TESTS, BENCHES, NO_PANIC, "boards/emulated"];
 
+/// The test image that compares each kernel with its reference.
+pub const KERNEL_CHECKS: &str = "kernel-checks";
+
 /// A firmware crate, as built for one board.
 pub struct Firmware {
     board: &'static Board,
@@ -43,7 +46,7 @@ impl Firmware {
         Self { board, dir }
     }
 
-    /// The crate in `dir`, with the board's flags, and its memory map unless the crate has one.
+    /// The crate in `dir`, with the board's flags.
     pub fn new(board: &'static Board, dir: &str) -> Self {
         let dir = root().join(dir);
         Self { board, dir }
@@ -96,13 +99,20 @@ impl Firmware {
             command.args(["--config", "profile.release.opt-level='s'"]);
         }
         command.args(["--bin", bin, JSON_MESSAGES]);
-        let has_map = self.dir.join("memory.x").is_file();
-        command.args(["--", "-L"]).arg(if has_map {
+        command.args(["--", "-L"]).arg(self.map_dir(bin));
+        Ok(command)
+    }
+
+    /// The folder with the `memory.x` of one binary.
+    fn map_dir(&self, bin: &str) -> PathBuf {
+        let outgrows_chips = bin == KERNEL_CHECKS || self.dir.ends_with(BENCHES);
+        if self.dir.join("memory.x").is_file() {
             self.dir.clone()
+        } else if outgrows_chips || !self.board.has_demos {
+            root().join("ci/maps").join(self.board.large_map)
         } else {
             self.board.dir()
-        });
-        Ok(command)
+        }
     }
 }
 

@@ -69,7 +69,7 @@ struct Image {
     #[arg(value_parser = board_names())]
     board: String,
     /// `swarm` or `selftest`; on an emulated board also a test or benchmark image; on `qemu-m4`
-    /// also `rtic` or `embassy`
+    /// also `rtic` or `embassy`; on `qemu-m7` only a test or benchmark image
     demo: String,
     #[command(flatten)]
     optimise: Optimise,
@@ -112,10 +112,12 @@ impl Image {
             .chain(&rtos)
             .find(|firmware| firmware.has(&self.demo));
         let owner = owner.with_context(|| {
-            format!(
-                "{} has no demo `{}`: try `swarm` or `selftest`",
-                self.board, self.demo
-            )
+            let hint = if board.has_demos {
+                "`swarm` or `selftest`"
+            } else {
+                "`kernel-checks`"
+            };
+            format!("{} has no demo `{}`: try {hint}", self.board, self.demo)
         })?;
         owner.build(&self.demo, self.optimise.goal())
     }

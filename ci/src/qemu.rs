@@ -38,13 +38,15 @@ impl Outcome {
 /// Runs `elf` to its end, and hands each line of its log to `show` as it arrives.
 pub fn run(board: &Board, elf: &Path, show: fn(&str)) -> Result<Outcome> {
     let table = Table::parse(&fs::read(elf)?)?;
+    let symbols = elf::symbols(elf)?;
     let mut qemu = QEMU
         .command()?
         .args(["-M", board.machine])
         .args(["-display", "none", "-monitor", "none", "-serial", "null"])
         .args(["-semihosting-config", "enable=on,target=native"])
         .args(board.globals.iter().flat_map(|global| ["-global", global]))
-        .args(clock(board, elf)?)
+        .args(memory_sizes(&symbols))
+        .args(clock(board, &symbols))
         .arg("-kernel")
         .arg(elf)
         .stdin(Stdio::null())
@@ -66,17 +68,27 @@ pub fn run(board: &Board, elf: &Path, show: fn(&str)) -> Result<Outcome> {
     Ok(Outcome { status, lines })
 }
 
+/// An image with the large map of the nRF51 names the sizes that it needs. Any other gets the real
+/// chip's.
+fn memory_sizes(symbols: &[elf::Symbol]) -> impl Iterator<Item = String> {
+    let sizes = symbols.iter().filter_map(|symbol| {
+        let memory = symbol.name.strip_prefix("_nrf51_")?.strip_suffix("_size")?;
+        Some(format!("nrf51-soc.{memory}-size={}", symbol.value))
+    });
+    sizes.flat_map(|size| ["-global".into(), size])
+}
+
 /// With `-icount`, each instruction takes 128 ns of emulated time, so timers count instructions.
 /// But cores then take turns, so a board with two gets it only for an image that counts.
 /// With `sleep=off`, a sleeping core skips to its next timer, where it would follow the host's clock.
-fn clock(board: &Board, image: &Path) -> Result<&'static [&'static str]> {
+fn clock(board: &Board, symbols: &[elf::Symbol]) -> &'static [&'static str] {
     let is_counter = |symbol: &elf::Symbol| symbol.name.contains("::InstructionCounter::");
-    let counts = board.cores == 1 || elf::symbols(image)?.iter().any(is_counter);
-    Ok(if counts {
+    let counts = board.cores == 1 || symbols.iter().any(is_counter);
+    if counts {
         &["-icount", "shift=7,sleep=off"]
     } else {
         &[]
-    })
+    }
 }
 
 fn decode(table: &Table, mut log: impl Read, show: fn(&str)) -> Result<Vec<String>> {

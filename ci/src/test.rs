@@ -24,6 +24,9 @@ const FEATURE_SETS: [(&str, &[&str]); 2] = [
     ("ecs-kernels", &["", "defmt", "plain"]),
 ];
 
+/// Each goal, and its opt-level.
+const LEVELS: [(Goal, &str); 2] = [(Goal::Speed, "3"), (Goal::Size, "s")];
+
 /// Runs the checks whose names contain `filter`, and stops at the first that fails.
 pub fn run(filter: &str) -> Result<()> {
     let checks = &Checks {
@@ -77,7 +80,8 @@ fn tools() -> Result<()> {
 }
 
 fn format() -> Result<()> {
-    let boards = board::EMULATED.map(Board::dir);
+    let boards = board::EMULATED.into_iter().filter(|board| board.has_demos);
+    let boards = boards.map(Board::dir);
     let others = firmware::SHARED.map(|dir| root().join(dir));
     let single = [root().to_owned(), root().join(firmware::RTOS)];
     for dir in single.into_iter().chain(boards).chain(others) {
@@ -167,6 +171,19 @@ fn emulated(checks: &Checks<'_>, board: &'static Board) -> Result<()> {
     let log = |image: &Path| anyhow::Ok(qemu::run(board, image, |_| ())?.success()?.join("\n"));
 
     run("target", &|| sysroot::provide(board.target).map(drop))?;
+    for (goal, level) in LEVELS {
+        run(&format!("kernels, opt-level {level}"), &|| {
+            // The M7 has the instructions of the M4, so one build of its own is enough.
+            let borrows = board.name == board::QEMU_M7.name && goal == Goal::Size;
+            let built_for = if borrows { &board::QEMU_M4 } else { board };
+            let tests = Firmware::new(built_for, firmware::TESTS);
+            let log = log(&tests.build(firmware::KERNEL_CHECKS, goal)?)?;
+            has_line(&log, &format!("back end: {}", board.backend))
+        })?;
+    }
+    if !board.has_demos {
+        return Ok(());
+    }
     run("clippy", &|| {
         let deny = ["--", "-Dwarnings"];
         demos.cargo("clippy")?.args(deny).run()?;
@@ -265,11 +282,7 @@ fn emulated(checks: &Checks<'_>, board: &'static Board) -> Result<()> {
             )
         })?;
     }
-    for (goal, level) in [(Goal::Speed, "3"), (Goal::Size, "s")] {
-        run(&format!("kernels, opt-level {level}"), &|| {
-            let log = log(&tests.build("kernel-checks", goal)?)?;
-            has_line(&log, &format!("back end: {}", board.backend))
-        })?;
+    for (goal, level) in LEVELS {
         run(&format!("no panic, opt-level {level}"), &|| {
             images::cannot_panic(board, goal)
         })?;
