@@ -24,6 +24,9 @@ pub const SHARED: [&str; 4] = [TESTS, BENCHES, NO_PANIC, "boards/emulated"];
 /// The test image that compares each kernel with its reference.
 pub const KERNEL_CHECKS: &str = "kernel-checks";
 
+/// Gives the root workspace the profile of the firmware crates, so that they share their builds.
+pub const SAME_PROFILE: &str = "profile.release.lto='fat'";
+
 /// A firmware crate, as built for one board.
 pub struct Firmware {
     board: &'static Board,

@@ -7,11 +7,13 @@ mod disassembly;
 mod elf;
 mod firmware;
 mod images;
+mod neon;
 mod process;
 mod qemu;
 mod sysroot;
 mod test;
 mod tools;
+mod x86;
 
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
@@ -55,6 +57,8 @@ enum Task {
         #[arg(default_value = "")]
         name: String,
     },
+    /// Compare each kernel with its reference on AArch64 with NEON, under QEMU
+    Neon,
     /// Set up what is missing, then run every lint and every test, on the host and under QEMU
     Test {
         /// Run only the checks whose names contain this
@@ -156,6 +160,7 @@ fn run(task: Task) -> Result<u8> {
                 ));
             }
         }
+        Task::Neon => return neon::run(),
         Task::Test { filter } => test::run(&filter)?,
     }
     Ok(0)

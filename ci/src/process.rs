@@ -22,6 +22,17 @@ pub fn cargo() -> Command {
     command
 }
 
+/// `cargo <words>` in the root workspace.
+pub fn on_host(words: &str) -> Command {
+    let mut command = cargo();
+    let mut words = words.split_whitespace();
+    command
+        .args(words.next())
+        .args(["--quiet", "--locked"])
+        .args(words);
+    command
+}
+
 /// Prints a line of results. A reader that has seen enough, such as `head`, is no failure.
 pub fn print(line: &str) {
     match writeln!(io::stdout(), "{line}") {

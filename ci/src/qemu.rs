@@ -2,7 +2,7 @@
 
 use std::io::Read;
 use std::path::Path;
-use std::process::Stdio;
+use std::process::{Child, Stdio};
 use std::time::Duration;
 use std::{fs, thread};
 
@@ -16,6 +16,18 @@ use crate::tools::QEMU;
 
 /// A core that locks up never exits.
 const TIME_LIMIT: Duration = Duration::from_secs(300);
+
+/// Flags that leave semihosting as the only way out.
+pub const HEADLESS: [&str; 8] = [
+    "-display",
+    "none",
+    "-monitor",
+    "none",
+    "-serial",
+    "null",
+    "-semihosting-config",
+    "enable=on,target=native",
+];
 
 /// How a run ended.
 pub struct Outcome {
@@ -42,8 +54,7 @@ pub fn run(board: &Board, elf: &Path, show: fn(&str)) -> Result<Outcome> {
     let mut qemu = QEMU
         .command()?
         .args(["-M", board.machine])
-        .args(["-display", "none", "-monitor", "none", "-serial", "null"])
-        .args(["-semihosting-config", "enable=on,target=native"])
+        .args(HEADLESS)
         .args(board.globals.iter().flat_map(|global| ["-global", global]))
         .args(memory_sizes(&symbols))
         .args(clock(board, &symbols))
@@ -58,14 +69,21 @@ pub fn run(board: &Board, elf: &Path, show: fn(&str)) -> Result<Outcome> {
         // An image without a logger has only its exit status.
         None => Ok(Vec::new()),
     });
-    let status = wait_or_kill(&mut qemu, TIME_LIMIT)?;
+    let status = wait(&mut qemu, elf);
     let lines = decoder.join().expect("the decoder does not panic")?;
-    let Some(status) = status else {
-        bail!("{} did not end within {TIME_LIMIT:?}", elf.display());
+    Ok(Outcome {
+        status: status?,
+        lines,
+    })
+}
+
+/// Waits for the end of `image`, and returns its exit status.
+pub fn wait(qemu: &mut Child, image: &Path) -> Result<u8> {
+    let Some(status) = wait_or_kill(qemu, TIME_LIMIT)? else {
+        bail!("{} did not end within {TIME_LIMIT:?}", image.display());
     };
     let status = status.code().and_then(|code| u8::try_from(code).ok());
-    let status = status.context("QEMU was ended by a signal")?;
-    Ok(Outcome { status, lines })
+    status.context("QEMU was ended by a signal")
 }
 
 /// An image with the large map of the nRF51 names the sizes that it needs. Any other gets the real

@@ -1,9 +1,10 @@
-//! The core library for a Thumb target: from rustup, or built from source where rustup cannot
+//! The core library for another target: from rustup, or built from source where rustup cannot
 //! download. Only that build uses unstable flags. The project itself sees plain stable Rust, and
 //! the user's toolchain is left as it is.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 use std::{env, fs};
@@ -18,6 +19,9 @@ const LIBRARY_SOURCE: &str = "lib/rustlib/src/rust/library";
 
 /// Makes `target` usable, and returns the sysroot to pass to rustc if the default will not do.
 pub fn provide(target: &str) -> Result<Option<PathBuf>> {
+    // Both halves of the test command may ask, and every build from source is in one folder.
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock().expect("no set-up panics");
     let rustc = Rustc::find()?;
     if libraries(&rustc.sysroot, target).is_dir() {
         return Ok(None);

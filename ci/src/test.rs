@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::process::Command;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::time::Instant;
 use std::{fs, thread};
@@ -12,8 +13,8 @@ use clap::ValueEnum;
 use crate::bench::Suite;
 use crate::board::{self, Board};
 use crate::firmware::{self, Firmware, Goal};
-use crate::process::{Run, cargo, root};
-use crate::{desktop, images, qemu, sysroot, tools};
+use crate::process::{Run, cargo, on_host, root};
+use crate::{desktop, images, neon, qemu, sysroot, tools, x86};
 
 /// The features that each library must build with.
 const FEATURE_SETS: [(&str, &[&str]); 2] = [
@@ -33,6 +34,7 @@ pub fn run(filter: &str) -> Result<()> {
         filter,
         passed: AtomicU32::new(0),
         failed: AtomicBool::new(false),
+        not_run: Mutex::default(),
     };
     checks.run("tools", tools)?;
     checks.run("format", format)?;
@@ -45,6 +47,9 @@ pub fn run(filter: &str) -> Result<()> {
 
     let passed = checks.passed.load(Ordering::Relaxed);
     ensure!(passed > 0, "no check has `{filter}` in its name");
+    for line in checks.not_run.lock().expect("no check panics").iter() {
+        println!("NOT RUN  {line}");
+    }
     println!("{passed} passed, 0 failed");
     Ok(())
 }
@@ -54,6 +59,8 @@ struct Checks<'f> {
     passed: AtomicU32,
     /// Stops the other half, once one has an error to report.
     failed: AtomicBool,
+    /// What was compiled and not run, and why.
+    not_run: Mutex<Vec<String>>,
 }
 
 impl Checks<'_> {
@@ -66,6 +73,15 @@ impl Checks<'_> {
             self.passed.fetch_add(1, Ordering::Relaxed);
         }
         Ok(())
+    }
+
+    /// A check that only compiles its subject, which the summary then lists with the `reason`.
+    fn compile(&self, name: &str, reason: &str, check: impl FnOnce() -> Result<()>) -> Result<()> {
+        self.run(&format!("{name}, clippy only"), || {
+            let line = format!("{name}: {reason}");
+            self.not_run.lock().expect("no check panics").push(line);
+            check()
+        })
     }
 }
 
@@ -83,7 +99,7 @@ fn format() -> Result<()> {
     let boards = board::EMULATED.into_iter().filter(|board| board.has_demos);
     let boards = boards.map(Board::dir);
     let others = firmware::SHARED.map(|dir| root().join(dir));
-    let single = [root().to_owned(), root().join(firmware::RTOS)];
+    let single = [".", firmware::RTOS, neon::DIR].map(|dir| root().join(dir));
     for dir in single.into_iter().chain(boards).chain(others) {
         cargo()
             .current_dir(dir)
@@ -91,17 +107,6 @@ fn format() -> Result<()> {
             .run()?;
     }
     Ok(())
-}
-
-/// `cargo <words>` in the root workspace.
-fn on_host(words: &str) -> Command {
-    let mut command = cargo();
-    let mut words = words.split_whitespace();
-    command
-        .args(words.next())
-        .args(["--quiet", "--locked"])
-        .args(words);
-    command
 }
 
 fn host(checks: &Checks<'_>) -> Result<()> {
@@ -125,17 +130,24 @@ fn host(checks: &Checks<'_>) -> Result<()> {
         let mut doc = on_host("doc --workspace --no-deps --all-features");
         doc.env("RUSTDOCFLAGS", "-Dwarnings").run()
     })?;
-    checks.run("host tests", || on_host("test --workspace").run())?;
+    checks.run("host tests", || {
+        let mut test = on_host("test --workspace");
+        if cfg!(target_arch = "x86_64") {
+            // These run below, at each level.
+            test.arg("--exclude=ecs-kernels-checks");
+        }
+        test.run()
+    })?;
     checks.run("host kernels, plain", || {
         on_host("test -p ecs-kernels -p ecs-kernels-checks --features ecs-kernels/plain").run()
     })?;
-    checks.run("host kernels, widest lanes", || {
-        // With an explicit target, the flags leave macros and build scripts as they are.
-        let mut test = on_host("test -p ecs-kernels-checks --test host --target host-tuple");
-        test.env_remove("CARGO_ENCODED_RUSTFLAGS")
-            .env("RUSTFLAGS", "-Ctarget-cpu=native")
-            .run()
-    })?;
+    for level in x86::levels() {
+        let name = format!("host kernels, {}", level.cpu);
+        match level.not_run {
+            None => checks.run(&name, || level.check())?,
+            Some(reason) => checks.compile(&name, reason, || level.check())?,
+        }
+    }
     checks.run("desktop selftest", || {
         is_expected_selftest(&Command::new(desktop::build("selftest")?).read()?)
     })?;
@@ -149,6 +161,7 @@ fn firmware(checks: &Checks<'_>) -> Result<()> {
     for board in board::EMULATED {
         emulated(checks, board)?;
     }
+    checks.compile("neon kernels", "`cargo xtask neon` runs them", neon::lint)?;
     for suite in Suite::value_variants() {
         let name = suite
             .to_possible_value()

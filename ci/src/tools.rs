@@ -22,6 +22,12 @@ pub const QEMU: Tool = Tool {
     brew: "qemu",
 };
 
+/// The emulator for NEON.
+pub const QEMU_AARCH64: Tool = Tool {
+    program: "qemu-system-aarch64",
+    ..QEMU
+};
+
 /// The disassembler.
 pub const OBJDUMP: Tool = Tool {
     program: "arm-none-eabi-objdump",
