@@ -1,12 +1,11 @@
 //! What a population needs, and how full a world is.
 
-mod common;
-
-use common::{Frozen, Game, Health, ORIGIN, Position, small, world};
 use ecs_nostd::{Budget, Config, Entity, Error, Pool, With, World};
 use proptest::collection::vec;
 use proptest::prelude::any;
 use proptest::test_runner::{Config as Cases, RngSeed};
+
+use crate::common::{Frozen, Game, Health, ORIGIN, Position, small, world};
 
 fn budget(config: Config, plain: usize, placed: usize) -> Budget<Game> {
     Budget::new(config)

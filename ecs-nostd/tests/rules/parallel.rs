@@ -2,22 +2,21 @@
 
 #![forbid(unsafe_code)]
 
-mod common;
-
 use std::rc::Rc;
 use std::sync::mpsc::channel;
 use std::sync::{Arc, Mutex};
 use std::thread::{ThreadId, current};
 use std::time::Duration;
 
-use common::threads::{Scoped, Unruly};
-use common::{Frozen, Health, Position, Velocity};
 use ecs_nostd::{
     Changed, ChunkMut, CommandQueue, Commands, Component, Config, Cores, Dispatch, Enabled,
     EnabledMut, Entity, Entry, Error, EventReader, EventWriter, Events, IntoSystem, Or, PerChunk,
     PerCore, PerEntity, Query, Res, ResMut, Resource, ScheduleBuffer, Scratch, ScratchSpace,
     System, With, Without, World, schema,
 };
+
+use crate::common::threads::{Scoped, Unruly};
+use crate::common::{Frozen, Health, Position, Velocity};
 
 #[derive(Component, Clone, Copy, Debug, Default)]
 #[component(per_chunk)]

@@ -2,13 +2,12 @@
 
 #![forbid(unsafe_code)]
 
-mod common;
-
-use common::{Health, Position, small};
 use ecs_nostd::{
     Component, EnabledMut, Entity, HasComponent, IgnoreEnabled, InSchema, Or, QueryData,
     QueryFilter, RespectWriteGroups as Respect, With, World, group, schema,
 };
+
+use crate::common::{Health, Position, small};
 
 #[derive(Component)]
 #[component(write_group(Health))]
@@ -28,7 +27,7 @@ schema! { Arena: Health, Effects, Position, Poison }
 /// Which of these a query selects: plain, poisoned, shielded, shield off, scripted.
 fn selects<D: QueryData + InSchema<Arena>, F: QueryFilter + InSchema<Arena>>() -> [u8; 5] {
     let mut world = World::<Arena>::boxed(small(4, 5)).unwrap();
-    let base = (Health(0), common::ORIGIN);
+    let base = (Health(0), crate::common::ORIGIN);
     let entities: [Entity; 5] = [
         world.spawn(base).unwrap(),
         world.spawn((base, Poison)).unwrap(),

@@ -2,14 +2,13 @@
 
 #![forbid(unsafe_code)]
 
-mod common;
-
-use common::{Frozen, Health, ORIGIN, Position, small};
 use ecs_nostd::{
     Absent, Changed, Chunk, ChunkJob, CommandQueue, Commands, Entity, Error, IntoSystem, Local,
     OneCore, Pool, Query, Res, ResMut, Resource, Scratch, ScratchSpace, System, Time, With,
     Without, World, schema,
 };
+
+use crate::common::{Frozen, Health, ORIGIN, Position, small};
 
 schema! { Lab: Health, Position, Frozen, Resource<u32>, CommandQueue[256], ScratchSpace[32] }
 

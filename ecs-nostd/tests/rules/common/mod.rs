@@ -1,7 +1,5 @@
 //! Components and a world that several tests share.
 
-#![allow(dead_code, reason = "each test uses a part")]
-
 pub mod threads;
 
 use ecs_nostd::{Component, Config, World, schema};

@@ -1,8 +1,5 @@
 //! Events, signals, the inbox, and entering and leaving a query.
 
-mod common;
-
-use common::{Frozen, Health, small};
 use ecs_nostd::{
     CommandQueue, Cursor, Entity, Error, Events, Inbox, Members, Membership, Pool, Signal, Signals,
     Without, World, schema,
@@ -10,6 +7,8 @@ use ecs_nostd::{
 use proptest::collection::vec;
 use proptest::prelude::any;
 use proptest::test_runner::{Config, RngSeed};
+
+use crate::common::{Frozen, Health, small};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Name(u8);

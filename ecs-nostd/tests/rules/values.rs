@@ -1,10 +1,9 @@
 //! What a component can hold.
 
-mod common;
-
-use common::{Frozen, small};
 use ecs_nostd::{Component, Entity, Error, World, schema};
 use fixed::types::{I1F15, I16F16, U4F4};
+
+use crate::common::{Frozen, small};
 
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 #[component(by_field)]

@@ -1,13 +1,12 @@
 //! Queries that work with a buffer of the caller's, and readings of a mask.
 
-mod common;
-
-use common::{Frozen, Game, Health, ORIGIN, Position, Velocity, world};
 use ecs_nostd::{BufferIndex, ChunkId, Entity, Error, Matches, World};
 use proptest::collection::vec;
 use proptest::prelude::any;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
+
+use crate::common::{Frozen, Game, Health, ORIGIN, Position, Velocity, world};
 
 impl BufferIndex for Health {
     fn index(&self) -> usize {

@@ -1,12 +1,11 @@
 //! Shared components and chunk components.
 
-mod common;
-
-use common::{Frozen, Health, small};
 use ecs_nostd::{
     Budget, Changed, ChunkMut, Component, Config, Entity, Error, Or, OrderChanged, PerChunk, Pool,
     Sharing, With, World, schema,
 };
+
+use crate::common::{Frozen, Health, small};
 
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 #[component(shared)]

@@ -2,17 +2,16 @@
 
 #![forbid(unsafe_code)]
 
-mod common;
-
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use common::{Health, small};
 use ecs_nostd::{
     CommandQueue, Commands, Entity, Entry, Error, EventReader, Events, FixedStep, IntoSystem,
     Phase, Plugin, Pool, Query, Res, ResMut, Resource, RunError, Schedule, ScheduleBuffer,
     ScheduleError, Signal, SignalReader, Signals, Time, With, World, schema,
 };
+
+use crate::common::{Health, small};
 
 #[derive(Signal, Clone, Copy)]
 struct Ring;

@@ -1,12 +1,11 @@
 //! Changes to all the entities that pass a filter, and the visit that may change structure.
 
-mod common;
-
-use common::{Frozen, Game, Health, ORIGIN, Position, Velocity, world};
 use ecs_nostd::{
     Changed, Disabled, Enabled, Entity, Error, HasComponent, IgnoreEnabled, IncludeDisabled, Pool,
     With, Without, World,
 };
+
+use crate::common::{Frozen, Game, Health, ORIGIN, Position, Velocity, world};
 
 /// Several archetypes of several chunks, with runs of disabled rows that cross words and chunks.
 fn crowd(chunks: usize) -> Option<World<Game>> {
@@ -121,7 +120,7 @@ fn an_archetype_that_a_bulk_move_empties_makes_room_for_the_next() -> Result<(),
             }),
         ),
     ] {
-        let mut world = World::<Game>::boxed(common::small(4, 2).archetypes(archetypes))?;
+        let mut world = World::<Game>::boxed(crate::common::small(4, 2).archetypes(archetypes))?;
         world.spawn(Health(0))?;
         world.spawn(ORIGIN)?;
         assert_eq!(

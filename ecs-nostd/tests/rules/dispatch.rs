@@ -1,7 +1,5 @@
 //! The dispatchers, and the loops and jobs over them.
 
-mod common;
-
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
@@ -9,10 +7,11 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 use std::{mem, thread};
 
-use common::threads::Unruly;
 use ecs_nostd::{
     Dispatch, FirstCore, Mailbox, OneCore, Threads, Worker, job, par_range, par_slice,
 };
+
+use crate::common::threads::Unruly;
 
 fn mailbox() -> (FirstCore, Worker) {
     Box::leak(Box::new(Mailbox::new())).split().unwrap()

@@ -1,14 +1,13 @@
 //! Commands, pending handles, and observers.
 
-mod common;
-
 use std::sync::Arc;
 
-use common::{Frozen, Health, small};
 use ecs_nostd::{
     ChildOf, CommandBuffer, CommandQueue, Component, Entity, Error, Observers, Observing, On, Pool,
     Prefabs, Resource, With, World, schema,
 };
+
+use crate::common::{Frozen, Health, small};
 
 #[derive(Component, Clone)]
 struct Target(#[entities] Entity);

@@ -1,13 +1,12 @@
 //! What queries match, what they give, and what they stamp.
 
-mod common;
-
-use common::{Frozen, Game, Health, ORIGIN, Position, Velocity, world};
 use ecs_nostd::{
     Absent, Changed, Component, Config, Disabled, Enabled, EnabledMut, Entity, Error, Fields,
     HasComponent, IgnoreEnabled, InSchema, IncludeDisabled, Or, OrderChanged, Present, QueryData,
     QueryFilter, StoredQuery, Version, With, Without, World, WriteOnly,
 };
+
+use crate::common::{Frozen, Game, Health, ORIGIN, Position, Velocity, world};
 
 /// Entities whose `Health` is enabled, disabled and missing, and one that is disabled as a whole.
 fn four_states() -> (World<Game>, [Entity; 4]) {

@@ -1,9 +1,8 @@
 //! Edges between entities, hierarchies, and what a despawn takes along.
 
-mod common;
-
-use common::{Health, small};
 use ecs_nostd::{ChildOf, Entity, Error, Pool, Related, Relation, With, World, schema};
+
+use crate::common::{Health, small};
 
 #[derive(Relation, Clone, Copy, Debug, PartialEq)]
 struct Likes(u8);

@@ -1,12 +1,11 @@
 //! The prefab mark, and instantiation.
 
-mod common;
-
-use common::{Frozen, Health, Velocity, small};
 use ecs_nostd::{
     ChildOf, Component, Entity, Error, InSchema, IncludeDisabled, IncludePrefabs, OnlyPrefabs, Or,
     PerChunk, Pool, Prefabs, QueryFilter, Relation, With, World, schema,
 };
+
+use crate::common::{Frozen, Health, Velocity, small};
 
 #[derive(Component, Clone, Debug, PartialEq)]
 struct Wiring {
@@ -269,7 +268,7 @@ fn a_component_that_is_not_clone_is_named() -> Result<(), Error> {
 
 #[test]
 fn a_schema_needs_neither_prefabs_nor_relations_to_copy_an_entity() -> Result<(), Error> {
-    let mut world = common::world(1, 2);
+    let mut world = crate::common::world(1, 2);
     let original = world.spawn(Health(5))?;
     let copy = world.instantiate(original)?;
     assert!(copy != original && world.get::<Health>(copy)? == &Health(5));

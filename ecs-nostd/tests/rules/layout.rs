@@ -2,12 +2,11 @@
 
 #![forbid(unsafe_code)]
 
-mod common;
-
 use std::mem::MaybeUninit;
 
-use common::{Frozen, Game, Health, ORIGIN, Position, Velocity, small};
 use ecs_nostd::{Budget, ChildOf, Component, Config, Error, MAX_ROWS, World, schema, storage};
+
+use crate::common::{Frozen, Game, Health, ORIGIN, Position, Velocity, small};
 
 #[test]
 fn a_static_hands_out_its_world_once() {

@@ -1,9 +1,8 @@
 //! Handles, slots, and running out of room.
 
-mod common;
-
-use common::{Frozen, Game, Health, ORIGIN, Position, small, world};
 use ecs_nostd::{Config, Entity, Error, Pool, World};
+
+use crate::common::{Frozen, Game, Health, ORIGIN, Position, small, world};
 
 #[test]
 fn a_dead_handle_is_refused_everywhere() {

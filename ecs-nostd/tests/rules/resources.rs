@@ -1,12 +1,11 @@
 //! The values of which a world has one.
 
-mod common;
-
 use std::mem::MaybeUninit;
 use std::rc::Rc;
 
-use common::{Health, small};
 use ecs_nostd::{Error, Query, Resource, World, schema};
+
+use crate::common::{Health, small};
 
 #[repr(align(64))]
 struct Frame([u8; 1000]);

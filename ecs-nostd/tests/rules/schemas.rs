@@ -2,10 +2,9 @@
 
 #![forbid(unsafe_code)]
 
-mod common;
-
-use common::{Game, Health, small};
 use ecs_nostd::{Component, Config, Entity, World, schema};
+
+use crate::common::{Game, Health, small};
 
 /// Written as a library would be: it names no schema.
 mod physics {
@@ -103,7 +102,7 @@ fn a_schema_has_up_to_256_components_and_an_entity_can_have_them_all() {
 
 #[test]
 fn a_condition_covers_all_of_a_schema() {
-    schema! { #[cfg(false)] Chosen: common::Frozen }
+    schema! { #[cfg(false)] Chosen: crate::common::Frozen }
     schema! { #[cfg(true)] Chosen: Health }
     let mut world = World::<Chosen>::boxed(small(1, 1)).unwrap();
     let entity = world.spawn(Health(1)).unwrap();
