@@ -101,6 +101,10 @@ impl Firmware {
             // A profile of its own would build every macro and build script again.
             command.args(["--config", "profile.release.opt-level='s'"]);
         }
+        if self.dir.ends_with(TESTS) && !bin.starts_with("model") {
+            // The model takes long to build, and only its own images need it.
+            command.arg("--no-default-features");
+        }
         command.args(["--bin", bin, JSON_MESSAGES]);
         command.args(["--", "-L"]).arg(self.map_dir(bin));
         Ok(command)

@@ -25,6 +25,11 @@ const FEATURE_SETS: [(&str, &[&str]); 2] = [
     ("ecs-kernels", &["", "defmt", "plain"]),
 ];
 
+/// The root workspace, in two parts. Together, each would change the features of the other's
+/// dependencies, and those that were built to run this program would be built again.
+const HOST_PARTS: [&str; 2] = [PRODUCT, "--package xtask"];
+const PRODUCT: &str = "--workspace --exclude xtask";
+
 /// Each goal, and its opt-level.
 const LEVELS: [(Goal, &str); 2] = [(Goal::Speed, "3"), (Goal::Size, "s")];
 
@@ -111,7 +116,9 @@ fn format() -> Result<()> {
 
 fn host(checks: &Checks<'_>) -> Result<()> {
     checks.run("host clippy", || {
-        on_host("clippy --workspace --all-targets -- -Dwarnings").run()?;
+        for part in HOST_PARTS {
+            on_host(&format!("clippy {part} --all-targets -- -Dwarnings")).run()?;
+        }
         // Only libraries have code behind features.
         let libraries = "-p ecs-nostd -p ecs-kernels -p ecs-demos";
         on_host(&format!("clippy {libraries} --all-features -- -Dwarnings")).run()
@@ -127,11 +134,14 @@ fn host(checks: &Checks<'_>) -> Result<()> {
         Ok(())
     })?;
     checks.run("host docs", || {
-        let mut doc = on_host("doc --workspace --no-deps --all-features");
-        doc.env("RUSTDOCFLAGS", "-Dwarnings").run()
+        HOST_PARTS.into_iter().try_for_each(|part| {
+            let mut doc = on_host(&format!("doc {part} --no-deps --all-features"));
+            doc.env("RUSTDOCFLAGS", "-Dwarnings").run()
+        })
     })?;
     checks.run("host tests", || {
-        let mut test = on_host("test --workspace");
+        on_host("test --package xtask").run()?;
+        let mut test = on_host(&format!("test {PRODUCT}"));
         if cfg!(target_arch = "x86_64") {
             // These run below, at each level.
             test.arg("--exclude=ecs-kernels-checks");
@@ -221,6 +231,8 @@ fn emulated(checks: &Checks<'_>, board: &'static Board) -> Result<()> {
             libraries.args([
                 "--package=ecs-nostd",
                 "--package=ecs-kernels",
+                "--config",
+                firmware::SAME_PROFILE,
                 "--features",
                 features,
             ]);
