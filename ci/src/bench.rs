@@ -73,9 +73,9 @@ impl Suite {
             }
             Self::StructureM4 => counts(&board::QEMU_M4, "structure", goal),
             Self::SystemsM4 => counts(&board::QEMU_M4, "systems", goal),
-            Self::KernelsM4 => counts(&board::QEMU_M4, "kernels", goal),
-            Self::KernelsM55 => counts(&board::QEMU_M55, "kernels", goal),
-            Self::KernelsM0 => counts(&board::MICROBIT, "kernels", goal),
+            Self::KernelsM4 => kernels(&board::QEMU_M4, goal),
+            Self::KernelsM55 => kernels(&board::QEMU_M55, goal),
+            Self::KernelsM0 => kernels(&board::MICROBIT, goal),
             Self::DualM33 => {
                 // The image needs the board's own start-up code and critical section.
                 let board = &board::QEMU_M33_DUAL;
@@ -101,6 +101,12 @@ impl Suite {
             print(&format!("{note}\n\n{}", table(rows)));
         }
     }
+}
+
+fn kernels(board: &'static Board, goal: Goal) -> Result<Vec<Row>> {
+    let mut rows = counts(board, "kernels", goal)?;
+    rows.extend(counts(board, "reductions", goal)?);
+    Ok(rows)
 }
 
 fn counts(board: &'static Board, bin: &str, goal: Goal) -> Result<Vec<Row>> {

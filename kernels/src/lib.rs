@@ -62,6 +62,7 @@ mod motion;
 mod predicates;
 mod quaternion;
 mod signal;
+pub mod reduce;
 
 pub use arithmetic::{
     abs, add, clamp, convert, fill, lerp, max, min, multiply, multiply_add, offset, scale, subtract,

@@ -5,6 +5,7 @@
 
 pub mod dispatch;
 pub mod kernels;
+pub mod reductions;
 
 pub mod store;
 

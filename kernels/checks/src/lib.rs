@@ -11,6 +11,7 @@ mod custom;
 mod fence;
 mod inputs;
 mod literals;
+pub mod reductions;
 mod reference;
 mod refusals;
 mod sweep;
@@ -67,6 +68,7 @@ pub fn run<const POOL: usize>(rounds: u32, report: &mut dyn FnMut(Outcome)) -> u
     each_case("refusals", Q15_CASES, report, refusals::run);
     each_case("refusals", F32_CASES, report, refusals::run);
     literals::run(report);
+    reductions::run(report);
     checksum.finalize()
 }
 
@@ -75,6 +77,7 @@ pub fn run<const POOL: usize>(rounds: u32, report: &mut dyn FnMut(Outcome)) -> u
 pub fn at_fences(fenced: &mut [u32], report: &mut dyn FnMut(Outcome)) {
     each_case("fences", Q15_CASES, report, |case| fence::run(case, fenced));
     each_case("fences", F32_CASES, report, |case| fence::run(case, fenced));
+    reductions::at_fences(fenced, report);
 }
 
 fn each_case<T: Number>(

@@ -15,6 +15,7 @@ fn main() -> ! {
     ecs_no_panic::store::keep_all();
 
     ecs_no_panic::kernels::keep_all();
+    ecs_no_panic::reductions::keep_all();
     ecs_no_panic::dispatch::keep_all();
     keep![
         ecs_demos::selftest::run,
