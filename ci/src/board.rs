@@ -28,6 +28,8 @@ pub struct Board {
     pub q15_mnemonics: &'static [&'static str],
     /// The same for the number type of its `swarm`.
     pub swarm_mnemonics: &'static [&'static str],
+    /// The same for the kernel of the example `spring`, in both of its formats.
+    pub spring_mnemonics: &'static [&'static str],
     /// How many particles its `swarm` holds.
     pub swarm_entities: u32,
     /// How the model test is built. For speed, it outgrows 256 KB of flash.
@@ -52,6 +54,7 @@ pub const MICROBIT: Board = Board {
     backend: "M0",
     q15_mnemonics: &[],
     swarm_mnemonics: &[],
+    spring_mnemonics: &[],
     swarm_entities: 200,
     model_goal: Goal::Size,
     runs_full_model: true,
@@ -71,6 +74,7 @@ pub const QEMU_M4: Board = Board {
     backend: "Dsp",
     q15_mnemonics: &["smlsd", "qadd16", "ssub16", "sel"],
     swarm_mnemonics: &["vldmia"],
+    spring_mnemonics: &["qsub16", "smlsd", "ssub16", "sel", "vldmia"],
     swarm_entities: 2000,
     model_goal: Goal::Speed,
     runs_full_model: false,
@@ -100,6 +104,14 @@ pub const QEMU_M55: Board = Board {
     backend: "Helium",
     q15_mnemonics: &["vqrdmlah.s16", "vqadd.s16", "vpst", "letp"],
     swarm_mnemonics: &["vldrw.u32", "vpst", "letp"],
+    spring_mnemonics: &[
+        "vqsub.s16",
+        "vqrdmlah.s16",
+        "vmax.s16",
+        "vpsel",
+        "vpst",
+        "letp",
+    ],
     swarm_entities: 2000,
     model_goal: Goal::Speed,
     runs_full_model: false,

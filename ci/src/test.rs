@@ -158,6 +158,11 @@ fn host(checks: &Checks<'_>) -> Result<()> {
             Some(reason) => checks.compile(&name, reason, || level.check())?,
         }
     }
+    for (_, level) in LEVELS {
+        checks.run(&format!("desktop spring, opt-level {level}"), || {
+            desktop::spring_is_vectorised(level)
+        })?;
+    }
     checks.run("desktop selftest", || {
         is_expected_selftest(&Command::new(desktop::build("selftest")?).read()?)
     })?;
@@ -308,6 +313,13 @@ fn emulated(checks: &Checks<'_>, board: &'static Board) -> Result<()> {
         })?;
     }
     for (goal, level) in LEVELS {
+        if !board.spring_mnemonics.is_empty() {
+            run(&format!("spring, opt-level {level}"), &|| {
+                let image = tests.build("spring", goal)?;
+                images::kernels_use(&image, board.spring_mnemonics)?;
+                log(&image).map(drop)
+            })?;
+        }
         run(&format!("no panic, opt-level {level}"), &|| {
             images::cannot_panic(board, goal)
         })?;

@@ -50,19 +50,22 @@ extern crate self as ecs_kernels;
 
 mod arithmetic;
 mod backend;
+mod check;
 pub mod coarse;
 mod colour;
 mod error;
 pub mod fast;
 mod formats;
 mod geometry;
+#[cfg(backend = "wide")]
+mod inlined;
 #[doc(hidden)]
 pub mod lanes;
 mod motion;
 mod predicates;
 mod quaternion;
-mod signal;
 pub mod reduce;
+mod signal;
 
 pub use arithmetic::{
     abs, add, clamp, convert, fill, lerp, max, min, multiply, multiply_add, offset, scale, subtract,
@@ -92,3 +95,6 @@ pub use signal::{biquad, calibrate, low_pass, pid, running_bounds, running_mean,
 /// # Ok::<(), ecs_kernels::Error>(())
 /// ```
 pub type Mask<'a> = Option<&'a [u32]>;
+
+/// The elements that one word of a mask stands for.
+const WORD: usize = u32::BITS as usize;

@@ -4,9 +4,9 @@ use core::marker::PhantomData;
 
 use bytemuck::Pod;
 
-use super::{Kernel, WORD, masks, structs};
+use super::{Kernel, masks, structs};
 use crate::formats::Format;
-use crate::{Error, Fields, Mask};
+use crate::{Error, Fields, Mask, check};
 
 /// Which format `T` is.
 #[inline(always)]
@@ -34,28 +34,7 @@ impl Elements {
     /// Refuses a column of another length.
     #[inline(always)]
     pub fn check<T>(self, column: &[T]) -> Result<(), Error> {
-        let (expected, found) = (self.0, column.len());
-        if expected == found {
-            Ok(())
-        } else {
-            Err(Error::UnequalLengths { expected, found })
-        }
-    }
-
-    /// The words that hold a bit for each. A slice's length is too small to overflow here.
-    #[inline(always)]
-    pub(crate) fn words(self) -> usize {
-        self.0.wrapping_add(WORD - 1) / WORD
-    }
-
-    /// The words of `mask` that stand for them.
-    #[inline(always)]
-    pub(crate) fn trim(self, mask: &[u32]) -> Result<&[u32], Error> {
-        let (needed_words, found_words) = (self.words(), mask.len());
-        mask.get(..needed_words).ok_or(Error::ShortMask {
-            needed_words,
-            found_words,
-        })
+        check::length(self.0, column.len())
     }
 
     /// Runs a kernel that has no result on the elements that are on.
@@ -69,7 +48,7 @@ impl Elements {
         unsafe {
             match mask {
                 None => masks::update_all(kernel, self.0),
-                Some(mask) => masks::update_masked(kernel, self.0, self.trim(mask)?),
+                Some(mask) => masks::update_masked(kernel, self.0, check::trim(mask, self.0)?),
             }
         }
         Ok(())
@@ -88,14 +67,10 @@ impl Elements {
         out: &mut [u32],
     ) -> Result<(), Error> {
         let words = match mask {
-            Some(mask) => self.trim(mask)?,
+            Some(mask) => check::trim(mask, self.0)?,
             None => &[],
         };
-        let (needed_words, found_words) = (self.words(), out.len());
-        let out = out.get_mut(..needed_words).ok_or(Error::ShortOutput {
-            needed_words,
-            found_words,
-        })?;
+        let out = check::trim_output(out, self.0)?;
         // SAFETY: the caller's promise, and `out` has just the words that the elements need.
         unsafe { masks::test_words(kernel, self.0, words, out) };
         Ok(())
@@ -150,7 +125,7 @@ impl<V: Fields> Structs<V> {
             }
             match mask {
                 None => masks::update_all(kernel, len.wrapping_mul(const { fields::<V>() })),
-                Some(mask) => structs::update_masked::<K, V>(kernel, len, self.0.trim(mask)?),
+                Some(mask) => structs::update_masked::<K, V>(kernel, len, check::trim(mask, len)?),
             }
         }
         Ok(())

@@ -46,8 +46,7 @@ pub use backend::{Access, vectors};
 #[cfg(backend = "helium")]
 pub use backend::{HALFWORD_PREDICATES, WORD_PREDICATES, repeat};
 
-/// The elements that one word of a mask stands for.
-const WORD: usize = u32::BITS as usize;
+use crate::WORD;
 
 /// A word whose lowest `count` bits are set, for a `count` from 1 to 32.
 #[inline(always)]

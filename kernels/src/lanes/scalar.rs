@@ -46,12 +46,19 @@ cfg_select! {
     }
 }
 
+#[cfg(backend = "wide")]
+#[inline(always)]
+fn first_lane(value: f32) -> wide::f32x4 {
+    wide::f32x4::from_array([value, 0.0, 0.0, 0.0])
+}
+
 /// `a + b * c`, which is fused exactly where the vectors fuse it.
 #[cfg(backend = "wide")]
 #[inline(always)]
 pub fn fma(a: f32, b: f32, c: f32) -> f32 {
-    let [a, b, c] = [a, b, c].map(wide::f32x4::splat);
-    b.mul_add(c, a).to_array()[0]
+    first_lane(b)
+        .mul_add(first_lane(c), first_lane(a))
+        .to_array()[0]
 }
 
 /// The bits that one instruction of the FPU makes of `value`. `core` does not offer these.
@@ -79,7 +86,7 @@ macro_rules! on_the_fpu {
 pub fn sqrt(value: f32) -> f32 {
     cfg_select! {
         vfp => f32::from_bits(on_the_fpu!("vsqrt.f32", value)),
-        backend = "wide" => wide::f32x4::splat(value).sqrt().to_array()[0],
+        backend = "wide" => first_lane(value).sqrt().to_array()[0],
         _ => libm::sqrtf(value),
     }
 }
@@ -89,7 +96,7 @@ pub fn sqrt(value: f32) -> f32 {
 pub fn round_to_even(value: f32) -> i32 {
     cfg_select! {
         vfp => on_the_fpu!("vcvtr.s32.f32", value).cast_signed(),
-        backend = "wide" => wide::f32x4::splat(value).round_int().to_array()[0],
+        backend = "wide" => first_lane(value).round_int().to_array()[0],
         _ => round_by_bits(value),
     }
 }

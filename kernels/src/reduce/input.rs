@@ -1,8 +1,8 @@
 //! A reduction's arguments, once they have been checked.
 
 use super::format::{Raw, Reducible};
-use super::{WORD, check};
 use crate::{Error, Mask};
+use crate::{WORD, check};
 
 /// Which of some elements are on. It has a bit for each of them.
 #[derive(Clone, Copy)]

@@ -28,7 +28,6 @@
 //! sign and payload of a NaN are unspecified; and Helium takes a subnormal operand or result as
 //! zero, in comparisons too.
 
-mod check;
 pub mod fast;
 mod format;
 mod input;
@@ -50,8 +49,7 @@ use input::{Input, Selection};
 
 use crate::{Error, Mask};
 
-/// The elements that one word of a mask stands for.
-const WORD: usize = u32::BITS as usize;
+use crate::WORD;
 
 /// The sum of the values that are on, or zero if none is.
 ///

@@ -1,7 +1,6 @@
 //! The desktop back end: `wide`, at the widest lanes that the build allows.
 
 use core::hint::cold_path;
-use core::ops::{BitAnd, BitOr, Not};
 
 use bytemuck::{Pod, cast, cast_slice, pod_read_unaligned};
 use wide::f32x4;
@@ -9,6 +8,7 @@ use wide::f32x4;
 use super::WORD;
 use super::format::{Raw, Reductions, add_partial_sums};
 use super::input::Input;
+use crate::inlined::{select, splat};
 
 cfg_select! {
     target_feature = "avx512f" => { use wide::{f32x16 as F32s, i32x16 as F32Bits}; }
@@ -104,18 +104,6 @@ macro_rules! table {
     }};
 }
 
-/// A vector with `x` in every 32 bits. At opt-level "s", `wide`'s own `splat` is a loop of stores,
-/// as is any array expression whose items are all the same.
-#[inline(always)]
-fn splat<V: Pod>(x: u32) -> V {
-    let mut widest = [0; 16];
-    macro_rules! set {
-        ($($lane:literal)*) => { $(widest[$lane] = x;)* };
-    }
-    set!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
-    pod_read_unaligned(&cast_slice(&widest)[..size_of::<V>()])
-}
-
 #[inline(always)]
 fn i16_splat(value: i16) -> I16s {
     splat(u32::from(value.cast_unsigned()) * 0x0001_0001)
@@ -124,16 +112,6 @@ fn i16_splat(value: i16) -> I16s {
 #[inline(always)]
 fn f32_splat(value: f32) -> F32s {
     splat(value.to_bits())
-}
-
-/// `yes` where `mask` is all ones, and `no` elsewhere. At opt-level "s", `wide`'s own `select` is
-/// a call on SSE2.
-#[inline(always)]
-fn select<V>(mask: V, yes: V, no: V) -> V
-where
-    V: Copy + BitAnd<Output = V> + BitOr<Output = V> + Not<Output = V>,
-{
-    (mask & yes) | (!mask & no)
 }
 
 /// The least of `lanes`, or with `MAX` the greatest. For `f32`, `wide`'s own has an SSE instruction

@@ -42,7 +42,7 @@ macro_rules! accesses {
                             // If the compiler sees a selection, it makes a masked store of it, which
                             // takes several times as long on some AMD processors.
                             let on = core::hint::black_box(super::super::vectors::$lanes::from_bitmask(bits));
-                            lanes = on.bitselect(lanes, $load(access, to));
+                            lanes = crate::inlined::select(on, lanes, $load(access, to));
                         }
                         to.write_unaligned(each(cast::<_, [$part; PARTS]>(lanes), $narrow));
                     }
@@ -105,7 +105,7 @@ pub mod signed32 {
 
     #[inline(always)]
     fn to_bytes(lanes: i32x8) -> u64 {
-        let halves = i16x8::from_i32x8_saturate(lanes & i32x8::splat(0xff));
+        let halves = i16x8::from_i32x8_saturate(lanes & crate::inlined::splat::<i32x8>(0xff));
         cast::<_, [u64; 2]>(u8x16::narrow_i16x8(halves, halves))[0]
     }
 }

@@ -10,6 +10,7 @@ pub use wide::i8x32 as Bits8;
 use wide::{i16x16, u8x32};
 
 use super::memory::{self, each};
+use crate::inlined::{self, select};
 
 cfg_select! {
     target_feature = "avx512f" => { pub use wide::{f32x16 as Floats, i32x16 as Bits32, u32x16 as Unsigned32}; }
@@ -37,9 +38,9 @@ macro_rules! numbers {
         functions! { $bits as $view;
             fn add(a, b) { a + b }
             fn sub(a, b) { a - b }
-            fn if_greater(no, yes, a, b) { a.simd_gt(b).select(yes, no) }
-            fn if_greater_or_equal(no, yes, a, b) { a.simd_ge(b).select(yes, no) }
-            fn if_equal(no, yes, a, b) { a.simd_eq(b).select(yes, no) }
+            fn if_greater(no, yes, a, b) { select(a.simd_gt(b), yes, no) }
+            fn if_greater_or_equal(no, yes, a, b) { select(a.simd_ge(b), yes, no) }
+            fn if_equal(no, yes, a, b) { select(a.simd_eq(b), yes, no) }
         }
     };
 }
@@ -67,7 +68,8 @@ macro_rules! signed {
 
         #[inline(always)]
         pub fn splat(bits: u32) -> $bits {
-            <$bits>::splat(bits as $lane)
+            let lane = u32::MAX >> (u32::BITS - <$lane>::BITS);
+            inlined::splat((bits & lane) * (u32::MAX / lane))
         }
 
         #[inline(always)]
@@ -142,8 +144,8 @@ pub mod signed16 {
 
     #[inline(always)]
     fn spread(bits: u32) -> Bits16 {
-        let mut parts: Parts = [i16x16::splat((bits >> 16) as i16); _];
-        parts[0] = i16x16::splat(bits as i16);
+        let mut parts: Parts = cast(splat(bits >> 16));
+        parts[0] = cast::<_, Parts>(splat(bits))[0];
         cast(parts)
     }
 
@@ -155,8 +157,8 @@ pub mod signed16 {
         let mut pairs = [(left[0], right[0]); LANES / 16];
         pairs[LANES / 16 - 1] = (left[LANES / 16 - 1], right[LANES / 16 - 1]);
         let product: Bits16 = cast(each(pairs, |(a, b)| a.mul_scale_round(b)));
-        let minus_one = Bits16::splat(i16::MIN);
-        a.max(b).simd_eq(minus_one).select(minus_one, -product)
+        let minus_one = splat(0x8000);
+        select(a.max(b).simd_eq(minus_one), minus_one, -product)
     }
 
     functions! { Bits16 as Bits16;
@@ -184,7 +186,7 @@ pub mod signed32 {
         // so that nothing rounds up.
         fn leading_zeros(a) {
             let exponent = shr::<23>(float::from_fixed::<0>(a & !shr_logical::<1>(a)));
-            a.is_negative().select(splat(0), (splat(158) - exponent).min(splat(32)))
+            !shr::<31>(a) & (splat(158) - exponent).min(splat(32))
         }
     }
 }
@@ -207,6 +209,6 @@ pub mod float {
     }
 
     functions! { Bits32 as Bits32;
-        fn from_fixed<BITS>(a) { a.round_float() * Floats::splat(1.0 / (1_u32 << BITS) as f32) }
+        fn from_fixed<BITS>(a) { a.round_float() * inlined::splat::<Floats>((127 - BITS) << 23) }
     }
 }

@@ -1,7 +1,6 @@
-//! Refuses slices of unequal length, and short masks.
+//! Refuses slices of unequal length, short masks and short outputs.
 
-use super::WORD;
-use crate::Error;
+use crate::{Error, WORD};
 
 /// Refuses a slice whose length is not that of the first.
 #[inline(always)]
@@ -19,6 +18,16 @@ pub fn length(expected: usize, found: usize) -> Result<(), Error> {
 pub fn trim(mask: &[u32], len: usize) -> Result<&[u32], Error> {
     let (needed_words, found_words) = (len.div_ceil(WORD), mask.len());
     mask.get(..needed_words).ok_or(Error::ShortMask {
+        needed_words,
+        found_words,
+    })
+}
+
+/// The words of `out` that stand for `len` elements.
+#[inline(always)]
+pub fn trim_output(out: &mut [u32], len: usize) -> Result<&mut [u32], Error> {
+    let (needed_words, found_words) = (len.div_ceil(WORD), out.len());
+    out.get_mut(..needed_words).ok_or(Error::ShortOutput {
         needed_words,
         found_words,
     })
