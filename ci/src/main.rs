@@ -43,6 +43,9 @@ enum Task {
     /// Measure instruction counts and sizes on an emulated board
     Bench {
         suite: bench::Suite,
+        /// Print only the cases whose names contain this
+        #[arg(default_value = "", hide_default_value = true)]
+        filter: String,
         /// Print one JSON object per line, not a table
         #[arg(long)]
         json: bool,
@@ -143,9 +146,10 @@ fn run(task: Task) -> Result<u8> {
         Task::Run { image, flags } => return image.run(&flags),
         Task::Bench {
             suite,
+            filter,
             json,
             optimise,
-        } => suite.print(&suite.measure(optimise.goal())?, json),
+        } => suite.print(suite.measure(optimise.goal())?, &filter, json)?,
         Task::Asm { image, name } => {
             anyhow::ensure!(image.board != desktop::NAME, "`asm` is for firmware only");
             let functions = disassembly::functions(&image.build()?)?;

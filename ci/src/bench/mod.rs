@@ -1,5 +1,8 @@
 //! Benchmark suites: instruction counts under QEMU, and sizes.
 
+mod kernels;
+mod targets;
+
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -48,7 +51,7 @@ impl Row {
         Ok(Self {
             case: case.to_owned(),
             implementation: implementation.to_owned(),
-            value: (f64::from(total) / f64::from(count) * 1000.0).round() / 1000.0,
+            value: f64::from(total) / f64::from(count),
         })
     }
 
@@ -56,7 +59,7 @@ impl Row {
         let [case, name] = [&self.case, &self.implementation].map(|text| serde_json::json!(text));
         format!(
             r#"{{"case": {case}, "impl": {name}, "value": {}}}"#,
-            self.value
+            (self.value * 1000.0).round() / 1000.0
         )
     }
 }
@@ -84,8 +87,10 @@ impl Suite {
         }
     }
 
-    /// Prints `rows` as a table, or as one JSON object per line.
-    pub fn print(self, rows: &[Row], json: bool) {
+    /// Prints the cases whose names contain `filter`, as a table or as one JSON object per line.
+    pub fn print(self, mut rows: Vec<Row>, filter: &str, json: bool) -> Result<()> {
+        rows.retain(|row| row.case.contains(filter));
+        ensure!(!rows.is_empty(), "no case has `{filter}` in its name");
         let unit = match self {
             Self::StoreM4 => "per entity, or bytes for `ram` and `flash`",
             Self::StructureM4 => "per entity",
@@ -96,16 +101,26 @@ impl Suite {
         let note = format!("Instructions executed under QEMU, not cycles, {unit}.");
         if json {
             eprintln!("{note}");
+            rows.retain(|row| row.implementation != kernels::OVERHEAD);
             rows.iter().for_each(|row| print(&row.json()));
         } else {
-            print(&format!("{note}\n\n{}", table(rows)));
+            let report = match targets::of(self) {
+                Some(targets) => kernels::report(&rows, targets, filter),
+                None => table(&rows),
+            };
+            print(&format!("{note}\n\n{report}"));
         }
+        Ok(())
     }
 }
 
 fn kernels(board: &'static Board, goal: Goal) -> Result<Vec<Row>> {
     let mut rows = counts(board, "kernels", goal)?;
-    rows.extend(counts(board, "reductions", goal)?);
+    for row in counts(board, "reductions", goal)? {
+        let is_new = value(&rows, &row.case, &row.implementation).is_none();
+        ensure!(is_new, "two cases are named `{}`", row.case);
+        rows.push(row);
+    }
     Ok(rows)
 }
 
@@ -135,21 +150,26 @@ fn store_flash(board: &'static Board) -> Result<Row> {
     })
 }
 
+/// Each key once, in the order of its first row.
+fn distinct(rows: &[Row], key: fn(&Row) -> &str) -> Vec<&str> {
+    let mut keys = Vec::new();
+    for key in rows.iter().map(key) {
+        if !keys.contains(&key) {
+            keys.push(key);
+        }
+    }
+    keys
+}
+
+fn value(rows: &[Row], case: &str, implementation: &str) -> Option<f64> {
+    let is_it = |row: &&Row| row.case == case && row.implementation == implementation;
+    rows.iter().find(is_it).map(|row| row.value)
+}
+
 /// A line per case and a column per implementation, each in the order of its first row.
 fn table(rows: &[Row]) -> String {
-    let distinct = |key: fn(&Row) -> &str| {
-        let mut keys = Vec::new();
-        for key in rows.iter().map(key) {
-            if !keys.contains(&key) {
-                keys.push(key);
-            }
-        }
-        keys
-    };
-    let (cases, names) = (
-        distinct(|row| &row.case),
-        distinct(|row| &row.implementation),
-    );
+    let cases = distinct(rows, |row| &row.case);
+    let names = distinct(rows, |row| &row.implementation);
     let line = |first: &str, cell: &dyn Fn(&str) -> String| {
         let cells: String = names
             .iter()
@@ -160,10 +180,7 @@ fn table(rows: &[Row]) -> String {
     let mut lines = vec![line("case", &str::to_owned)];
     for case in cases {
         lines.push(line(case, &|name| {
-            let row = rows
-                .iter()
-                .find(|row| row.case == case && row.implementation == name);
-            row.map_or(String::new(), |row| format!("{:.2}", row.value))
+            value(rows, case, name).map_or(String::new(), |value| format!("{value:.2}"))
         }));
     }
     lines.join("\n")
