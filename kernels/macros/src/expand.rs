@@ -31,9 +31,9 @@ pub fn expand(target: Target, options: TokenStream, function: TokenStream) -> Re
     };
     let modes = signature.modes.iter().map(|&mode| expander.variants(mode));
     let modes = modes.collect::<Result<Vec<_>>>()?;
-    (0..modes.len())
+    Ok((0..modes.len())
         .map(|nth| expander.function(&modes[..=nth]))
-        .collect()
+        .collect())
 }
 
 /// A name that cannot collide with the author's.
@@ -112,7 +112,7 @@ impl Expander<'_> {
     }
 
     /// The function for the last of `modes`. Where an earlier one has the same code, it calls that.
-    fn function(&self, modes: &[Vec<Variant>]) -> Result<TokenStream> {
+    fn function(&self, modes: &[Vec<Variant>]) -> TokenStream {
         let (own, earlier) = modes.split_last().expect("there is a mode");
         let (mut declared, mut items, mut branches) = (Vec::new(), Vec::new(), Vec::new());
         for (nth, (instance, variant)) in self.instances.iter().zip(own).enumerate() {
@@ -133,10 +133,7 @@ impl Expander<'_> {
                     let name = format_ident!("__Variant{index}");
                     if index == declared.len() {
                         declared.push(variant);
-                        let item = variant::declare(&name, &variant.1, &variant.0, self.target);
-                        items.push(
-                            item.or_else(|message| refuse(&self.function.sig.ident, message))?,
-                        );
+                        items.push(variant::declare(&name, &variant.1, &variant.0, self.target));
                     }
                     self.call(&name, instance)
                 }
@@ -155,14 +152,14 @@ impl Expander<'_> {
         let message = format!("`{name}` takes arrays whose length is one of {dimensions:?}");
         let check = (!dimensions.is_empty())
             .then(|| quote!(const { ::core::assert!(#(N == #dimensions)||*, #message) };));
-        Ok(quote! {
+        quote! {
             #attributes
             #[inline]
             #[allow(unused, clippy::too_many_arguments)]
             #visibility fn #name<#generics>(#(#parameters),*) -> ::core::result::Result<(), ::ecs_kernels::Error> {
                 #[allow(clippy::all, clippy::pedantic, clippy::restriction)]
                 {
-                    use ::core::primitive::{bool, u32, usize};
+                    use ::core::primitive::{bool, u8, u32, usize};
                     use ::ecs_kernels::lanes as __lanes;
 
                     #(#items)*
@@ -170,7 +167,7 @@ impl Expander<'_> {
                     #(#branches)* { ::core::unreachable!() }
                 }
             }
-        })
+        }
     }
 
     fn attributes(&self, nth_mode: usize) -> TokenStream {
@@ -300,7 +297,7 @@ impl Expander<'_> {
         let point = (self.target == Target::Helium).then(|| {
             quote! {
                 let #table = #kernel.table();
-                let #kernel = #variant { table: #table.as_ptr(), ..#kernel };
+                let #kernel = #variant { table: <[u32]>::as_ptr(&#table), ..#kernel };
             }
         });
         let shape_of = if self.signature.takes_structs {

@@ -157,6 +157,26 @@ fn mistakes_are_explained_alike_on_every_target() {
             "fn f(a: &mut f32) { let mut b = 0; for _ in 0..99 { b = [b, b]; } }",
             "split it",
         ),
+        (
+            "fn f(a: &mut Q15) { for _ in 0..13 { *a = a.sqrt(); } }",
+            "split it",
+        ),
+        (
+            "fn f(a: &mut Q15) { for _ in 0..12 { *a = a.sqrt(); } }",
+            "no error",
+        ),
+        (
+            "fn f(a: &mut f32) { let mut s = 0.0; for i in 0..32 { if *a > i { *a += 1.0; } } *a += s; }",
+            "no error",
+        ),
+        (
+            "fn f(a: &mut f32) { let mut s = 0; for i in 1..99 { if *a > 0 { if *a > i { s = i; } } } }",
+            "split it",
+        ),
+        (
+            "fn f(a: &mut i32) { let mut n = 0; if *a > 1 { n += 1; } *a = n + 1; }",
+            "`let n: i32 = 0`",
+        ),
     ] {
         for target in TARGETS {
             let error = error(target, source);

@@ -66,13 +66,15 @@ impl Elements {
         mask: Mask<'_>,
         out: &mut [u32],
     ) -> Result<(), Error> {
-        let words = match mask {
-            Some(mask) => check::trim(mask, self.0)?,
-            None => &[],
-        };
+        let words = mask.map(|mask| check::trim(mask, self.0)).transpose()?;
         let out = check::trim_output(out, self.0)?;
-        // SAFETY: the caller's promise, and `out` has just the words that the elements need.
-        unsafe { masks::test_words(kernel, self.0, words, out) };
+        // SAFETY: the caller's promise, and both have just the words that the elements need.
+        unsafe {
+            match words {
+                None => masks::test_all(kernel, self.0, out),
+                Some(words) => masks::test_masked(kernel, self.0, words, out),
+            }
+        }
         Ok(())
     }
 }

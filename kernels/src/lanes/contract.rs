@@ -14,6 +14,8 @@
 pub unsafe trait Kernel: Copy {
     /// Whether it writes to any column.
     const WRITES: bool;
+    /// Whether it is a test that looks at `was`.
+    const READS_OUTPUT: bool;
     /// The elements in one of its vectors. If that is one, it has none.
     const LANES: usize = 1;
     /// Roughly the instructions for one element alone.
@@ -81,4 +83,13 @@ pub unsafe trait Kernel: Copy {
     /// `bits` is not zero, and it is valid for those elements.
     #[cfg(backend = "helium")]
     unsafe fn mixed(self, bits: u32, was: u32) -> u32;
+
+    /// Runs on `count` elements, whose indices are at `list`, each as wide as a lane. A test's bits
+    /// are in the order of the list, and come back rotated as those of `mixed` do.
+    ///
+    /// # Safety
+    ///
+    /// It is valid for those elements, which are all different. A test has at most 32.
+    #[cfg(backend = "helium")]
+    unsafe fn listed(self, list: *const u8, count: usize, was: u32) -> u32;
 }

@@ -26,7 +26,7 @@ mod structs;
 #[cfg_attr(backend = "m0", path = "m0/mod.rs")]
 #[cfg_attr(backend = "wide", path = "wide/mod.rs")]
 #[cfg_attr(backend = "dsp", path = "dsp/mod.rs")]
-#[cfg_attr(backend = "helium", path = "helium.rs")]
+#[cfg_attr(backend = "helium", path = "helium/mod.rs")]
 mod backend;
 
 pub use call::{Elements, Structs, bits_of, format_index};
@@ -54,11 +54,45 @@ const fn low_bits(count: usize) -> u32 {
     u32::MAX.wrapping_shr(WORD.wrapping_sub(count) as u32)
 }
 
-/// Calls `visit` with the position of each set bit, from the lowest.
+/// Calls `visit` with the position of each set bit, from the lowest. There is at least one.
 #[inline(always)]
-fn each_set_bit(mut bits: u32, mut visit: impl FnMut(usize)) {
-    while bits != 0 {
-        visit(bits.trailing_zeros() as usize);
-        bits &= bits - 1;
+fn each_set_bit(bits: u32, mut visit: impl FnMut(usize)) {
+    /// The top five bits of its product with each power of two are different.
+    const DE_BRUIJN: u32 = 0x077c_b531;
+    static POSITIONS: [u8; WORD] = {
+        let (mut positions, mut position) = ([0; WORD], 0);
+        while position < WORD {
+            positions[(DE_BRUIJN << position >> 27) as usize] = position as u8;
+            position += 1;
+        }
+        positions
+    };
+    // Arm counts zeros only from the top, so it is quicker to reverse the word once.
+    let is_reversed = cfg!(all(target_arch = "arm", not(no_clz)));
+    let mut left = if is_reversed {
+        bits.reverse_bits()
+    } else {
+        bits
+    };
+    loop {
+        let lowest = left & left.wrapping_neg();
+        let (position, bit) = if is_reversed {
+            (
+                left.leading_zeros(),
+                (1_u32 << 31).wrapping_shr(left.leading_zeros()),
+            )
+        } else if cfg!(no_clz) {
+            (
+                POSITIONS[(lowest.wrapping_mul(DE_BRUIJN) >> 27) as usize].into(),
+                lowest,
+            )
+        } else {
+            (left.trailing_zeros(), lowest)
+        };
+        visit(position as usize);
+        left ^= bit;
+        if left == 0 {
+            return;
+        }
     }
 }

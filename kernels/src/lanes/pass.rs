@@ -118,47 +118,46 @@ fn inlined<F>(closure: F) -> F {
     closure
 }
 
-/// Runs on each element whose bit is set, one at a time, and returns a test's bits for them.
+/// Whether a mask's sparse words are a part of their own.
+pub const LISTS_SPARSE_WORDS: bool = false;
+
+/// Runs on the elements from `start` whose `bits` are set, one at a time, and returns a test's bits
+/// for them.
 ///
 /// # Safety
 ///
-/// `kernel` is valid for the elements up to the highest bit that is set.
+/// `kernel` is valid for those elements, of which there is at least one.
 #[inline(always)]
-pub unsafe fn picked<K: Kernel>(kernel: K, bits: u32, was: u32) -> u32 {
+pub unsafe fn picked<K: Kernel>(
+    kernel: K,
+    start: usize,
+    _count: usize,
+    bits: u32,
+    was: u32,
+) -> u32 {
     let mut found = 0;
     each_set_bit(
         bits,
         #[inline(always)]
-        // SAFETY: this element's bit is set.
-        |index| found |= unsafe { kernel.skip(index).scalar(was >> index) } << index,
+        |index| {
+            let (element, shift) = (kernel.skip(start + index), index as u32);
+            // SAFETY: this element's bit is set.
+            found |= unsafe { element.scalar(was.wrapping_shr(shift)) }.wrapping_shl(shift);
+        },
     );
     found
 }
 
 /// Whether it is quicker to test all of a word's elements than to pick out those whose `bits` are
-/// set, on a core that has no vector unit.
+/// set, on a core that has no vector unit. Counting them would cost a sparse word more than it
+/// could save, so this looks for a few in a row.
 #[cfg(not(backend = "wide"))]
 #[inline(always)]
 pub fn prefers_dense<K: Kernel>(bits: u32) -> bool {
     /// Roughly the instructions that find a set bit and its elements.
     const PICKING_COST: usize = 7;
-    // Each operation on a vector is an instruction for every word of it.
-    let per_word = if K::LANES > 1 {
-        K::VECTOR_COST * 64 / K::LANES
-    } else {
-        K::SCALAR_COST * 32
-    };
-    bits.count_ones() as usize > per_word / (K::SCALAR_COST + PICKING_COST)
-}
-
-/// Runs on the elements whose `bits` are set, and returns a test's bits for them.
-///
-/// # Safety
-///
-/// `kernel` is valid for `count` elements, and `bits` has none set beyond those.
-#[cfg(not(backend = "wide"))]
-#[inline(always)]
-pub unsafe fn mixed<K: Kernel>(kernel: K, _count: usize, bits: u32, was: u32) -> u32 {
-    // SAFETY: the caller's promise.
-    unsafe { picked(kernel, bits, was) }
+    // Each operation on a vector is an instruction for each of its two words.
+    let is_cheap = K::LANES > 1 && 4 * K::VECTOR_COST < K::LANES * (K::SCALAR_COST + PICKING_COST);
+    let pairs = bits & bits >> 1;
+    is_cheap && pairs & pairs >> 1 != 0
 }

@@ -2,7 +2,7 @@
 
 use super::Kernel;
 use super::pass::Pass;
-pub use super::pass::{mixed, prefers_dense};
+pub use super::pass::{LISTS_SPARSE_WORDS, picked as mixed, prefers_dense};
 
 /// Runs on `count` elements, and returns a test's bits.
 ///

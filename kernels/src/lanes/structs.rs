@@ -1,8 +1,8 @@
 //! Walks a mask that has one bit for all the fields of a struct.
 
 use super::call::fields;
-use super::masks::{update_all, walk};
-use super::{Kernel, backend};
+use super::masks::{Part, update_all, walk};
+use super::{Kernel, backend, each_set_bit};
 use crate::Fields;
 
 /// A struct of more fields is a loop of its own.
@@ -15,36 +15,41 @@ const MAX_SMALL: usize = 8;
 #[inline(never)]
 pub unsafe fn update_masked<K: Kernel, V: Fields>(kernel: K, len: usize, words: &[u32]) {
     let fields = const { fields::<V>() };
-    // SAFETY: the caller's promise, and the walk hands over only structs below `len`.
-    unsafe {
-        walk(
-            kernel,
-            (len, fields),
-            words,
-            #[inline(always)]
-            |kernel, count, bits| match fields {
-                ..=MAX_SMALL => mixed(kernel, fields, count, bits),
-                _ => super::each_set_bit(bits, |index| {
-                    update_all(kernel.skip(index * fields), fields)
-                }),
-            },
-        );
-    }
+    walk(
+        len,
+        words,
+        true,
+        #[inline(always)]
+        // SAFETY: the caller's promise, and the walk hands over only structs below `len`.
+        |start, part| unsafe {
+            match part {
+                Part::Run(count) => update_all(kernel.skip(start * fields), count * fields),
+                Part::Mixed(_, bits) | Part::Sparse(_, bits) if fields > MAX_SMALL => {
+                    each_set_bit(bits, |index| {
+                        update_all(kernel.skip((start + index) * fields), fields)
+                    });
+                }
+                Part::Mixed(count, bits) | Part::Sparse(count, bits) => {
+                    mixed(kernel, fields, start, count, bits)
+                }
+            }
+        },
+    );
 }
 
 /// Goes from struct to struct.
 ///
 /// # Safety
 ///
-/// `kernel` is valid for `count` structs of `fields`, and `bits` has none set beyond those.
+/// `kernel` is valid for `count` structs of `fields` from `start`, and `bits` has none set beyond those.
 #[cfg(not(any(backend = "wide", backend = "helium")))]
 #[inline(always)]
-unsafe fn mixed<K: Kernel>(kernel: K, fields: usize, _count: usize, bits: u32) {
-    super::each_set_bit(
+unsafe fn mixed<K: Kernel>(kernel: K, fields: usize, start: usize, _count: usize, bits: u32) {
+    each_set_bit(
         bits,
         #[inline(always)]
         // SAFETY: this struct's bit is set.
-        |index| _ = unsafe { backend::dense(kernel.skip(index * fields), fields, 0) },
+        |index| _ = unsafe { backend::dense(kernel.skip((start + index) * fields), fields, 0) },
     );
 }
 
@@ -52,20 +57,26 @@ unsafe fn mixed<K: Kernel>(kernel: K, fields: usize, _count: usize, bits: u32) {
 ///
 /// # Safety
 ///
-/// `kernel` is valid for `left` structs of `fields`, which are from 2 to 8, and `bits` has none set
-/// beyond those.
+/// `kernel` is valid for `left` structs from `start`, and `bits` has none set beyond those. They
+/// have from 2 to 8 `fields`.
 #[cfg(any(backend = "wide", backend = "helium"))]
 #[inline(always)]
-unsafe fn mixed<K: Kernel>(mut kernel: K, fields: usize, mut left: usize, mut bits: u32) {
+unsafe fn mixed<K: Kernel>(
+    kernel: K,
+    fields: usize,
+    mut start: usize,
+    mut left: usize,
+    mut bits: u32,
+) {
     let group = super::WORD / fields.next_power_of_two();
     while bits != 0 {
         let own = bits & super::low_bits(group);
         if own != 0 {
             let spread = spread(own, fields, group).wrapping_mul(super::low_bits(fields));
             // SAFETY: these are the fields of structs that are on, and `left` are still to come.
-            unsafe { backend::mixed(kernel, left.min(group) * fields, spread, 0) };
+            unsafe { backend::mixed(kernel, start * fields, left.min(group) * fields, spread, 0) };
         }
-        kernel = kernel.skip(group * fields);
+        start += group;
         left = left.wrapping_sub(group);
         bits >>= group;
     }

@@ -16,6 +16,8 @@ use crate::target::Target;
 use crate::{refuse, text};
 
 const PRELUDE: &str = include_str!("prelude.rs.in");
+/// More than any back end takes for a root.
+const ROOT_OPERATIONS: usize = 80;
 
 /// The prelude's function of this name. Only that one is parsed.
 fn prelude(name: &str) -> Option<Closure> {
@@ -189,8 +191,8 @@ impl Body<'_> {
             (_, "wrapping_sub", [b], _) => self.both(Op::Sub, a, b),
             (_, "wrapping_mul", [b], _) => self.integers(Op::Mul, a, b),
             (_, "abs", [], _) => self.one(Op::Abs, a),
-            (_, "sqrt", [], _) => self.sqrt(a),
-            (_, "inverse_sqrt", [], _) => self.inverse_sqrt(a),
+            (_, "sqrt", [], _) => self.root(a, Self::sqrt),
+            (_, "inverse_sqrt", [], _) => self.root(a, Self::inverse_sqrt),
             (_, "to_bits", [], _) => {
                 let Number { format, value } = self.program.number(a)?;
                 let format = format.of_bits();
@@ -296,6 +298,18 @@ impl Body<'_> {
             }
         };
         Ok(Number { format, value }.into())
+    }
+
+    /// Back ends take roots in different ways, and the limit on operations is the same for all.
+    fn root(
+        &mut self,
+        a: &Term,
+        take: fn(&mut Self, &Term) -> maths::Result<Term>,
+    ) -> maths::Result<Term> {
+        let before = self.program.nodes.len();
+        let root = take(self, a)?;
+        self.padding += ROOT_OPERATIONS.saturating_sub(self.program.nodes.len() - before);
+        Ok(root)
     }
 
     fn approximates_roots(&self) -> bool {

@@ -85,8 +85,8 @@ impl Body<'_> {
         };
         let before = self.scope.clone();
         let mut run = |is_then: bool| {
-            self.steps += 1;
-            self.program.branches.push(self.steps as u32);
+            self.branches += 1;
+            self.program.branches.push(self.branches);
             let result = side(self, is_then);
             self.program.branches.pop();
             result.map(|result| (result, std::mem::replace(&mut self.scope, before.clone())))
@@ -102,16 +102,12 @@ impl Body<'_> {
                     Some(self.program.push(Op::Select, kind, &[condition, a, b]));
             }
         }
-        for (name, (a, b)) in self
-            .scope
-            .names
-            .iter_mut()
-            .zip(then.names.iter().zip(&otherwise.names))
-        {
-            if let (Binding::Local(a), Binding::Local(b), true) =
-                (&a.binding, &b.binding, name.is_mutable)
+        for (at, (a, b)) in then.names.iter().zip(&otherwise.names).enumerate() {
+            if let (Binding::Local(yes), Binding::Local(no), true) =
+                (&a.binding, &b.binding, a.is_mutable)
             {
-                name.binding = Binding::Local(self.program.choose(condition, a, b).map_err(here)?);
+                let merged = self.program.choose(condition, yes, no).map_err(here)?;
+                self.scope.names[at].binding = Binding::Local(self.within_limits(merged, branch)?);
             }
         }
         self.program.choose(condition, &yes, &no).map_err(here)
@@ -148,9 +144,9 @@ impl Body<'_> {
         };
         for item in items {
             let outer = self.scope.names.len();
-            self.steps += 1;
             self.bind(&each.pat, item)?;
-            self.block(&each.body)?;
+            let result = self.block(&each.body)?;
+            self.within_limits(result, &each.expr)?;
             self.scope.names.truncate(outer);
         }
         Ok(Term::Unit)

@@ -31,7 +31,10 @@ impl Program {
 
     pub fn number(&mut self, term: &Term) -> Result<Number> {
         let Some(format) = term.format() else {
-            return mismatch("a number whose format is known", term);
+            return mismatch(
+                "a number whose format is known, as after `let n: i32 = 0`",
+                term,
+            );
         };
         self.value_in(term, format)
             .map(|value| Number { format, value })
@@ -336,12 +339,7 @@ impl Program {
     /// `if condition { a } else { b }`
     pub fn choose(&mut self, condition: Value, a: &Term, b: &Term) -> Result<Term> {
         Ok(match (a, b) {
-            // Zeros of either sign are equal, and not the same.
-            _ if a == b
-                && !matches!(a, Term::Literal(0.0, _) | Term::Array(_) | Term::Either(..)) =>
-            {
-                a.clone()
-            }
+            _ if a.is_same(b) => a.clone(),
             (Term::Literal(..) | Term::Either(..), Term::Literal(..) | Term::Either(..)) => {
                 Term::Either(condition, Box::new([a.clone(), b.clone()]))
             }

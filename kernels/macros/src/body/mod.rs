@@ -49,6 +49,8 @@ pub fn record(
         formats,
         is_in_prelude: false,
         steps: 0,
+        padding: 0,
+        branches: 0,
         depth: 0,
     };
     body.bind_parameters();
@@ -90,6 +92,9 @@ struct Body<'a> {
     scope: Scope,
     is_in_prelude: bool,
     steps: usize,
+    /// Operations that count towards the limit, because another back end would have them.
+    padding: usize,
+    branches: u32,
     depth: usize,
 }
 
@@ -129,10 +134,15 @@ impl Body<'_> {
 
     fn term(&mut self, expression: &Expr) -> Result<Term> {
         let term = self.evaluate(expression)?;
-        self.steps += 1;
-        if self.program.nodes.len().max(term.size()) > MAX_OPERATIONS || self.steps > MAX_STEPS {
+        self.within_limits(term, expression)
+    }
+
+    fn within_limits(&mut self, term: Term, place: impl ToTokens) -> Result<Term> {
+        self.steps += usize::from(!self.is_in_prelude);
+        let operations = self.program.nodes.len() + self.padding;
+        if operations.max(term.size()) > MAX_OPERATIONS || self.steps > MAX_STEPS {
             return refuse(
-                expression,
+                place,
                 format!("a kernel has at most {MAX_OPERATIONS} operations: split it"),
             );
         }

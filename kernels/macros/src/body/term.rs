@@ -69,6 +69,18 @@ impl Term {
         }
     }
 
+    /// Equality, but for zeros of different signs.
+    pub fn is_same(&self, other: &Self) -> bool {
+        let all_same = |a: &[Self], b: &[Self]| a.iter().zip(b).all(|(a, b)| a.is_same(b));
+        self == other
+            && match (self, other) {
+                (Self::Literal(a, _), Self::Literal(b, _)) => a.to_bits() == b.to_bits(),
+                (Self::Either(_, a), Self::Either(_, b)) => all_same(&a[..], &b[..]),
+                (Self::Array(a), Self::Array(b)) => all_same(a, b),
+                _ => true,
+            }
+    }
+
     /// How many terms it is made of.
     pub fn size(&self) -> usize {
         match self {

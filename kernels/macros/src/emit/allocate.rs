@@ -67,7 +67,7 @@ pub enum Instruction {
 }
 
 /// A program in registers.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Allocation {
     /// Runs once, and fills registers that `body` only reads.
     pub setup: Vec<Instruction>,

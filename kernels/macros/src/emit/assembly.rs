@@ -1,6 +1,6 @@
 //! The text of one `asm!` block, and the operands that it names.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 
 use crate::program::Relation;
@@ -32,25 +32,74 @@ impl Assembly {
         self.lines.push(last);
     }
 
-    /// The statement, with those of the `named` operands that the text uses. It overwrites so many
-    /// `d` registers, from the first: Rust has no names for Helium's, but each is two of those.
+    /// The statement, with those of `operands` that the text uses, and `link` for `lr`. It overwrites
+    /// so many `d` registers, from the first: Rust has no names for Helium's, but each is two of those.
     pub fn finish(
-        self,
-        named: Vec<(String, TokenStream)>,
-        explicit: TokenStream,
+        mut self,
+        operands: Vec<Operand>,
+        link: TokenStream,
         doubles: usize,
     ) -> TokenStream {
-        let used = named
-            .into_iter()
-            .filter(|(name, _)| self.mentions(&format!("{{{name}}}")));
-        let named = used.map(|(name, operand)| {
-            let name = format_ident!("{name}");
-            quote!(#name = #operand,)
-        });
         let found = self.mentions("r12").then(|| quote!(inout("r12") found,));
-        let link = self.mentions(" lr,").then(|| quote!(out("lr") _,));
+
+        let (mut named, mut explicit) = (Vec::new(), Vec::new());
+        for Operand {
+            name,
+            direction,
+            value,
+            register,
+        } in operands
+        {
+            let (placeholder, direction) = (
+                format!("{{{name}}}"),
+                Ident::new(direction, Span::call_site()),
+            );
+            match register {
+                _ if !self.mentions(&placeholder) => {}
+                Some(register) => {
+                    self.lines
+                        .iter_mut()
+                        .for_each(|line| *line = line.replace(&placeholder, register));
+                    explicit.push(quote!(#direction(#register) #value,));
+                }
+                None => {
+                    let name = format_ident!("{name}");
+                    let class = (direction != "sym").then(|| quote!((reg)));
+                    named.push(quote!(#name = #direction #class #value,));
+                }
+            }
+        }
         let (lines, clobbers) = (&self.lines, (0..doubles).map(|d| format!("d{d}")));
-        quote!(::core::arch::asm!(#(#lines,)* #(#named)* #explicit #found #link #(out(#clobbers) _,)*);)
+        quote!(::core::arch::asm!(#(#lines,)* #(#named)* #(#explicit)* #found #link #(out(#clobbers) _,)*);)
+    }
+}
+
+/// What `{name}` in the text stands for.
+pub struct Operand {
+    pub name: String,
+    /// `in`, `out`, `inout` or `sym`.
+    pub direction: &'static str,
+    pub value: TokenStream,
+    /// The compiler chooses one if there is none.
+    pub register: Option<&'static str>,
+}
+
+impl Operand {
+    pub fn new(name: impl ToString, direction: &'static str, value: TokenStream) -> Self {
+        Self {
+            name: name.to_string(),
+            direction,
+            value,
+            register: None,
+        }
+    }
+
+    /// A pointer into each column, which the block may advance.
+    pub fn columns(count: usize) -> Vec<Self> {
+        let columns = (0..count).map(super::column);
+        columns
+            .map(|name| Self::new(&name, "inout", quote!(self.#name => _)))
+            .collect()
     }
 }
 

@@ -20,7 +20,7 @@ pub fn declare(
     lowered: &Lowered,
     parameters: &[Kind],
     target: Target,
-) -> Result<TokenStream, String> {
+) -> TokenStream {
     let programs = lowered
         .scalar
         .iter()
@@ -57,9 +57,10 @@ pub fn declare(
                 table,
                 dense,
                 mixed,
+                listed,
                 lanes,
                 length,
-            } = helium::compile(program, *bits)?;
+            } = helium::compile(program, *bits);
             let words = table.len();
             (fields, initialisers) = (
                 quote!(table: *const u32,),
@@ -69,9 +70,14 @@ pub fn declare(
                 #[inline(always)]
                 fn table(self) -> [u32; #words] { [#(#table),*] }
             };
-            let [dense, mixed] = [
+            let [dense, mixed, listed] = [
                 (quote!(dense), quote!(count: usize), dense),
                 (quote!(mixed), quote!(bits: u32), mixed),
+                (
+                    quote!(listed),
+                    quote!(list: *const u8, count: usize),
+                    listed,
+                ),
             ]
             .map(|(name, parameter, block)| assembly_method(name, parameter, block, reads_output));
             quote! {
@@ -79,11 +85,12 @@ pub fn declare(
                 const VECTOR_COST: usize = #length;
                 #dense
                 #mixed
+                #listed
             }
         }
         _ => rust_methods(lowered, target, is_test),
     };
-    Ok(quote! {
+    quote! {
         #[derive(::core::clone::Clone, ::core::marker::Copy)]
         struct #name { #(#columns: *mut #column_types,)* #(#uniforms: #uniform_types,)* #fields }
 
@@ -98,6 +105,7 @@ pub fn declare(
 
         unsafe impl __lanes::Kernel for #name {
             const WRITES: bool = #writes;
+            const READS_OUTPUT: bool = #reads_output;
 
             #[inline(always)]
             fn skip(self, count: usize) -> Self {
@@ -111,7 +119,7 @@ pub fn declare(
 
             #methods
         }
-    })
+    }
 }
 
 fn assembly_method(

@@ -9,7 +9,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::allocate::{Allocation, Instruction, Register, Role, Step, allocate};
-use super::assembly::{Assembly, condition, emit};
+use super::assembly::{Assembly, Operand, condition, emit};
 use super::invariant_bits;
 use crate::format::Kind;
 use crate::program::{Node, Op, Program, Value};
@@ -116,18 +116,19 @@ impl Emitter<'_> {
         emit!(self.out, "subs {{count}}, #{}", self.lanes);
         emit!(self.out, "bne 2b");
 
-        let columns = (0..self.program.columns.len()).map(super::column);
-        let mut named: Vec<_> = columns
-            .map(|name| (name.to_string(), quote!(inout(reg) self.#name => _)))
-            .collect();
+        let mut operands = Operand::columns(self.program.columns.len());
         let invariants = self
             .invariants
             .iter()
             .map(|&value| invariant_bits(&self.program[value]));
-        named.push(("invariants".into(), quote!(in(reg) &[#(#invariants),*])));
-        named.push(("count".into(), quote!(inout(reg) count => _)));
+        operands.push(Operand::new(
+            "invariants",
+            "in",
+            quote!(&[#(#invariants),*]),
+        ));
+        operands.push(Operand::new("count", "inout", quote!(count => _)));
         let doubles = self.register(allocation.registers, 0) / 2;
-        self.out.finish(named, quote!(), doubles)
+        self.out.finish(operands, quote!(), doubles)
     }
 
     fn register(&self, group: Register, lane: usize) -> usize {

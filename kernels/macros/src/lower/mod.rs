@@ -25,7 +25,7 @@ pub struct Lowered {
 
 pub fn lower(program: &Program, target: Target, mode: Mode) -> Lowered {
     let mut uniforms = Uniforms::default();
-    let mut program = uniforms.hoist(program);
+    let mut program = uniforms.hoist(program, |_| true);
     // On a scalar FPU, a fused operation takes longer than its two parts.
     if mode != Mode::Strict && target.has_vector_unit() {
         program = fuse(&program);
@@ -45,7 +45,14 @@ pub fn lower(program: &Program, target: Target, mode: Mode) -> Lowered {
                 .all(|node| target.can(&lanes, node, bits)),
         };
         if fits && target == Target::Helium {
-            lanes = uniforms.hoist(&helium::adjust_factors(&lanes));
+            // The prologue is scalar, so only what is the same there can still leave the loop.
+            let is_plain = |op| {
+                matches!(
+                    op,
+                    Op::Constant(_) | Op::Cast | Op::Sub | Op::Neg | Op::Shl(_)
+                )
+            };
+            lanes = uniforms.hoist(&helium::adjust_factors(&lanes), is_plain);
         }
         fits.then(|| {
             (

@@ -12,31 +12,33 @@ pub struct Uniforms {
 }
 
 impl Uniforms {
-    /// `program`, with a uniform in place of each invariant number that it would compute.
-    pub fn hoist(&mut self, program: &Program) -> Program {
+    /// `program`, with a uniform in place of each invariant number that it would compute by operations
+    /// that `can_move`.
+    pub fn hoist(&mut self, program: &Program, can_move: fn(Op) -> bool) -> Program {
+        let mut moved: Vec<Option<Value>> = Vec::new();
+        for node in &program.nodes {
+            let inputs: Option<Vec<Value>> =
+                node.inputs.iter().map(|&input| moved[input]).collect();
+            moved.push(match (node.op, &self.results, inputs) {
+                (Op::Uniform(nth), Some(results), _) => {
+                    Some(self.prologue.cast(results[nth], node.kind))
+                }
+                (op, _, Some(inputs)) if node.is_invariant && can_move(op) => {
+                    Some(self.prologue.copy(node, &inputs))
+                }
+                _ => None,
+            });
+        }
         let is_hoisted = |value: Value| {
             let node = &program[value];
-            node.is_invariant && node.kind != Kind::Bool && !matches!(node.op, Op::Constant(_))
+            moved[value].is_some() && node.kind != Kind::Bool && !matches!(node.op, Op::Constant(_))
         };
         let mut is_wanted = vec![false; program.nodes.len()];
-        let mut moved = vec![0; program.nodes.len()];
         for (value, node) in program.nodes.iter().enumerate().rev() {
-            let stays = !node.is_invariant || (is_wanted[value] && !is_hoisted(value));
+            let stays = node.op.is_effect() || (is_wanted[value] && !is_hoisted(value));
             node.inputs
                 .iter()
                 .for_each(|&input| is_wanted[input] |= stays);
-        }
-        for (value, node) in program
-            .nodes
-            .iter()
-            .enumerate()
-            .filter(|(_, node)| node.is_invariant)
-        {
-            let inputs: Vec<Value> = node.inputs.iter().map(|&input| moved[input]).collect();
-            moved[value] = match (node.op, &self.results) {
-                (Op::Uniform(nth), Some(results)) => self.prologue.cast(results[nth], node.kind),
-                _ => self.prologue.copy(node, &inputs),
-            };
         }
 
         let mut results = Vec::new();
@@ -51,7 +53,7 @@ impl Uniforms {
             } else {
                 usize::MAX - value
             };
-            results.extend(is_wanted[value].then_some(moved[value]));
+            results.extend(moved[value].filter(|_| is_wanted[value]));
             let uniform = new.push(Op::Uniform(nth), node.kind, &[]);
             new.assume(uniform, &node.range)
         });

@@ -4,7 +4,7 @@ pub mod vectors;
 
 use super::Kernel;
 use super::pass::Pass;
-pub use super::pass::{mixed, prefers_dense};
+pub use super::pass::{LISTS_SPARSE_WORDS, picked as mixed, prefers_dense};
 
 /// Whether every column starts at a multiple of four bytes. `ldr` and `str` take any address, but
 /// `ldrd` and `strd` fault on an unaligned one.

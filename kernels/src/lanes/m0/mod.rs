@@ -6,7 +6,7 @@ use core::arch::asm;
 
 use super::Kernel;
 use super::pass::Pass;
-pub use super::pass::{mixed, prefers_dense};
+pub use super::pass::{LISTS_SPARSE_WORDS, picked as mixed, prefers_dense};
 
 /// Every column starts at a multiple of four bytes, as this core requires of a word.
 #[derive(Clone, Copy)]

@@ -5,6 +5,7 @@ mod memory;
 pub mod vectors;
 
 pub use self::memory::Access;
+pub use super::pass::LISTS_SPARSE_WORDS;
 use super::pass::{Pass, picked};
 use super::{Kernel, low_bits};
 
@@ -33,22 +34,29 @@ pub unsafe fn dense<K: Kernel>(kernel: K, count: usize, was: u32) -> u32 {
     }
 }
 
-/// Runs on the elements whose `bits` are set, and returns a test's bits for them.
+/// Runs on the elements from `start` whose `bits` are set, and returns a test's bits for them.
 ///
 /// # Safety
 ///
-/// `kernel` is valid for `count` elements, and `bits` has none set beyond those.
+/// `kernel` is valid for `count` elements from `start`, and `bits` has none set beyond those.
 #[inline(always)]
-pub unsafe fn mixed<K: Kernel>(kernel: K, count: usize, bits: u32, was: u32) -> u32 {
-    let (mut found, mut start) = (0, 0);
-    while start + K::LANES <= count {
-        let on = bits >> start;
+pub unsafe fn mixed<K: Kernel>(kernel: K, start: usize, count: usize, bits: u32, was: u32) -> u32 {
+    let (mut found, mut done) = (0, 0);
+    while done + K::LANES <= count {
+        let on = bits >> done;
         if K::VECTOR_COST <= CHEAP || on & low_bits(K::LANES) != 0 {
             // SAFETY: the whole vector is within `count`.
-            found |= unsafe { kernel.skip(start).vector(Access::only(on), was >> start) } << start;
+            found |= unsafe {
+                kernel
+                    .skip(start + done)
+                    .vector(Access::only(on), was >> done)
+            } << done;
         }
-        start += K::LANES;
+        done += K::LANES;
     }
-    // SAFETY: the caller's promise.
-    found | unsafe { picked(kernel, bits & u32::MAX.unbounded_shl(start as u32), was) }
+    match bits & u32::MAX.unbounded_shl(done as u32) {
+        0 => found,
+        // SAFETY: the caller's promise.
+        rest => found | unsafe { picked(kernel, start, count, rest, was) },
+    }
 }

@@ -1,7 +1,7 @@
 //! Helium's instructions for one vector of elements.
 
 use super::plan::{Plan, VECTOR_BYTES, immediate};
-use crate::emit::allocate::{Instruction, Register};
+use crate::emit::allocate::{Allocation, Instruction, Register, Role};
 use crate::emit::assembly::{Assembly, condition, emit};
 use crate::format::Kind;
 use crate::program::{Node, Op, Relation, Value};
@@ -12,8 +12,11 @@ const MAX_OFFSET: usize = 508;
 pub struct Emitter<'a> {
     pub plan: &'a Plan,
     pub out: Assembly,
+    pub allocation: &'a Allocation,
     /// The register of each column's pointer.
     pub columns: Vec<String>,
+    /// Whether elements are at the indices that `{list}` points to, and not in a row.
+    pub gathers: bool,
     /// The instruction that puts the lanes to access in `p0`, unless they are all of them.
     predicate: Option<String>,
     /// A comparison overwrites `p0`.
@@ -21,11 +24,17 @@ pub struct Emitter<'a> {
 }
 
 impl<'a> Emitter<'a> {
-    pub fn new(plan: &'a Plan, columns: Vec<String>) -> Self {
+    pub fn new(plan: &'a Plan, columns: Vec<String>, gathers: bool) -> Self {
         Self {
             plan,
             out: Assembly::default(),
+            allocation: if gathers {
+                &plan.gathering
+            } else {
+                &plan.allocation
+            },
             columns,
+            gathers,
             predicate: None,
             holds_predicate: false,
         }
@@ -36,17 +45,24 @@ impl<'a> Emitter<'a> {
         for (nth, &value) in self.plan.residents.iter().enumerate() {
             self.load_scalar(&format!("{{s{nth}}}"), value);
         }
-        for instruction in &self.plan.allocation.setup {
+        for instruction in &self.allocation.setup {
             self.instruction(instruction, |_| false);
         }
     }
 
-    /// The work on one vector, after which each column's pointer is at the next.
+    /// The work on one vector, after which the pointers are at the next.
     pub fn body(&mut self, predicate: Option<String>) {
         (self.predicate, self.holds_predicate) = (predicate, false);
-        let Plan {
-            allocation, steps, ..
-        } = self.plan;
+        let (allocation, steps) = (self.allocation, &self.plan.steps);
+        if self.gathers {
+            let kind = Kind::signed(self.plan.bits);
+            self.transfer(
+                true,
+                allocation.registers,
+                kind,
+                &format!("[{{list}}], #{VECTOR_BYTES}"),
+            );
+        }
         for (at, instruction) in allocation.body.iter().enumerate() {
             self.instruction(instruction, |column| {
                 allocation.is_last_access(steps, at, column)
@@ -95,9 +111,20 @@ impl<'a> Emitter<'a> {
         emit!(self.out, "{mnemonic}.32 q{q}, [{{t}}]");
     }
 
-    /// It is as wide as an element, so it needs no more than an element's alignment.
     fn access(&mut self, is_load: bool, q: Register, column: usize, advances: bool) {
-        let kind = self.plan.program.columns[column];
+        let (kind, pointer) = (self.plan.program.columns[column], &self.columns[column]);
+        let indices = self.allocation.registers;
+        let address = match (self.gathers, kind.bits() / 16) {
+            (true, 0) => format!("[{pointer}, q{indices}]"),
+            (true, shift) => format!("[{pointer}, q{indices}, uxtw #{shift}]"),
+            _ if advances => format!("[{pointer}], #{}", self.stride(column)),
+            _ => format!("[{pointer}]"),
+        };
+        self.transfer(is_load, q, kind, &address);
+    }
+
+    /// It is as wide as an element, so it needs no more than an element's alignment.
+    fn transfer(&mut self, is_load: bool, q: Register, kind: Kind, address: &str) {
         let size = ["b", "h", "w"][kind.bits() as usize / 16];
         let (verb, extension) = match (is_load, kind.is_unsigned() || kind.bits() == self.plan.bits)
         {
@@ -112,15 +139,10 @@ impl<'a> Emitter<'a> {
             }
             self.predicate_next();
         }
-        let advance = if advances {
-            format!(", #{}", self.stride(column))
-        } else {
-            String::new()
-        };
-        let (bits, pointer) = (self.plan.bits, &self.columns[column]);
+        let bits = self.plan.bits;
         emit!(
             self.out,
-            "{verb}{size}{then}.{extension}{bits} q{q}, [{pointer}]{advance}"
+            "{verb}{size}{then}.{extension}{bits} q{q}, {address}"
         );
     }
 
@@ -186,10 +208,7 @@ impl<'a> Emitter<'a> {
                 }
             }
             _ => {
-                let is_overwrite = matches!(
-                    plan.steps[value].role,
-                    crate::emit::allocate::Role::Overwrite
-                );
+                let is_overwrite = matches!(plan.steps[value].role, Role::Overwrite);
                 let (mnemonic, immediate) = self.mnemonic(node);
                 let inputs: String = inputs[usize::from(is_overwrite)..]
                     .iter()

@@ -4,7 +4,7 @@
 //! | --- | --- |
 //! | `{c0}`, `{c1}`.. | a pointer into each column |
 //! | `{table}`, `{s0}`, `{s1}`.. | a pointer to the invariants, and those that stay in registers |
-//! | `{count}` or `{bits}` | which elements to work on |
+//! | `{count}`, `{bits}` or `{list}` | which elements to work on |
 //! | `lr` | the loop's counter, or the predicate under a mask |
 //! | `{t}` | scratch |
 
@@ -16,20 +16,21 @@ use quote::quote;
 
 use self::instructions::Emitter;
 use self::plan::{Plan, VECTOR_BYTES};
-use super::assembly::emit;
+use super::assembly::{Operand, emit};
 use crate::program::{Op, Program};
 
 /// A body is repeated up to four times, while the loop stays within this many instructions.
 const UNROLLED_LENGTH: usize = 32;
 /// The instructions that start and end a loop reach 4,094 bytes, and any other takes at most four.
 const MAX_LOOP_LINES: usize = 1000;
-/// The reach of an immediate offset from `sp`, or from the table.
-const MAX_BYTES: usize = 4080;
+/// One instruction moves `sp` by at most this many slots.
+const MAX_SLOTS_AT_ONCE: usize = 255;
 /// A load that widens or a store that narrows takes only these. Rust reserves the last two.
 const LOW_REGISTERS: [&str; 8] = ["r0", "r1", "r2", "r3", "r4", "r5", "r6", "r7"];
 const FREE_LOW_REGISTERS: usize = 6;
+const HIGH_REGISTERS: [&str; 5] = ["r8", "r9", "r10", "r11", "r12"];
 
-/// The two blocks that run a kernel, and what they read. They expect a mutable `found` in scope.
+/// The blocks that run a kernel, and what they read. They expect a mutable `found` in scope.
 pub struct Blocks {
     /// Words for `self.table` to point to.
     pub table: Vec<TokenStream>,
@@ -37,74 +38,80 @@ pub struct Blocks {
     pub dense: TokenStream,
     /// A loop over the elements whose `bits` are set, of which there is at least one.
     pub mixed: TokenStream,
+    /// A loop over the `count` elements whose indices are at `list`.
+    pub listed: TokenStream,
     pub lanes: usize,
     /// The instructions for one vector.
     pub length: usize,
 }
 
-pub fn compile(program: &Program, bits: u32) -> Result<Blocks, String> {
+pub fn compile(program: &Program, bits: u32) -> Blocks {
     let plan = Plan::new(program, bits);
-    let table = plan.table();
-    if (plan.allocation.slots * VECTOR_BYTES).max(4 * table.len()) > MAX_BYTES {
-        return Err("this kernel has too many values in use at once: split it".into());
-    }
-    let mut probe = Block::new(&plan).emitter;
-    probe.out.lines.clear();
-    probe.body(None);
-    let length = probe.out.lines.len();
     let is_test = program.has(|op| matches!(op, Op::Gather | Op::GatherIf(..)));
-    let dense = Block::new(&plan);
-    Ok(Blocks {
-        table,
-        dense: if is_test {
-            dense.word(length)
-        } else {
-            dense.run(length)
-        },
-        mixed: Block::new(&plan).mixed(is_test),
+    let dense = Block::new(&plan, false);
+    let length = dense.length;
+    Blocks {
+        table: plan.table(),
+        dense: if is_test { dense.word() } else { dense.run() },
+        mixed: Block::new(&plan, false).mixed(is_test),
+        listed: Block::new(&plan, true).listed(),
         lanes: plan.lanes(),
         length,
-    })
+    }
 }
 
 struct Block<'a> {
     emitter: Emitter<'a>,
     /// The columns that must be in low registers.
     narrow: Vec<usize>,
+    /// The instructions for one vector, without predication.
+    length: usize,
 }
 
 impl<'a> Block<'a> {
-    fn new(plan: &'a Plan) -> Self {
+    fn new(plan: &'a Plan, gathers: bool) -> Self {
         let kinds = &plan.program.columns;
-        let narrow: Vec<usize> = (0..kinds.len())
-            .filter(|&column| kinds[column].bits() < plan.bits)
+        let is_narrow = |&column: &usize| !gathers && kinds[column].bits() < plan.bits;
+        let narrow: Vec<usize> = (0..kinds.len()).filter(is_narrow).collect();
+        let mut columns: Vec<String> = (0..kinds.len())
+            .map(|column| format!("{{c{column}}}"))
             .collect();
-        let register = |column| match narrow.iter().position(|&other| other == column) {
-            Some(nth) => LOW_REGISTERS[nth].to_owned(),
-            None => format!("{{c{column}}}"),
-        };
-        let mut emitter = Emitter::new(plan, (0..kinds.len()).map(register).collect());
-        for (column, register) in narrow.iter().zip(LOW_REGISTERS).skip(FREE_LOW_REGISTERS) {
-            emit!(emitter.out, "mov {register}, {{c{column}}}");
-        }
+        let reserved = narrow.iter().zip(LOW_REGISTERS).skip(FREE_LOW_REGISTERS);
+        let moves = reserved.map(|(&column, register)| {
+            let operand = std::mem::replace(&mut columns[column], register.into());
+            format!("mov {register}, {operand}")
+        });
+        let moves = moves.collect();
+        let mut emitter = Emitter::new(plan, columns, gathers);
+        emitter.body(None);
+        let length = std::mem::replace(&mut emitter.out.lines, moves).len();
         emitter.setup();
-        Self { emitter, narrow }
+        Self {
+            emitter,
+            narrow,
+            length,
+        }
     }
 
-    fn repeats(length: usize, most: usize) -> usize {
-        let fits = |&repeats: &usize| repeats <= most && repeats * length <= UNROLLED_LENGTH;
+    fn repeats(&self, most: usize) -> usize {
+        let fits = |&repeats: &usize| repeats <= most && repeats * self.length <= UNROLLED_LENGTH;
         [4, 2].into_iter().find(fits).unwrap_or(1)
     }
 
+    /// A tail-predicated loop masks every instruction by bytes, and would cut a long product.
+    fn has_long_lanes(&self) -> bool {
+        self.emitter
+            .plan
+            .program
+            .has(|op| matches!(op, Op::MulLong { .. }))
+    }
+
     /// An unrolled loop over whole blocks, then a predicated one over the rest.
-    fn run(mut self, length: usize) -> TokenStream {
-        let this = &mut self.emitter;
-        let (bits, lanes, repeats) = (this.plan.bits, this.plan.lanes(), Self::repeats(length, 4));
-        // A tail-predicated loop masks every instruction by bytes, and would cut a long product.
-        let has_long_lanes = this.plan.program.has(|op| matches!(op, Op::MulLong { .. }));
-        let is_in_reach = length <= MAX_LOOP_LINES;
-        if repeats > 1 || (has_long_lanes && is_in_reach) {
-            let block = repeats * lanes;
+    fn run(mut self) -> TokenStream {
+        let repeats = self.repeats(4);
+        if repeats > 1 || (self.has_long_lanes() && self.length <= MAX_LOOP_LINES) {
+            let this = &mut self.emitter;
+            let block = repeats * this.plan.lanes();
             emit!(this.out, "lsr lr, {{count}}, #{}", block.ilog2());
             emit!(this.out, "and {{count}}, {{count}}, #{}", block - 1);
             emit!(this.out, "wls lr, lr, 3f");
@@ -113,33 +120,47 @@ impl<'a> Block<'a> {
             emit!(this.out, "le lr, 2b");
             emit!(this.out, "3:");
         }
-        if is_in_reach && !has_long_lanes {
-            emit!(this.out, "wlstp.{bits} lr, {{count}}, 5f");
+        self.predicated("{count}");
+        self.finish()
+    }
+
+    /// The list takes the register that the count has in the other loops, so the count comes in `lr`.
+    fn listed(mut self) -> TokenStream {
+        self.predicated("lr");
+        self.finish()
+    }
+
+    /// A loop over any number of elements, which is in the register `count`.
+    fn predicated(&mut self, count: &str) {
+        let is_automatic = self.length <= MAX_LOOP_LINES && !self.has_long_lanes();
+        let this = &mut self.emitter;
+        let (bits, lanes) = (this.plan.bits, this.plan.lanes());
+        if is_automatic {
+            emit!(this.out, "wlstp.{bits} lr, {count}, 5f");
             emit!(this.out, "4:");
             this.body(None);
             emit!(this.out, "letp lr, 4b");
         } else {
-            emit!(this.out, "cmp {{count}}, #0");
+            emit!(this.out, "cmp {count}, #0");
             emit!(this.out, "beq 5f");
             emit!(this.out, "4:");
-            this.body(Some(format!("vctp.{bits} {{count}}")));
-            emit!(this.out, "subs {{count}}, #{lanes}");
+            this.body(Some(format!("vctp.{bits} {count}")));
+            emit!(this.out, "subs {count}, #{lanes}");
             emit!(this.out, "bhi 4b");
         }
         emit!(this.out, "5:");
-        self.finish()
     }
 
-    fn word(mut self, length: usize) -> TokenStream {
+    fn word(mut self) -> TokenStream {
+        let vectors = 32 / self.emitter.plan.lanes();
+        let repeats = self.repeats(vectors);
         let this = &mut self.emitter;
-        let vectors = 32 / this.plan.lanes();
-        let repeats = Self::repeats(length, vectors);
         if repeats < vectors {
             emit!(this.out, "mov lr, #{}", vectors / repeats);
             emit!(this.out, "2:");
         }
         (0..repeats).for_each(|_| this.body(None));
-        if length > MAX_LOOP_LINES {
+        if self.length > MAX_LOOP_LINES {
             emit!(this.out, "subs lr, #1");
             emit!(this.out, "bne 2b");
         } else if repeats < vectors {
@@ -188,9 +209,15 @@ impl<'a> Block<'a> {
     }
 
     fn finish(self) -> TokenStream {
-        let Emitter { plan, mut out, .. } = self.emitter;
-        let frame = plan.allocation.slots * VECTOR_BYTES;
-        if frame > 0 {
+        let Emitter {
+            plan,
+            mut out,
+            allocation,
+            gathers,
+            ..
+        } = self.emitter;
+        for first in (0..allocation.slots).step_by(MAX_SLOTS_AT_ONCE) {
+            let frame = (allocation.slots - first).min(MAX_SLOTS_AT_ONCE) * VECTOR_BYTES;
             out.enclose(
                 format!("subw sp, sp, #{frame}"),
                 format!("addw sp, sp, #{frame}"),
@@ -204,38 +231,58 @@ impl<'a> Block<'a> {
         {
             out.enclose("vstr p0, [sp, #-8]!".into(), "vldr p0, [sp], #8".into());
         }
-        if self.narrow.len() > FREE_LOW_REGISTERS {
-            out.enclose("push {{r6, r7}}".into(), "pop {{r6, r7}}".into());
-        }
 
-        let columns = (0..plan.program.columns.len()).map(super::column);
-        let mut named: Vec<_> = columns
-            .map(|name| (name.to_string(), quote!(inout(reg) self.#name => _)))
-            .collect();
-        named.extend((0..plan.residents.len()).map(|nth| (format!("s{nth}"), quote!(out(reg) _))));
+        let mut operands = Operand::columns(plan.program.columns.len());
+        for (&column, register) in self
+            .narrow
+            .iter()
+            .zip(LOW_REGISTERS)
+            .take(FREE_LOW_REGISTERS)
+        {
+            operands[column].register = Some(register);
+        }
+        operands.extend(
+            (0..plan.residents.len()).map(|nth| Operand::new(format!("s{nth}"), "out", quote!(_))),
+        );
+        operands.extend([
+            Operand::new("table", "in", quote!(self.table)),
+            Operand::new("count", "inout", quote!(count => _)),
+            Operand::new("bits", "inout", quote!(bits => _)),
+            Operand::new("list", "inout", quote!(list => _)),
+            Operand::new("t", "out", quote!(_)),
+            Operand::new("predicates", "out", quote!(_)),
+        ]);
+        operands.retain(|operand| out.mentions(&format!("{{{}}}", operand.name)));
+        if self.narrow.len() > FREE_LOW_REGISTERS {
+            // The compiler may choose `r6` although Rust cannot name it, so it is left no choice.
+            out.enclose("push {{r6, r7}}".into(), "pop {{r6, r7}}".into());
+            let unplaced = operands
+                .iter_mut()
+                .filter(|operand| operand.register.is_none());
+            let mut high = HIGH_REGISTERS.into_iter();
+            unplaced.for_each(|operand| {
+                operand.register = Some(high.next().expect("the plan has counted them"))
+            });
+        }
         let predicates = if plan.bits == 16 {
             quote!(HALFWORD_PREDICATES)
         } else {
             quote!(WORD_PREDICATES)
         };
-        let others = [
-            ("table", quote!(in(reg) self.table)),
-            ("count", quote!(inout(reg) count => _)),
-            ("bits", quote!(inout(reg) bits => _)),
-            ("t", quote!(out(reg) _)),
-            ("predicates", quote!(out(reg) _)),
-            ("PREDICATES", quote!(sym __lanes::#predicates)),
-        ];
-        named.extend(others.map(|(name, operand)| (name.to_owned(), operand)));
-        let low = self
-            .narrow
-            .iter()
-            .zip(LOW_REGISTERS)
-            .take(FREE_LOW_REGISTERS)
-            .map(|(&column, register)| {
-                let name = super::column(column);
-                quote!(inout(#register) self.#name => _,)
-            });
-        out.finish(named, low.collect(), 2 * plan.allocation.registers)
+        operands.push(Operand::new(
+            "PREDICATES",
+            "sym",
+            quote!(__lanes::#predicates),
+        ));
+        let link = if gathers {
+            quote!(inout("lr") count => _,)
+        } else {
+            quote!(out("lr") _,)
+        };
+        out.finish(
+            operands,
+            link,
+            2 * (allocation.registers + usize::from(gathers)),
+        )
     }
 }

@@ -24,7 +24,9 @@ pub struct Plan {
     pub has_spare_register: bool,
     pub steps: Vec<Step>,
     pub allocation: Allocation,
-    /// The table that the caller fills: first whole vectors, and then single words.
+    /// The same, with a register left over for the indices of a gather.
+    pub gathering: Allocation,
+    /// The table that the caller fills: first single words, which `ldr` must reach, and then vectors.
     vectors: Vec<Value>,
     words: Vec<Value>,
 }
@@ -74,11 +76,16 @@ impl Plan {
         let invariants = (0..steps.len()).filter(|&value| steps[value].role == Role::Invariant);
         let (vectors, words): (Vec<Value>, Vec<Value>) = invariants.partition(is_in_vector);
         let is_uniform = |value: &Value| matches!(program[*value].op, Op::Uniform(_));
+        let allocation = allocate(&steps, VECTOR_REGISTERS);
         Self {
             bits,
             has_spare_register: residents.len() < free,
             residents,
-            allocation: allocate(&steps, VECTOR_REGISTERS),
+            gathering: match allocation.registers {
+                VECTOR_REGISTERS => allocate(&steps, VECTOR_REGISTERS - 1),
+                _ => allocation.clone(),
+            },
+            allocation,
             vectors: vectors
                 .into_iter()
                 .filter(|&value| immediate(&program[value]).is_none())
@@ -96,16 +103,18 @@ impl Plan {
     /// Where the table has an invariant, in bytes.
     pub fn offset(&self, value: Value) -> usize {
         let position = |list: &[Value]| list.iter().position(|&other| other == value);
-        let word = || Some(self.vectors.len() * VECTOR_BYTES + position(&self.words)? * 4);
-        let offset = position(&self.vectors)
-            .map(|nth| nth * VECTOR_BYTES)
-            .or_else(word);
+        let vector = || Some(self.words.len() * 4 + position(&self.vectors)? * VECTOR_BYTES);
+        let offset = position(&self.words).map(|nth| nth * 4).or_else(vector);
         offset.expect("the table has it")
     }
 
     /// The table's words, as expressions.
     pub fn table(&self) -> Vec<TokenStream> {
-        let mut table = Vec::new();
+        let words = self
+            .words
+            .iter()
+            .map(|&value| invariant_bits(&self.program[value]));
+        let mut table: Vec<TokenStream> = words.collect();
         for node in self.vectors.iter().map(|&value| &self.program[value]) {
             let words: [u32; 4] = match (node.op, self.bits) {
                 (Op::LaneBits, 8) => [u32::MAX; 4],
@@ -122,11 +131,6 @@ impl Plan {
             };
             table.extend(words.map(|word| quote!(#word)));
         }
-        table.extend(
-            self.words
-                .iter()
-                .map(|&value| invariant_bits(&self.program[value])),
-        );
         table
     }
 }
@@ -168,12 +172,12 @@ fn step(node: &Node, residents: &[Value], bits: u32) -> Step {
 
 /// A register has no type, so each use of a cast can take its input. A comparison then records the
 /// kind that it compares as its own.
-fn without_casts(program: &Program) -> Program {
-    let mut program = program.clone();
+fn without_casts(typed: &Program) -> Program {
+    let mut program = typed.clone();
     for value in 0..program.nodes.len() {
         if let Op::SelectIf(_) | Op::GatherIf(..) = program[value].op {
             let compared = program[value].inputs[program[value].inputs.len() - 2];
-            program.nodes[value].kind = program[compared].kind;
+            program.nodes[value].kind = typed[compared].kind;
         }
     }
     for value in 0..program.nodes.len() {

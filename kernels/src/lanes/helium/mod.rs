@@ -1,6 +1,12 @@
 //! The Helium back end. `#[kernel]` writes its assembly; this decides what that runs on.
 
+mod sparse;
+
+pub use self::sparse::{test_masked, update_masked};
 use super::{Kernel, low_bits};
+
+/// Whether a mask's sparse words are a part of their own.
+pub const LISTS_SPARSE_WORDS: bool = true;
 
 /// For each set of four 32-bit lanes, the predicate.
 pub static WORD_PREDICATES: [u16; 1 << 4] = predicates(4);
@@ -26,14 +32,11 @@ pub fn repeat<const WIDTH: u32>(bits: u32) -> u32 {
     (bits & lane) * (u32::MAX / lane)
 }
 
-/// Whether it is quicker to test all of a word's elements than those whose `bits` are set.
+/// Whether it is quicker to test all of a word's elements than those whose `bits` are set. A word
+/// that is not sparse has few vectors to skip.
 #[inline(always)]
-pub fn prefers_dense<K: Kernel>(bits: u32) -> bool {
-    /// Stepping over a vector takes about this many instructions.
-    const SKIPPING_COST: usize = 8;
-    // With more than four elements on, few vectors are empty.
-    let less_lowest = |bits: u32| bits & bits.wrapping_sub(1);
-    K::VECTOR_COST <= SKIPPING_COST || less_lowest(less_lowest(less_lowest(less_lowest(bits)))) != 0
+pub fn prefers_dense<K: Kernel>(_bits: u32) -> bool {
+    K::LANES > 1
 }
 
 /// Runs on `count` elements, and returns a test's bits.
@@ -47,15 +50,21 @@ pub unsafe fn dense<K: Kernel>(kernel: K, count: usize, was: u32) -> u32 {
     unsafe { kernel.dense(count, was) }
 }
 
-/// Runs on the elements whose `bits` are set, and returns a test's bits for them.
+/// Runs on the elements from `start` whose `bits` are set, and returns a test's bits for them.
 ///
 /// # Safety
 ///
-/// `kernel` is valid for `count` elements. `bits` is not zero, and has none set beyond those.
+/// `kernel` is valid for those elements, of which there is at least one.
 #[inline(always)]
-pub unsafe fn mixed<K: Kernel>(kernel: K, _count: usize, bits: u32, was: u32) -> u32 {
-    let lanes = K::LANES as u32;
-    let done = (u32::BITS - bits.leading_zeros() + lanes - 1) & !(lanes - 1);
+pub unsafe fn mixed<K: Kernel>(kernel: K, start: usize, _count: usize, bits: u32, was: u32) -> u32 {
     // SAFETY: the caller's promise.
-    unsafe { kernel.mixed(bits, was) }.rotate_left(done)
+    let found = unsafe { kernel.skip(start).mixed(bits, was) };
+    rotated_back::<K>(found, u32::BITS - bits.leading_zeros())
+}
+
+/// A test's bits in their place, after a loop over the vectors that hold `count` elements.
+#[inline(always)]
+fn rotated_back<K: Kernel>(found: u32, count: u32) -> u32 {
+    let lanes = K::LANES as u32;
+    found.rotate_left((count + lanes - 1) & !(lanes - 1))
 }
