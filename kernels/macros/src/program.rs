@@ -66,6 +66,8 @@ pub enum Op {
     ShrLogical(u32),
     /// Rounds to the nearest, a tie upwards.
     ShrRounding(u32),
+    /// The same for a sum whose result is saturated afterwards, so that it may saturate before.
+    RoundSum(u32),
     /// These three are for `I32`, and `b` is from 0 to 31.
     ShlBy,
     ShrBy,
@@ -315,6 +317,7 @@ impl Program {
             Op::ShrLogical(shift) if a0 < 0 => 0..=((1 << kind.bits()) - 1) >> shift,
             Op::Shr(shift) | Op::ShrLogical(shift) => a0 >> shift..=a1 >> shift,
             Op::ShrRounding(shift) => rounded(a0, shift)..=rounded(a1, shift),
+            Op::RoundSum(shift) => a0 >> shift..=rounded(a1, shift),
             Op::ShrBy => a0.min(0)..=a1.max(0),
             Op::LeadingZeros => 0..=32,
             Op::Saturate(to) => clamped(a0..=a1, to),

@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use bytemuck::Pod;
 
-use super::{Kernel, masks, structs};
+use super::{Kernel, masks};
 use crate::formats::Format;
 use crate::{Error, Fields, Mask, check};
 
@@ -48,7 +48,9 @@ impl Elements {
         unsafe {
             match mask {
                 None => masks::update_all(kernel, self.0),
-                Some(mask) => masks::update_masked(kernel, self.0, check::trim(mask, self.0)?),
+                Some(mask) => {
+                    masks::update_masked::<K, u8>(kernel, self.0, check::trim(mask, self.0)?)
+                }
             }
         }
         Ok(())
@@ -127,7 +129,7 @@ impl<V: Fields> Structs<V> {
             }
             match mask {
                 None => masks::update_all(kernel, len.wrapping_mul(const { fields::<V>() })),
-                Some(mask) => structs::update_masked::<K, V>(kernel, len, check::trim(mask, len)?),
+                Some(mask) => masks::update_masked::<K, V>(kernel, len, check::trim(mask, len)?),
             }
         }
         Ok(())

@@ -14,6 +14,8 @@
 pub unsafe trait Kernel: Copy {
     /// Whether it writes to any column.
     const WRITES: bool;
+    /// Whether it yields bits.
+    const IS_TEST: bool;
     /// Whether it is a test that looks at `was`.
     const READS_OUTPUT: bool;
     /// The elements in one of its vectors. If that is one, it has none.
@@ -31,6 +33,10 @@ pub unsafe trait Kernel: Copy {
     #[must_use]
     fn skip(self, count: usize) -> Self;
 
+    /// The same call, with pointers whose relation the compiler cannot see.
+    #[must_use]
+    fn concealed(self) -> Self;
+
     /// The addresses of all columns, combined by a bitwise or.
     fn address_bits(self) -> usize;
 
@@ -42,16 +48,18 @@ pub unsafe trait Kernel: Copy {
     #[cfg(not(backend = "helium"))]
     unsafe fn scalar(self, was: u32) -> u32;
 
-    /// Runs on `LANES` elements.
+    /// Runs on `LANES` elements, and moves on past them.
     ///
     /// # Safety
     ///
     /// It is valid for those, and every column meets the conditions of `access`.
     #[cfg(not(any(backend = "plain", backend = "helium")))]
     #[inline(always)]
-    unsafe fn vector(self, _access: super::Access, was: u32) -> u32 {
+    unsafe fn vector(&mut self, _access: super::Access, was: u32) -> u32 {
         // SAFETY: a kernel that keeps this method has one lane.
-        unsafe { self.scalar(was) }
+        let found = unsafe { self.scalar(was) };
+        *self = self.skip(1);
+        found
     }
 
     /// Runs on `count` elements. A test's bits come back rotated right by `count`.

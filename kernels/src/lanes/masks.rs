@@ -1,9 +1,90 @@
-//! Walks a mask.
+//! Walks a mask, which has a bit for each item: for an element, or for all the fields of a struct.
+//!
+//! The work is in functions that are not inlined, so that an image has one copy of each loop, and
+//! each loop has the registers to itself.
 
-use super::{Kernel, WORD, backend, low_bits};
+use super::call::fields;
+use super::{Kernel, WORD, as_written, backend, low_bits, structs};
+use crate::Fields;
 
-/// Out of line, so that an image has one copy of each kernel's main loop.
+/// Words of a mask, and the items that they stand for.
+#[derive(Clone, Copy)]
+pub struct Words<'a> {
+    /// There is at least one, and the first is not full.
+    pub words: &'a [u32],
+    /// The items of each word. It is below 32 only for a last word that is alone, and that has no
+    /// bit set beyond them.
+    pub count: usize,
+}
+
+impl Words<'_> {
+    /// Calls `visit` with the first item's index and the bits of each word that has any set. It stops
+    /// before one for which that returns `false`, and returns how many it has passed.
+    #[inline(always)]
+    pub fn each_while(self, mut visit: impl FnMut(usize, u32) -> bool) -> usize {
+        let mut start = 0;
+        for &bits in self.words {
+            as_written();
+            if bits != 0 && !visit(start, bits) {
+                break;
+            }
+            start += WORD;
+        }
+        start / WORD
+    }
+}
+
+enum Part<'a> {
+    /// So many items that are all on.
+    Run(usize),
+    Mixed(Words<'a>),
+}
+
+/// Splits `len` items into parts, and calls `visit` with each and the index of its first item. Of
+/// mixed words, that does at least one, and returns how many.
 ///
+/// `words` are just those that the items need. A run takes in a last, shorter word if `joins_tail`.
+#[inline(always)]
+fn walk(
+    len: usize,
+    words: &[u32],
+    joins_tail: bool,
+    mut visit: impl FnMut(usize, Part<'_>) -> usize,
+) {
+    let (whole, rest) = (words.get(..len / WORD).unwrap_or_default(), len % WORD);
+    let mut tail = words
+        .get(whole.len())
+        .map_or(0, |last| last & low_bits(rest));
+    let mut done = 0;
+    while let Some(words @ [first, ..]) = whole.get(done..) {
+        as_written();
+        let start = done * WORD;
+        if *first != u32::MAX {
+            done += visit(start, Part::Mixed(Words { words, count: WORD }));
+            continue;
+        }
+        let is_full = |&&word: &&u32| {
+            as_written();
+            word == u32::MAX
+        };
+        done += words.iter().take_while(is_full).count();
+        let mut end = done * WORD;
+        if joins_tail && done == whole.len() && tail == low_bits(rest) {
+            (end, tail) = (len, 0);
+        }
+        visit(start, Part::Run(end - start));
+    }
+    if tail != 0 {
+        visit(
+            len - rest,
+            Part::Mixed(Words {
+                words: &[tail],
+                count: rest,
+            }),
+        );
+    }
+}
+
 /// # Safety
 ///
 /// `kernel` is valid for `len` elements, and is no test.
@@ -13,145 +94,99 @@ pub unsafe fn update_all<K: Kernel>(kernel: K, len: usize) {
     unsafe { backend::dense(kernel, len, 0) };
 }
 
-/// What a word of a mask, or several that are full, has on.
-pub enum Part {
-    /// So many items in a row.
-    Run(usize),
-    /// Of so many items, those whose bits are set. There is at least one.
-    Mixed(usize, u32),
-    /// The same, and no three in a row.
-    Sparse(usize, u32),
-}
-
-impl Part {
-    /// The word `bits`, which is not zero and has none set from `count` on.
-    #[inline(always)]
-    fn of(count: usize, bits: u32) -> Self {
-        let pairs = bits & bits >> 1;
-        match bits {
-            _ if backend::LISTS_SPARSE_WORDS && pairs & pairs >> 1 == 0 => {
-                Self::Sparse(count, bits)
-            }
-            u32::MAX => Self::Run(WORD),
-            _ => Self::Mixed(count, bits),
-        }
-    }
-}
-
-/// Calls `visit` with each part of `len` items that has any on, and with the index of its first.
-/// `words` are just those that the items need. A run takes in a last, shorter word if `joins_tail`.
-///
-/// `visit` is inlined once, so it has one copy of a kernel's maths.
-#[inline(always)]
-pub fn walk(len: usize, words: &[u32], joins_tail: bool, mut visit: impl FnMut(usize, Part)) {
-    let rest = len % WORD;
-    let (mut tail, whole) = match words {
-        [whole @ .., last] if rest > 0 => (last & low_bits(rest), whole),
-        _ => (0, words),
-    };
-    let (mut words, mut start) = (whole.iter(), 0_usize.wrapping_sub(WORD));
-    loop {
-        start = start.wrapping_add(WORD);
-        let (count, bits) = match words.next() {
-            Some(0) => continue,
-            Some(&word) => (WORD, word),
-            None if tail == 0 => return,
-            None => (rest, core::mem::take(&mut tail)),
-        };
-        let (first, mut part) = (start, Part::of(count, bits));
-        if let Part::Run(run) = &mut part {
-            core::hint::cold_path();
-            while let [u32::MAX, later @ ..] = words.as_slice() {
-                (words, start) = (later.iter(), start + WORD);
-            }
-            *run += start - first;
-            if joins_tail && words.len() == 0 && tail == low_bits(rest) {
-                (*run, tail) = (*run + rest, 0);
-            }
-        }
-        visit(first, part);
-    }
-}
-
 /// # Safety
 ///
-/// `kernel` is valid for `len` elements, and is no test. `words` are just those that they need.
-#[cfg(not(backend = "helium"))]
+/// `kernel` is valid for `len` items that have the fields of `V`, and is no test. `words` are just
+/// those that they need.
 #[inline(never)]
-pub unsafe fn update_masked<K: Kernel>(kernel: K, len: usize, words: &[u32]) {
+pub unsafe fn update_masked<K: Kernel, V: Fields>(kernel: K, len: usize, words: &[u32]) {
+    let fields = const { fields::<V>() };
     walk(
         len,
         words,
         true,
         #[inline(always)]
-        // SAFETY: the caller's promise, and the walk hands over only elements below `len`.
-        |start, part| unsafe {
-            match part {
-                Part::Run(count) => update_all(kernel.skip(start), count),
-                Part::Mixed(count, bits) | Part::Sparse(count, bits) => {
-                    _ = backend::mixed(kernel, start, count, bits, 0)
+        |start, part| {
+            let kernel = kernel.skip(start * fields);
+            // SAFETY: the caller's promise, and the walk hands over only items below `len`.
+            unsafe {
+                match part {
+                    Part::Run(count) => update_all(kernel, count * fields),
+                    Part::Mixed(words) => return backend::update_words::<K, V>(kernel, words),
                 }
             }
+            0
         },
     );
 }
 
-/// Runs a test on so many whole words of elements, which are on if `on` has their bits.
+/// Runs a kernel on words until one that the back end has a better loop for. Returns how many.
+///
+/// # Safety
+///
+/// `kernel` is valid for their items, which have the fields of `V`, and is no test.
+#[inline(never)]
+pub unsafe fn update_words<K: Kernel, V: Fields>(kernel: K, words: Words<'_>) -> usize {
+    words.each_while(
+        #[inline(always)]
+        |start, bits| {
+            let is_mixed = backend::stays_mixed::<K, V>(bits);
+            if is_mixed {
+                // SAFETY: the caller's promise.
+                unsafe { structs::mixed::<K, V>(kernel, start, words.count, bits) };
+            }
+            is_mixed
+        },
+    )
+}
+
+/// Runs a test on whole words of elements, and keeps its bits for those that are `on`.
 ///
 /// # Safety
 ///
 /// `kernel` is a test that is valid for 32 elements for each word of `out`. It writes to no column,
 /// unless `on` is full.
 #[inline(never)]
-pub unsafe fn test_whole<K: Kernel>(mut kernel: K, on: u32, out: &mut [u32]) {
+unsafe fn test_whole<K: Kernel>(mut kernel: K, on: u32, out: &mut [u32]) {
     for out in out {
+        as_written();
         // SAFETY: the caller's promise.
-        merge(out, on, unsafe { backend::dense(kernel, WORD, *out) });
+        *out ^= (*out ^ unsafe { backend::dense(kernel, WORD, *out) }) & on;
         kernel = kernel.skip(WORD);
     }
 }
 
-/// Replaces the bits of `word` that are `on`.
-#[inline(always)]
-pub fn merge(word: &mut u32, on: u32, found: u32) {
-    *word ^= (*word ^ found) & on;
-}
-
-/// Runs a test on one part of a walk that does not join the tail.
+/// As [`update_words`], for a test.
 ///
 /// # Safety
 ///
-/// `kernel` is a test that is valid for the walk's elements, and `out` has a bit for each.
-#[inline(always)]
-pub unsafe fn test_part<K: Kernel>(kernel: K, start: usize, part: Part, out: &mut [u32]) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        let (words, on) = match part {
-            Part::Run(count) => (count / WORD, u32::MAX),
-            Part::Mixed(WORD, bits) if !K::WRITES && backend::prefers_dense::<K>(bits) => (1, bits),
-            Part::Mixed(count, bits) | Part::Sparse(count, bits) => {
-                let word = out.get_unchecked_mut(start / WORD);
-                return merge(
-                    word,
-                    bits,
-                    backend::mixed(kernel, start, count, bits, *word),
-                );
+/// `kernel` is a test that is valid for the words' elements, and `out` has a bit for each.
+#[inline(never)]
+pub unsafe fn test_words<K: Kernel>(kernel: K, words: Words<'_>, out: &mut [u32]) -> usize {
+    words.each_while(
+        #[inline(always)]
+        |start, bits| {
+            if !backend::stays_mixed::<K, u8>(bits) {
+                return false;
             }
-        };
-        test_whole(
-            kernel.skip(start),
-            on,
-            out.get_unchecked_mut(start / WORD..)
-                .get_unchecked_mut(..words),
-        );
-    }
+            // SAFETY: the caller's promise.
+            unsafe {
+                let out = out.get_unchecked_mut(start / WORD);
+                if !K::WRITES && backend::prefers_dense::<K>(bits) && words.count == WORD {
+                    test_whole(kernel.skip(start), bits, core::slice::from_mut(out));
+                } else {
+                    *out ^= (*out ^ backend::mixed(kernel, start, words.count, bits, *out)) & bits;
+                }
+            }
+            true
+        },
+    )
 }
 
 /// # Safety
 ///
 /// `kernel` is a test that is valid for `len` elements. `words` and `out` are just those that they
 /// need.
-#[cfg(not(backend = "helium"))]
 #[inline(never)]
 pub unsafe fn test_masked<K: Kernel>(kernel: K, len: usize, words: &[u32], out: &mut [u32]) {
     walk(
@@ -159,16 +194,23 @@ pub unsafe fn test_masked<K: Kernel>(kernel: K, len: usize, words: &[u32], out: 
         words,
         false,
         #[inline(always)]
-        // SAFETY: the caller's promise.
-        |start, part| unsafe { test_part(kernel, start, part, out) },
+        |start, part| {
+            // SAFETY: the caller's promise. The walk hands over only elements below `len`, and runs
+            // of whole words.
+            unsafe {
+                let (kernel, out) = (kernel.skip(start), out.get_unchecked_mut(start / WORD..));
+                match part {
+                    Part::Run(count) => {
+                        test_whole(kernel, u32::MAX, out.get_unchecked_mut(..count / WORD))
+                    }
+                    Part::Mixed(words) => return backend::test_words(kernel, words, out),
+                }
+            }
+            0
+        },
     );
 }
 
-#[cfg(backend = "helium")]
-pub use backend::{test_masked, update_masked};
-
-/// The elements after the last whole word are a mask of their own.
-///
 /// # Safety
 ///
 /// `kernel` is a test that is valid for `len` elements, and `out` has just the words that they need.
@@ -178,8 +220,15 @@ pub unsafe fn test_all<K: Kernel>(kernel: K, len: usize, out: &mut [u32]) {
     unsafe {
         let (whole, last) = out.split_at_mut_unchecked(len / WORD);
         test_whole(kernel, u32::MAX, whole);
-        if !last.is_empty() {
-            test_masked(kernel.skip(len - len % WORD), len % WORD, &[u32::MAX], last);
+        if let count @ 1.. = len % WORD {
+            backend::test_words(
+                kernel.skip(len - count),
+                Words {
+                    words: &[low_bits(count)],
+                    count,
+                },
+                last,
+            );
         }
     }
 }

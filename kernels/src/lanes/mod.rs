@@ -8,6 +8,8 @@
 //! - `scalar`, and a back end's `vectors`, have the operations that Rust has no operator for.
 
 #[allow(unsafe_code)]
+mod bits;
+#[allow(unsafe_code)]
 mod call;
 #[allow(unsafe_code)]
 mod contract;
@@ -29,6 +31,7 @@ mod structs;
 #[cfg_attr(backend = "helium", path = "helium/mod.rs")]
 mod backend;
 
+use bits::{as_written, each_set_bit, low_bits};
 pub use call::{Elements, Structs, bits_of, format_index};
 pub use contract::Kernel;
 
@@ -48,51 +51,8 @@ pub use backend::{HALFWORD_PREDICATES, WORD_PREDICATES, repeat};
 
 use crate::WORD;
 
-/// A word whose lowest `count` bits are set, for a `count` from 1 to 32.
+/// A closure can have an attribute only where it is an argument.
 #[inline(always)]
-const fn low_bits(count: usize) -> u32 {
-    u32::MAX.wrapping_shr(WORD.wrapping_sub(count) as u32)
-}
-
-/// Calls `visit` with the position of each set bit, from the lowest. There is at least one.
-#[inline(always)]
-fn each_set_bit(bits: u32, mut visit: impl FnMut(usize)) {
-    /// The top five bits of its product with each power of two are different.
-    const DE_BRUIJN: u32 = 0x077c_b531;
-    static POSITIONS: [u8; WORD] = {
-        let (mut positions, mut position) = ([0; WORD], 0);
-        while position < WORD {
-            positions[(DE_BRUIJN << position >> 27) as usize] = position as u8;
-            position += 1;
-        }
-        positions
-    };
-    // Arm counts zeros only from the top, so it is quicker to reverse the word once.
-    let is_reversed = cfg!(all(target_arch = "arm", not(no_clz)));
-    let mut left = if is_reversed {
-        bits.reverse_bits()
-    } else {
-        bits
-    };
-    loop {
-        let lowest = left & left.wrapping_neg();
-        let (position, bit) = if is_reversed {
-            (
-                left.leading_zeros(),
-                (1_u32 << 31).wrapping_shr(left.leading_zeros()),
-            )
-        } else if cfg!(no_clz) {
-            (
-                POSITIONS[(lowest.wrapping_mul(DE_BRUIJN) >> 27) as usize].into(),
-                lowest,
-            )
-        } else {
-            (left.trailing_zeros(), lowest)
-        };
-        visit(position as usize);
-        left ^= bit;
-        if left == 0 {
-            return;
-        }
-    }
+fn inlined<F>(closure: F) -> F {
+    closure
 }

@@ -1,16 +1,16 @@
 //! The loops that the back ends written in Rust share.
 
-use super::{Kernel, each_set_bit};
+use super::{Kernel, WORD, as_written, each_set_bit, inlined};
 
 /// A walk over elements that are all on, from the widest steps to the narrowest.
 pub struct Pass<K> {
     /// Valid for `left` elements.
     kernel: K,
     left: usize,
-    /// A test's old and new bits, and how many it has done. A test covers at most 32 elements.
+    /// A test covers 32 elements. Their old bits leave `was` at the bottom, and their new ones enter
+    /// `found` at the top.
     was: u32,
     found: u32,
-    done: u32,
 }
 
 impl<K: Kernel> Pass<K> {
@@ -24,60 +24,50 @@ impl<K: Kernel> Pass<K> {
             left: count,
             was,
             found: 0,
-            done: 0,
         }
     }
 
-    /// Takes one step of `count` elements, which are at most those that are left.
+    /// Takes rounds of `steps` steps, at most eight, while enough elements are left. Each does `width`
+    /// of them, and moves the kernel past those. The steps are written out, because the compiler does
+    /// not unroll when it optimises for size.
     #[inline(always)]
-    pub fn step(&mut self, count: usize, step: impl Fn(K, u32) -> u32 + Copy) {
-        self.found |= step(self.kernel, self.was.wrapping_shr(self.done)).wrapping_shl(self.done);
-        self.kernel = self.kernel.skip(count);
-        self.done = self.done.wrapping_add(count as u32);
-        self.left = self.left.wrapping_sub(count);
-    }
-
-    /// Takes steps of `width` elements, while that many are left.
-    #[inline(always)]
-    pub fn repeat(&mut self, width: usize, step: impl Fn(K, u32) -> u32 + Copy) {
-        let rest = self.left % width;
-        for _ in 0..self.left / width {
-            self.step(width, step);
+    fn rounds(&mut self, steps: usize, width: usize, step: impl Fn(&mut K, u32) -> u32) {
+        let round = steps * width;
+        for _ in 0..self.left / round {
+            self.found = self.found.unbounded_shr(round as u32);
+            macro_rules! steps {
+                ($($nth:literal)*) => {$(
+                    if $nth < steps {
+                        as_written();
+                        let found = step(&mut self.kernel, self.was.wrapping_shr(($nth * width) as u32));
+                        self.found |= found.wrapping_shl(WORD.wrapping_sub(round - $nth * width) as u32);
+                    }
+                )*};
+            }
+            steps!(0 1 2 3 4 5 6 7);
+            self.was = self.was.wrapping_shr(round as u32);
+            self.kernel = self.kernel.concealed();
         }
-        self.left = rest;
+        self.left %= round;
     }
 
-    /// As [`repeat`](Self::repeat), with several steps in each round if their `cost` is low, and
-    /// otherwise not at all. They are written out, because the compiler does not unroll when it
-    /// optimises for size.
+    /// How many steps of this cost and width make a good round.
     #[inline(always)]
-    pub fn unrolled(&mut self, width: usize, cost: usize, step: impl Fn(K, u32) -> u32 + Copy) {
+    fn steps(cost: usize, width: usize) -> usize {
         let steps = match cost {
-            ..=5 if width == 1 => 8,
-            ..=12 => 4,
-            ..=24 if width == 1 => 2,
-            _ => return,
+            ..=8 if width == 1 => 8,
+            ..=16 => 4,
+            ..=32 => 2,
+            _ => 1,
         };
-        self.repeat(
-            steps * width,
-            #[inline(always)]
-            move |kernel, was| {
-                let mut found = 0;
-                macro_rules! steps {
-                    ($($nth:literal)*) => {$(
-                        if $nth < steps {
-                            let at = $nth * width;
-                            found |= step(kernel.skip(at), was.wrapping_shr(at as u32)).wrapping_shl(at as u32);
-                        }
-                    )*};
-                }
-                steps!(0 1 2 3 4 5 6 7);
-                found
-            },
-        );
+        if K::IS_TEST {
+            steps.min(WORD / width)
+        } else {
+            steps
+        }
     }
 
-    /// Takes vectors, while a whole one is left.
+    /// Takes vectors, while a whole one is left, or a whole round if it `unrolls`.
     ///
     /// # Safety
     ///
@@ -85,41 +75,56 @@ impl<K: Kernel> Pass<K> {
     #[cfg(not(backend = "plain"))]
     #[inline(always)]
     pub unsafe fn vectors(&mut self, access: super::Access, unrolls: bool) {
-        // SAFETY: a vector's elements are left, and a step of that size keeps the alignment.
-        let step = inlined(
+        self.rounds(
+            if unrolls {
+                Self::steps(K::VECTOR_COST, K::LANES)
+            } else {
+                1
+            },
+            K::LANES,
             #[inline(always)]
-            |kernel: K, was| unsafe { kernel.vector(access, was) },
+            // SAFETY: a vector's elements are left, and a step of that size keeps the alignment.
+            |kernel, was| unsafe { kernel.vector(access, was) },
         );
-        match unrolls {
-            true => self.unrolled(K::LANES, K::VECTOR_COST, step),
-            false => self.repeat(K::LANES, step),
+    }
+
+    /// Takes all the rounds of the FPU's loop.
+    #[cfg(vfp)]
+    #[inline(always)]
+    pub fn fpu_loop(&mut self) {
+        if let count @ 1.. = self.left & K::FPU_LANES.wrapping_neg() {
+            // SAFETY: `count` is a positive multiple of the lanes, and at most what is left.
+            self.found = unsafe { self.kernel.fpu_loop(count, self.was) };
+            (self.kernel, self.left) = (self.kernel.skip(count), self.left - count);
         }
     }
 
     /// Takes the elements that are left one by one, and returns a test's bits.
     #[inline(always)]
     pub fn finish(mut self, unrolls: bool) -> u32 {
-        // SAFETY: a step is taken only while an element is left.
         let step = inlined(
             #[inline(always)]
-            |kernel: K, was| unsafe { kernel.scalar(was) },
+            |kernel: &mut K, was| {
+                // SAFETY: a step is taken only while an element is left.
+                let found = unsafe { kernel.scalar(was) };
+                *kernel = kernel.skip(1);
+                found
+            },
         );
-        if unrolls {
-            self.unrolled(1, K::SCALAR_COST, step);
+        if let (steps @ 2.., true) = (Self::steps(K::SCALAR_COST, 1), unrolls) {
+            self.rounds(steps, 1, step);
         }
-        self.repeat(1, step);
+        self.rounds(1, 1, step);
         self.found
     }
 }
 
-/// A closure can have an attribute only where it is an argument.
+/// Whether a loop over mixed words goes on with this one.
 #[inline(always)]
-fn inlined<F>(closure: F) -> F {
-    closure
+#[allow(clippy::extra_unused_type_parameters)]
+pub fn stays_mixed<K, V>(bits: u32) -> bool {
+    bits != u32::MAX
 }
-
-/// Whether a mask's sparse words are a part of their own.
-pub const LISTS_SPARSE_WORDS: bool = false;
 
 /// Runs on the elements from `start` whose `bits` are set, one at a time, and returns a test's bits
 /// for them.
@@ -136,15 +141,21 @@ pub unsafe fn picked<K: Kernel>(
     was: u32,
 ) -> u32 {
     let mut found = 0;
-    each_set_bit(
-        bits,
-        #[inline(always)]
-        |index| {
-            let (element, shift) = (kernel.skip(start + index), index as u32);
-            // SAFETY: this element's bit is set.
-            found |= unsafe { element.scalar(was.wrapping_shr(shift)) }.wrapping_shl(shift);
-        },
-    );
+    // SAFETY: the caller's promise, and each element's bit is set.
+    unsafe {
+        each_set_bit(
+            start,
+            bits,
+            #[inline(always)]
+            |index| {
+                let shift = (index - start) as u32;
+                found |= kernel
+                    .skip(index)
+                    .scalar(was.unchecked_shr(shift))
+                    .unchecked_shl(shift);
+            },
+        );
+    }
     found
 }
 
@@ -157,7 +168,6 @@ pub fn prefers_dense<K: Kernel>(bits: u32) -> bool {
     /// Roughly the instructions that find a set bit and its elements.
     const PICKING_COST: usize = 7;
     // Each operation on a vector is an instruction for each of its two words.
-    let is_cheap = K::LANES > 1 && 4 * K::VECTOR_COST < K::LANES * (K::SCALAR_COST + PICKING_COST);
-    let pairs = bits & bits >> 1;
-    is_cheap && pairs & pairs >> 1 != 0
+    let is_cheap = K::LANES > 1 && 5 * K::VECTOR_COST < K::LANES * (K::SCALAR_COST + PICKING_COST);
+    is_cheap && super::bits::has_run::<3>(bits)
 }

@@ -1,8 +1,9 @@
 //! The plain back end: one element at a time.
 
 use super::Kernel;
+pub use super::masks::{test_words, update_words};
 use super::pass::Pass;
-pub use super::pass::{LISTS_SPARSE_WORDS, picked as mixed, prefers_dense};
+pub use super::pass::{picked as mixed, prefers_dense, stays_mixed};
 
 /// Runs on `count` elements, and returns a test's bits.
 ///

@@ -19,14 +19,33 @@ pub unsafe fn load<T: Copy>(from: *const T) -> T {
     }
 }
 
-/// Clamps `value` to the range of an integer of 8 or 16 bits.
+/// `pointer`, from where the compiler cannot see. On Cortex-M it would keep one index for all the
+/// columns of a loop, and add that to each of them again and again.
 #[inline(always)]
-pub fn saturate<const MIN: i32, const MAX: i32>(value: i32) -> i32 {
+pub fn conceal<T>(pointer: *mut T) -> *mut T {
+    cfg_select! {
+        target_arch = "arm" => {
+            let mut pointer = pointer;
+            // SAFETY: it has no instruction, so the pointer is the same.
+            unsafe { core::arch::asm!("/* {0} */", inout(reg) pointer, options(nostack, preserves_flags)) };
+            pointer
+        }
+        _ => pointer,
+    }
+}
+
+#[cfg(backend = "dsp")]
+pub use super::backend::saturate;
+
+/// `value >> SHIFT`, clamped to the integer of 8 or 16 bits that goes from `MIN` to `MAX`.
+#[cfg(not(backend = "dsp"))]
+#[inline(always)]
+pub fn saturate<const MIN: i32, const MAX: i32, const SHIFT: u32>(value: i32) -> i32 {
     #[cfg(backend = "m0")]
     if MIN < 0 {
-        return super::backend::saturate::<MAX>(value);
+        return super::backend::saturate::<MAX>(value >> SHIFT);
     }
-    value.max(MIN).min(MAX)
+    (value >> SHIFT).max(MIN).min(MAX)
 }
 
 cfg_select! {

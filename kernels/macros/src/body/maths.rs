@@ -241,7 +241,7 @@ impl Program {
             }
         }
         let sum = self.long_sum(exact);
-        let mut rounded = self.apply(Op::ShrRounding(shift), &[sum]);
+        let mut rounded = self.apply(Op::RoundSum(shift), &[sum]);
         if let Some(base) = exact.base {
             let term = self.cast(base.term, Kind::I32);
             rounded = self.add_signed(rounded, Signed { term, ..base });

@@ -171,7 +171,15 @@ impl Emitter<'_> {
             }
             Op::Saturate(to) => {
                 let (min, max) = (*to.range().start() as i32, *to.range().end() as i32);
-                quote!(__lanes::scalar::saturate::<#min, #max>(#a))
+                let (a, shift) = match &self.program[node.inputs[0]] {
+                    Node {
+                        op: Op::Shr(shift),
+                        inputs,
+                        ..
+                    } => (variable(inputs[0]), *shift),
+                    _ => (variable(node.inputs[0]), 0),
+                };
+                quote!(__lanes::scalar::saturate::<#min, #max, #shift>(#a))
             }
             op => unreachable!("{op:?} is not lowered for one element"),
         }

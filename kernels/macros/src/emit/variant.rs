@@ -105,11 +105,17 @@ pub fn declare(
 
         unsafe impl __lanes::Kernel for #name {
             const WRITES: bool = #writes;
+            const IS_TEST: bool = #is_test;
             const READS_OUTPUT: bool = #reads_output;
 
             #[inline(always)]
             fn skip(self, count: usize) -> Self {
                 Self { #(#columns: self.#columns.wrapping_add(count),)* ..self }
+            }
+
+            #[inline(always)]
+            fn concealed(self) -> Self {
+                Self { #(#columns: __lanes::scalar::conceal(self.#columns),)* ..self }
             }
 
             #[inline(always)]
@@ -165,7 +171,7 @@ fn rust_methods(lowered: &Lowered, target: Target, is_test: bool) -> TokenStream
                 const VECTOR_COST: usize = #cost;
 
                 #[inline(always)]
-                unsafe fn vector(self, access: __lanes::Access, was: u32) -> u32 {
+                unsafe fn vector(&mut self, access: __lanes::Access, was: u32) -> u32 {
                     #statements
                     #no_bits
                 }

@@ -20,7 +20,8 @@ pub fn module(kind: Kind) -> TokenStream {
     quote!(__lanes::vectors::#name)
 }
 
-/// They expect `access` and `was` in scope. A test ends in its bits.
+/// They expect `access` and `was` in scope, and move each column's pointer to the next vector.
+/// A test ends in its bits.
 pub fn statements(program: &Program, bits: u32, target: Target) -> TokenStream {
     let lanes = module(Kind::signed(bits));
     let in_pairs = matches!(target, Target::Dsp | Target::DspFpu) && bits == 16;
@@ -40,14 +41,19 @@ pub fn statements(program: &Program, bits: u32, target: Target) -> TokenStream {
                     access("load", program.columns[column]),
                     super::column(column),
                 );
-                quote!(unsafe { #lanes::#load(access, self.#field.cast()) })
+                let advances = !program.has(|op| op == Op::Store(column));
+                quote!(unsafe { #lanes::#load(access, &mut self.#field, #advances) })
             }
             Op::Store(column) => {
-                let (store, field) = (
-                    access("store", program.columns[column]),
-                    super::column(column),
-                );
-                return quote!(unsafe { #lanes::#store(access, self.#field.cast(), #inputs) };);
+                let (kind, field) = (program.columns[column], super::column(column));
+                let is_small =
+                    in_pairs && kind.bits() == 8 && Kind::U8.holds(&program[node.inputs[0]].range);
+                let store = if is_small {
+                    format_ident!("store_8_small")
+                } else {
+                    access("store", kind)
+                };
+                return quote!(unsafe { #lanes::#store(access, &mut self.#field, true, #inputs) };);
             }
             Op::Gather => return quote!(#lanes::gather(#inputs)),
             Op::Uniform(_) | Op::Constant(_) => {

@@ -16,6 +16,7 @@ pub fn promote(program: &Program, bits: u32, is_helium: bool) -> Program {
             (Op::Store(column), &[a]) => return store(lanes.new, column, a),
             _ if node.kind.is_integer() && node.kind.bits() < bits => lanes.narrow(node, inputs),
             (Op::ShrRounding(shift), &[a]) => lanes.shr_rounding(a, shift),
+            (Op::RoundSum(shift), &[a]) => lanes.round_sum(a, shift),
             (Op::Scale(_), &[a, b]) if node.kind == Kind::I32 && !is_helium => {
                 lanes.scale_long(a, b)
             }
@@ -86,6 +87,25 @@ impl Lanes<'_> {
             let floor = new.apply(Op::Shr(1), &[a]);
             new.apply(Op::Sub, &[a, floor])
         }
+    }
+
+    /// The half goes into the last term, where a multiply-add takes it for free.
+    fn round_sum(&mut self, sum: Value, shift: u32) -> Value {
+        let (new, half) = (&mut *self.new, 1 << shift >> 1);
+        if let (op @ (Op::AddSaturating | Op::SubSaturating), &[a, b]) =
+            (new[sum].op, &new[sum].inputs[..])
+            && Kind::I32.holds(&(new[b].range.start() - half..=new[b].range.end() + half))
+            && !self.is_helium
+        {
+            let biased = new.apply_constant(
+                Op::Add,
+                b,
+                if op == Op::AddSaturating { half } else { -half },
+            );
+            let sum = new.apply(op, &[a, biased]);
+            return new.apply(Op::Shr(shift), &[sum]);
+        }
+        self.shr_rounding(sum, shift)
     }
 
     /// `a * b >> 15` for an `a` of 32 bits, from its two halves.

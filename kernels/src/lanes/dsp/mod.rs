@@ -3,8 +3,9 @@
 pub mod vectors;
 
 use super::Kernel;
+pub use super::masks::{test_words, update_words};
 use super::pass::Pass;
-pub use super::pass::{LISTS_SPARSE_WORDS, picked as mixed, prefers_dense};
+pub use super::pass::{picked as mixed, prefers_dense, stays_mixed};
 
 /// Whether every column starts at a multiple of four bytes. `ldr` and `str` take any address, but
 /// `ldrd` and `strd` fault on an unaligned one.
@@ -20,19 +21,12 @@ pub struct Access {
 /// `kernel` is valid for `count` elements.
 #[inline(always)]
 pub unsafe fn dense<K: Kernel>(kernel: K, count: usize, was: u32) -> u32 {
-    // SAFETY: the caller's promise. Aligned vectors follow a check of every column, and the FPU's
-    // loop gets a positive multiple of its lanes.
+    // SAFETY: the caller's promise. Aligned vectors follow a check of every column.
     unsafe {
         let mut pass = Pass::new(kernel, count, was);
         #[cfg(vfp)]
         if K::FPU_LANES > 0 {
-            if let whole @ 1.. = count & K::FPU_LANES.wrapping_neg() {
-                pass.step(
-                    whole,
-                    #[inline(always)]
-                    |kernel, was| kernel.fpu_loop(whole, was).rotate_left(whole as u32),
-                );
-            }
+            pass.fpu_loop();
             return pass.finish(false);
         }
         if K::LANES > 1 {
@@ -43,4 +37,38 @@ pub unsafe fn dense<K: Kernel>(kernel: K, count: usize, was: u32) -> u32 {
         }
         pass.finish(K::LANES == 1)
     }
+}
+
+/// `value >> SHIFT`, clamped to the integer of 8 or 16 bits that goes from `MIN` to `MAX`.
+#[inline(always)]
+pub fn saturate<const MIN: i32, const MAX: i32, const SHIFT: u32>(value: i32) -> i32 {
+    let result;
+    macro_rules! by {
+        ($line:literal) => {
+            // SAFETY: the instruction writes only its operand and a flag.
+            unsafe {
+                core::arch::asm!(
+                    $line,
+                    result = lateout(reg) result,
+                    value = in(reg) value,
+                    BITS = const (MAX - MIN).count_ones(),
+                    SHIFT = const SHIFT,
+                    options(pure, nomem, nostack),
+                )
+            }
+        };
+    }
+    // An instruction with a shift that it cannot have must not reach the assembler.
+    if const { MIN == 0 && SHIFT == 0 } {
+        by!("usat {result}, #{BITS}, {value}, lsl #{SHIFT}")
+    } else if const { MIN == 0 } {
+        by!("usat {result}, #{BITS}, {value}, asr #{SHIFT}")
+    } else if const { SHIFT == 0 } {
+        by!("ssat {result}, #{BITS}, {value}, lsl #{SHIFT}")
+    } else {
+        by!("ssat {result}, #{BITS}, {value}, asr #{SHIFT}")
+    }
+    // SAFETY: that is what the instruction does.
+    unsafe { core::hint::assert_unchecked((MIN..=MAX).contains(&result)) };
+    result
 }

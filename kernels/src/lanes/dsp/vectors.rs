@@ -56,28 +56,61 @@ macro_rules! bitwise {
 
 bitwise!(BitAnd::bitand, BitOr::bitor, BitXor::bitxor);
 
+/// One load or store at `{at}`, which moves on by `$bytes` if it `$advances`. The compiler would
+/// seldom choose these forms.
+macro_rules! transfer {
+    ($instruction:literal, $at:ident, $advances:ident, $bytes:literal, $($operands:tt)*) => {
+        if $advances {
+            core::arch::asm!(concat!($instruction, ", [{at}], #", $bytes), at = inout(reg) *$at, $($operands)*);
+        } else {
+            core::arch::asm!(concat!($instruction, ", [{at}]"), at = in(reg) *$at, $($operands)*);
+        }
+    };
+}
+
 impl Access {
     #[inline(always)]
-    unsafe fn read<T>(self, from: *const T) -> T {
-        // SAFETY: the caller promises the bytes, and `is_aligned` their alignment.
+    unsafe fn read_word<T>(self, at: &mut *mut T, advances: bool) -> u32 {
+        let word;
+        // SAFETY: the caller promises four bytes.
         unsafe {
-            if self.is_aligned {
-                from.read()
-            } else {
-                from.read_unaligned()
+            transfer!("ldr {a}", at, advances, 4, a = out(reg) word, options(readonly, nostack, preserves_flags))
+        };
+        word
+    }
+
+    #[inline(always)]
+    unsafe fn write_word<T>(self, at: &mut *mut T, advances: bool, word: u32) {
+        // SAFETY: the caller promises four bytes.
+        unsafe {
+            transfer!("str {a}", at, advances, 4, a = in(reg) word, options(nostack, preserves_flags))
+        };
+    }
+
+    #[inline(always)]
+    unsafe fn read<T>(self, at: &mut *mut T, advances: bool) -> Words {
+        // SAFETY: the caller promises eight bytes, and `is_aligned` their alignment.
+        unsafe {
+            if !self.is_aligned {
+                let words = at.cast::<Words>().read_unaligned();
+                *at = at.byte_add(usize::from(advances) * size_of::<Words>());
+                return words;
             }
+            let (a, b);
+            transfer!("ldrd {a}, {b}", at, advances, 8, a = out(reg) a, b = out(reg) b, options(readonly, nostack, preserves_flags));
+            Words(a, b)
         }
     }
 
     #[inline(always)]
-    unsafe fn write<T>(self, to: *mut T, value: T) {
-        // SAFETY: the caller promises the bytes, and `is_aligned` their alignment.
+    unsafe fn write<T>(self, at: &mut *mut T, advances: bool, words: Words) {
+        // SAFETY: the caller promises eight bytes, and `is_aligned` their alignment.
         unsafe {
-            if self.is_aligned {
-                to.write(value)
-            } else {
-                to.write_unaligned(value)
+            if !self.is_aligned {
+                at.cast::<Words>().write_unaligned(words);
+                return *at = at.byte_add(usize::from(advances) * size_of::<Words>());
             }
+            transfer!("strd {a}, {b}", at, advances, 8, a = in(reg) words.0, b = in(reg) words.1, options(nostack, preserves_flags));
         }
     }
 }
@@ -98,15 +131,15 @@ macro_rules! lanes {
         }
 
         #[inline(always)]
-        pub unsafe fn load(access: Access, from: *const Words) -> Words {
+        pub unsafe fn load<T>(access: Access, at: &mut *mut T, advances: bool) -> Words {
             // SAFETY: the caller promises a vector.
-            unsafe { access.read(from) }
+            unsafe { access.read(at, advances) }
         }
 
         #[inline(always)]
-        pub unsafe fn store(access: Access, to: *mut Words, lanes: Words) {
+        pub unsafe fn store<T>(access: Access, at: &mut *mut T, advances: bool, lanes: Words) {
             // SAFETY: the caller promises a vector.
-            unsafe { access.write(to, lanes) }
+            unsafe { access.write(at, advances, lanes) }
         }
 
         // A comparison and its selection are one block, since the compiler keeps no flags between two.
@@ -196,16 +229,19 @@ pub mod signed16 {
     // first word has the elements 0 and 2, and the second 1 and 3.
 
     #[inline(always)]
-    pub unsafe fn load_u8(access: Access, from: *const u32) -> Words {
+    pub unsafe fn load_u8<T>(access: Access, at: &mut *mut T, advances: bool) -> Words {
         // SAFETY: the caller promises four bytes.
-        let bytes = unsafe { access.read(from) };
-        Words(bytes & 0x00ff_00ff, bytes >> 8 & 0x00ff_00ff)
+        let bytes = unsafe { access.read_word(at, advances) };
+        Words(
+            instructions!("uxtb16 {out}, {a}"; a = bytes),
+            instructions!("uxtb16 {out}, {a}, ror #8"; a = bytes),
+        )
     }
 
     #[inline(always)]
-    pub unsafe fn load_i8(access: Access, from: *const u32) -> Words {
+    pub unsafe fn load_i8<T>(access: Access, at: &mut *mut T, advances: bool) -> Words {
         // SAFETY: the caller promises four bytes.
-        let bytes = unsafe { access.read(from) };
+        let bytes = unsafe { access.read_word(at, advances) };
         Words(
             instructions!("sxtb16 {out}, {a}"; a = bytes),
             instructions!("sxtb16 {out}, {a}, ror #8"; a = bytes),
@@ -213,21 +249,32 @@ pub mod signed16 {
     }
 
     #[inline(always)]
-    pub unsafe fn store_8(access: Access, to: *mut u32, lanes: Words) {
+    pub unsafe fn store_8<T>(access: Access, at: &mut *mut T, advances: bool, lanes: Words) {
         // SAFETY: the caller promises four bytes.
-        unsafe { access.write(to, lanes.0 & 0x00ff_00ff | (lanes.1 & 0x00ff_00ff) << 8) }
+        unsafe { store_8_small(access, at, advances, lanes & splat(0xff)) }
     }
 
     #[inline(always)]
-    pub unsafe fn load_as_bytes_do(access: Access, from: *const Words) -> Words {
-        // SAFETY: the caller promises a vector.
-        transposed(unsafe { load(access, from) })
+    pub unsafe fn store_8_small<T>(access: Access, at: &mut *mut T, advances: bool, lanes: Words) {
+        // SAFETY: the caller promises four bytes.
+        unsafe { access.write_word(at, advances, lanes.0 | lanes.1 << 8) }
     }
 
     #[inline(always)]
-    pub unsafe fn store_as_bytes_do(access: Access, to: *mut Words, lanes: Words) {
+    pub unsafe fn load_as_bytes_do<T>(access: Access, at: &mut *mut T, advances: bool) -> Words {
         // SAFETY: the caller promises a vector.
-        unsafe { store(access, to, transposed(lanes)) }
+        transposed(unsafe { load(access, at, advances) })
+    }
+
+    #[inline(always)]
+    pub unsafe fn store_as_bytes_do<T>(
+        access: Access,
+        at: &mut *mut T,
+        advances: bool,
+        lanes: Words,
+    ) {
+        // SAFETY: the caller promises a vector.
+        unsafe { store(access, at, advances, transposed(lanes)) }
     }
 
     #[inline(always)]
@@ -262,18 +309,7 @@ pub mod signed16 {
 
     #[inline(always)]
     fn saturated<const SHIFT: u32>(long: u32) -> u32 {
-        let half: u32;
-        // SAFETY: the instruction writes only its operand and a flag.
-        unsafe {
-            core::arch::asm!(
-                "ssat {half}, #16, {long}, asr #{SHIFT}",
-                half = lateout(reg) half,
-                long = in(reg) long,
-                SHIFT = const SHIFT,
-                options(pure, nomem, nostack),
-            );
-        }
-        half
+        super::super::saturate::<-0x8000, 0x7fff, SHIFT>(long.cast_signed()).cast_unsigned()
     }
 
     const HALF: u32 = 1 << 14;
@@ -283,7 +319,12 @@ pub mod signed16 {
         fn mul_small(a, b) { a.wrapping_mul(b & 0xffff) }
         fn shl_small<SHIFT>(a) { a << SHIFT }
         fn shl<SHIFT>(a) { (a & ((0xffff >> SHIFT) * ONES)) << SHIFT }
-        fn shr_logical<SHIFT>(a) { a >> SHIFT & ((0xffff >> SHIFT) * ONES) }
+        fn shr_logical<SHIFT>(a) {
+            match SHIFT {
+                8 => instructions!("uxtb16 {out}, {a}, ror #8"; a = a),
+                _ => a >> SHIFT & ((0xffff >> SHIFT) * ONES),
+            }
+        }
         fn shr<SHIFT>(a) {
             match SHIFT {
                 8 => instructions!("sxtb16 {out}, {a}, ror #8"; a = a),

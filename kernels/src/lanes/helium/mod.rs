@@ -2,11 +2,8 @@
 
 mod sparse;
 
-pub use self::sparse::{test_masked, update_masked};
+pub use self::sparse::{stays_mixed, test_words, update_words};
 use super::{Kernel, low_bits};
-
-/// Whether a mask's sparse words are a part of their own.
-pub const LISTS_SPARSE_WORDS: bool = true;
 
 /// For each set of four 32-bit lanes, the predicate.
 pub static WORD_PREDICATES: [u16; 1 << 4] = predicates(4);

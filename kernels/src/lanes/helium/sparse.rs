@@ -1,68 +1,118 @@
-//! Walks a mask, and lists the elements of its sparse words. Gathered into full vectors, they take a
-//! fraction of the instructions of one predicated vector each.
+//! Lists the elements of a mask's sparse words. Gathered into full vectors, they take a fraction of
+//! the instructions of one predicated vector each.
 
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
-use super::super::masks::{Part, test_part, update_all, walk};
-use super::super::{Kernel, WORD, each_set_bit};
-use super::{mixed, rotated_back};
+use super::super::bits::{as_written, each_set_bit, has_run, low_bits};
+use super::super::call::fields;
+use super::super::masks::{self, Words};
+use super::super::{Kernel, WORD};
+use super::rotated_back;
+use crate::Fields;
 
-/// The list is emptied when it has this many, so it has room for these and for a word more.
-const BATCH: usize = 32;
+type Room = MaybeUninit<[u32; 96]>;
 
-type Room = MaybeUninit<[u32; BATCH + WORD]>;
-
-/// Indices of elements, each as wide as a lane of `K`.
-struct List<'a, K> {
-    start: *mut u8,
-    end: *mut u8,
-    room: PhantomData<(&'a mut Room, K)>,
+/// Whether an element takes more instructions than listing it does.
+#[inline(always)]
+fn is_long<K: Kernel>() -> bool {
+    K::VECTOR_COST >= 8 * K::LANES
 }
 
-impl<'a, K: Kernel> List<'a, K> {
-    const INDEX_BYTES: usize = 16 / K::LANES;
+/// Whether a word is worth listing. For a long kernel, one that is half full is.
+#[inline(always)]
+fn is_sparse<K: Kernel>(bits: u32) -> bool {
+    if is_long::<K>() {
+        !has_run::<8>(bits)
+    } else {
+        !has_run::<3>(bits)
+    }
+}
 
+/// Whether a loop over mixed words goes on with this one. It leaves only for one that is clearly
+/// sparse, so that a mask near the limit does not change loops at every word.
+#[inline(always)]
+pub fn stays_mixed<K: Kernel, V: Fields>(bits: u32) -> bool {
+    let is_dense = if is_long::<K>() {
+        has_run::<7>(bits)
+    } else {
+        has_run::<2>(bits)
+    };
+    bits != u32::MAX && (is_dense || !List::<K, V>::CAN_LIST)
+}
+
+/// Indices of elements, each as wide as a lane of `K`, for items that have the fields of `V`.
+struct List<'a, K, V> {
+    start: *mut u8,
+    end: *mut u8,
+    room: PhantomData<(&'a mut Room, K, V)>,
+}
+
+impl<'a, K: Kernel, V: Fields> List<'a, K, V> {
+    const INDEX_BYTES: usize = 16 / K::LANES;
+    /// The most that one word can add.
+    const WORD_BYTES: usize = WORD * fields::<V>() * Self::INDEX_BYTES;
+    /// The words whose indices fit in a lane.
+    const MAX_WORDS: usize =
+        (u32::MAX as usize >> (32 - 8 * Self::INDEX_BYTES)).div_ceil(WORD) / fields::<V>();
+    const CAN_LIST: bool = Self::MAX_WORDS > 0 && Self::WORD_BYTES <= size_of::<Room>();
+
+    /// Lists words until one is not sparse or might not fit. Returns the list, and how many.
+    ///
+    /// # Safety
+    ///
+    /// `CAN_LIST` holds.
     #[inline(always)]
-    fn new(room: &'a mut Room) -> Self {
-        let start = room.as_mut_ptr().cast();
-        Self {
-            start,
-            end: start,
-            room: PhantomData,
-        }
+    unsafe fn of(
+        room: &'a mut Room,
+        words: &[u32],
+        mut visit: impl FnMut(usize, u32),
+    ) -> (Self, usize) {
+        let start: *mut u8 = room.as_mut_ptr().cast();
+        let last_start = start.wrapping_add(size_of::<Room>().saturating_sub(Self::WORD_BYTES));
+        let (words, mut end) = (words.get(..Self::MAX_WORDS).unwrap_or(words), start);
+        let done = Words { words, count: WORD }.each_while(
+            #[inline(always)]
+            |first, bits| {
+                if !is_sparse::<K>(bits) || end > last_start {
+                    return false;
+                }
+                visit(first, bits);
+                // SAFETY: `bits` is not zero, there is room for it, and `end` is a multiple of the width.
+                unsafe {
+                    each_set_bit(
+                        first,
+                        bits,
+                        #[inline(always)]
+                        |item| {
+                            for field in 0..const { fields::<V>() } {
+                                let index = item * const { fields::<V>() } + field;
+                                match Self::INDEX_BYTES {
+                                    1 => end.write(index as u8),
+                                    2 => end.cast::<u16>().write(index as u16),
+                                    _ => end.cast::<u32>().write(index as u32),
+                                }
+                                end = end.add(Self::INDEX_BYTES);
+                            }
+                        },
+                    );
+                }
+                true
+            },
+        );
+        (
+            Self {
+                start,
+                end,
+                room: PhantomData,
+            },
+            done,
+        )
     }
 
     #[inline(always)]
     fn len(&self) -> usize {
         (self.end.addr() - self.start.addr()) / Self::INDEX_BYTES
-    }
-
-    #[inline(always)]
-    fn is_full(&self) -> bool {
-        self.end >= self.start.wrapping_add(BATCH * Self::INDEX_BYTES)
-    }
-
-    /// Appends `first` plus the position of each set bit.
-    ///
-    /// # Safety
-    ///
-    /// It is not full, and `bits` is not zero.
-    #[inline(always)]
-    unsafe fn extend(&mut self, first: usize, bits: u32) {
-        each_set_bit(
-            bits,
-            #[inline(always)]
-            // SAFETY: there is room for a word more, and `end` is a multiple of the width.
-            |position| unsafe {
-                match Self::INDEX_BYTES {
-                    1 => self.end.write((first + position) as u8),
-                    2 => self.end.cast::<u16>().write((first + position) as u16),
-                    _ => self.end.cast::<u32>().write((first + position) as u32),
-                }
-                self.end = self.end.add(Self::INDEX_BYTES);
-            },
-        );
     }
 
     /// The word of `out` that has the bit of the `nth` element, and that bit's position.
@@ -82,158 +132,102 @@ impl<'a, K: Kernel> List<'a, K> {
             (out.get_unchecked_mut(index / WORD), index % WORD)
         }
     }
-
-    /// Runs a kernel that is no test on the listed elements, and forgets them.
-    ///
-    /// # Safety
-    ///
-    /// It is valid for them.
-    #[inline(always)]
-    unsafe fn update(&mut self, kernel: K) {
-        // SAFETY: the caller's promise.
-        unsafe { listed(kernel, self.start, self.len(), 0) };
-        self.end = self.start;
-    }
-
-    /// Runs a test on the listed elements, and forgets them. Their bits of `out` are clear already,
-    /// unless the test reads them.
-    ///
-    /// # Safety
-    ///
-    /// It is valid for them, and `out` has a bit for each.
-    #[inline(always)]
-    unsafe fn test(&mut self, kernel: K, out: &mut [u32]) {
-        // SAFETY: the caller's promise, and each `nth` is below the length.
-        unsafe {
-            for first in (0..self.len()).step_by(WORD) {
-                let (count, mut was) = ((self.len() - first).min(WORD), 0);
-                for nth in 0..if K::READS_OUTPUT { count } else { 0 } {
-                    let (word, position) = self.place(first + nth, out);
-                    was |= (*word >> position & 1) << nth;
-                }
-                let found = listed(
-                    kernel,
-                    self.start.add(first * Self::INDEX_BYTES),
-                    count,
-                    was,
-                );
-                let changed =
-                    (rotated_back::<K>(found, count as u32) ^ was) & super::low_bits(count);
-                if changed != 0 {
-                    each_set_bit(changed, |nth| {
-                        let (word, position) = self.place(first + nth, out);
-                        *word ^= 1 << position;
-                    });
-                }
-            }
-        }
-        self.end = self.start;
-    }
 }
 
-/// Out of line, so that an image has one copy.
+/// Runs a kernel on at least one of `words`, and returns how many.
 ///
 /// # Safety
 ///
-/// As for [`Kernel::listed`].
-#[inline(never)]
-unsafe fn listed<K: Kernel>(kernel: K, list: *const u8, count: usize, was: u32) -> u32 {
-    // SAFETY: the caller's promise.
-    unsafe { kernel.listed(list, count, was) }
-}
-
-/// Calls `visit` with each span of the elements whose indices fit in a lane: with the kernel at its
-/// start, its length, and the range of its words.
+/// `kernel` is valid for their items, which have the fields of `V`, and is no test.
 #[inline(always)]
-fn each_span<K: Kernel>(
-    mut kernel: K,
-    mut left: usize,
-    mut visit: impl FnMut(K, usize, core::ops::Range<usize>),
-) {
-    let longest = 1_usize
-        .checked_shl(128 / K::LANES as u32)
-        .unwrap_or(usize::MAX);
-    let mut first = 0;
-    loop {
-        let len = left.min(longest);
-        visit(kernel, len, first..first + len.div_ceil(WORD));
-        if left <= longest {
-            return;
+pub unsafe fn update_words<K: Kernel, V: Fields>(kernel: K, words: Words<'_>) -> usize {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match List::<K, V>::CAN_LIST && is_sparse::<K>(*words.words.get_unchecked(0)) {
+            true => update_listed::<K, V>(kernel, words.words),
+            false => masks::update_words::<K, V>(kernel, words),
         }
-        (kernel, left, first) = (kernel.skip(len), left - len, first + len / WORD);
     }
 }
 
 /// # Safety
 ///
-/// `kernel` is valid for `len` elements, and is no test. `words` are just those that they need.
+/// As for [`update_words`], and the words can be listed.
 #[inline(never)]
-pub unsafe fn update_masked<K: Kernel>(kernel: K, len: usize, words: &[u32]) {
+unsafe fn update_listed<K: Kernel, V: Fields>(kernel: K, words: &[u32]) -> usize {
     let mut room = Room::uninit();
-    let mut list = List::new(&mut room);
-    each_span(
-        kernel,
-        len,
-        #[inline(always)]
-        // SAFETY: the caller's promise. The walk hands over each element once, and only those of the span.
-        |kernel, len, span| unsafe {
-            walk(
-                len,
-                words.get_unchecked(span),
-                true,
-                #[inline(always)]
-                |start, part| match part {
-                    Part::Run(count) => update_all(kernel.skip(start), count),
-                    Part::Mixed(count, bits) => _ = mixed(kernel, start, count, bits, 0),
-                    Part::Sparse(_, bits) => {
-                        list.extend(start, bits);
-                        if list.is_full() {
-                            core::hint::cold_path();
-                            list.update(kernel);
-                        }
-                    }
-                },
-            );
-            list.update(kernel);
-        },
-    );
+    // SAFETY: the caller's promise, and no element is listed twice.
+    unsafe {
+        let (list, done) = List::<K, V>::of(&mut room, words, |_, _| ());
+        kernel.listed(list.start, list.len(), 0);
+        done
+    }
 }
 
+/// As [`update_words`], for a test.
+///
 /// # Safety
 ///
-/// `kernel` is a test that is valid for `len` elements. `words` and `out` are just those that they
-/// need.
+/// `kernel` is a test that is valid for the words' elements, and `out` has a bit for each.
+#[inline(always)]
+pub unsafe fn test_words<K: Kernel>(kernel: K, words: Words<'_>, out: &mut [u32]) -> usize {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match is_sparse::<K>(*words.words.get_unchecked(0)) {
+            true => test_listed(kernel, words.words, out),
+            false => masks::test_words(kernel, words, out),
+        }
+    }
+}
+
+/// Only the bits that change are put in their places. Unless the test reads them, all are cleared first.
+///
+/// # Safety
+///
+/// As for [`test_words`].
 #[inline(never)]
-pub unsafe fn test_masked<K: Kernel>(kernel: K, len: usize, words: &[u32], out: &mut [u32]) {
+unsafe fn test_listed<K: Kernel>(kernel: K, words: &[u32], out: &mut [u32]) -> usize {
+    const { assert!(List::<K, u8>::CAN_LIST) };
     let mut room = Room::uninit();
-    let mut list = List::new(&mut room);
-    each_span(
-        kernel,
-        len,
-        #[inline(always)]
-        // SAFETY: the caller's promise. The walk hands over each element once, and only those of the span.
-        |kernel, len, span| unsafe {
-            let out = out.get_unchecked_mut(span.clone());
-            walk(
-                len,
-                words.get_unchecked(span),
-                false,
-                #[inline(always)]
-                |start, part| {
-                    let Part::Sparse(_, bits) = part else {
-                        return test_part(kernel, start, part, out);
-                    };
-                    if !K::READS_OUTPUT {
-                        *out.get_unchecked_mut(start / WORD) &= !bits;
-                    }
-                    list.extend(start, bits);
-                    if list.is_full() {
-                        core::hint::cold_path();
-                        list.test(kernel, out);
-                    }
-                },
+    // SAFETY: the caller's promise. No element is listed twice, and each `nth` is below the length.
+    unsafe {
+        let (list, done) = List::<K, u8>::of(
+            &mut room,
+            words,
+            #[inline(always)]
+            |start, bits| {
+                if !K::READS_OUTPUT {
+                    *out.get_unchecked_mut(start / WORD) &= !bits;
+                }
+            },
+        );
+        let mut first = 0;
+        while first < list.len() {
+            let (count, mut was) = ((list.len() - first).min(WORD), 0);
+            for nth in (first..first + count).rev().filter(|_| K::READS_OUTPUT) {
+                as_written();
+                let (word, position) = list.place(nth, out);
+                was = was << 1 | *word >> position & 1;
+            }
+            let found = kernel.listed(
+                list.start.add(first * List::<K, u8>::INDEX_BYTES),
+                count,
+                was,
             );
-            list.test(kernel, out);
-        },
-    );
+            let changed = (rotated_back::<K>(found, count as u32) ^ was) & low_bits(count);
+            if changed != 0 {
+                each_set_bit(
+                    first,
+                    changed,
+                    #[inline(always)]
+                    |nth| {
+                        let (word, position) = list.place(nth, out);
+                        *word ^= 1 << position;
+                    },
+                );
+            }
+            first += WORD;
+        }
+        done
+    }
 }

@@ -5,8 +5,9 @@ pub mod vectors;
 use core::arch::asm;
 
 use super::Kernel;
+pub use super::masks::{test_words, update_words};
 use super::pass::Pass;
-pub use super::pass::{LISTS_SPARSE_WORDS, picked as mixed, prefers_dense};
+pub use super::pass::{picked as mixed, prefers_dense, stays_mixed};
 
 /// Every column starts at a multiple of four bytes, as this core requires of a word.
 #[derive(Clone, Copy)]

@@ -4,6 +4,8 @@
 
 macro_rules! words {
     ($lanes:literal, $ones:literal) => {
+        use core::arch::asm;
+
         use crate::lanes::Access;
 
         pub const LANES: usize = $lanes;
@@ -14,15 +16,27 @@ macro_rules! words {
         }
 
         #[inline(always)]
-        pub unsafe fn load(_: Access, from: *const u32) -> u32 {
+        pub unsafe fn load<T>(_: Access, at: &mut *mut T, advances: bool) -> u32 {
+            let word;
             // SAFETY: the caller promises an aligned word.
-            unsafe { from.read() }
+            unsafe {
+                if !advances {
+                    return at.cast::<u32>().read();
+                }
+                asm!("ldm {at}!, {{{word}}}", at = inout(reg) *at, word = out(reg) word, options(readonly, nostack, preserves_flags));
+            }
+            word
         }
 
         #[inline(always)]
-        pub unsafe fn store(_: Access, to: *mut u32, lanes: u32) {
+        pub unsafe fn store<T>(_: Access, at: &mut *mut T, advances: bool, lanes: u32) {
             // SAFETY: the caller promises an aligned word.
-            unsafe { to.write(lanes) }
+            unsafe {
+                if !advances {
+                    return at.cast::<u32>().write(lanes);
+                }
+                asm!("stm {at}!, {{{lanes}}}", at = inout(reg) *at, lanes = in(reg) lanes, options(nostack, preserves_flags));
+            }
         }
     };
 }
@@ -59,7 +73,7 @@ pub mod signed16 {
             pub fn $name(mut a: u32, b: u32) -> u32 {
                 // SAFETY: the block writes only its operands and flags.
                 unsafe {
-                    core::arch::asm!(
+                    asm!(
                         "lsrs {t}, {b}, #16",
                         "lsls {t}, {t}, #16",
                         top_half!($instruction),

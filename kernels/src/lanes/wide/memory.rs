@@ -27,29 +27,39 @@ macro_rules! accesses {
         const PARTS: usize = size_of::<$bits>() / size_of::<$part>();
         $(
             #[inline(always)]
-            pub unsafe fn $load(_: Access, from: *const [$held; PARTS]) -> $bits {
+            pub unsafe fn $load<T>(_: Access, at: &mut *mut T, advances: bool) -> $bits {
                 // SAFETY: the caller promises a vector's elements, and any bytes are valid here.
-                let held = unsafe { from.read_unaligned() };
+                let held = unsafe { pass::<_, [$held; PARTS]>(at, advances).read_unaligned() };
                 cast::<[$part; PARTS], _>(each(held, $widen))
             }
 
             $(
                 #[inline(always)]
-                pub unsafe fn $store(access: Access, to: *mut [$held; PARTS], mut lanes: $bits) {
+                pub unsafe fn $store<T>(access: Access, at: &mut *mut T, advances: bool, mut lanes: $bits) {
                     // SAFETY: the caller promises a vector's elements, which nothing else accesses.
                     unsafe {
                         if let Some(bits) = access.0 {
                             // If the compiler sees a selection, it makes a masked store of it, which
                             // takes several times as long on some AMD processors.
                             let on = core::hint::black_box(super::super::vectors::$lanes::from_bitmask(bits));
-                            lanes = crate::inlined::select(on, lanes, $load(access, to));
+                            lanes = crate::inlined::select(on, lanes, $load(access, at, false));
                         }
-                        to.write_unaligned(each(cast::<_, [$part; PARTS]>(lanes), $narrow));
+                        pass::<_, [$held; PARTS]>(at, advances).write_unaligned(each(cast::<_, [$part; PARTS]>(lanes), $narrow));
                     }
                 }
             )?
         )*
     };
+}
+
+/// The `V` at a pointer, which moves past it if it `advances`.
+#[inline(always)]
+fn pass<T, V>(at: &mut *mut T, advances: bool) -> *mut V {
+    core::mem::replace(
+        at,
+        at.wrapping_byte_add(usize::from(advances) * size_of::<V>()),
+    )
+    .cast()
 }
 
 /// `array::map` of one part or two, which is inlined at every opt-level.

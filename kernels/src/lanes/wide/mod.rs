@@ -5,7 +5,8 @@ mod memory;
 pub mod vectors;
 
 pub use self::memory::Access;
-pub use super::pass::LISTS_SPARSE_WORDS;
+pub use super::masks::{test_words, update_words};
+pub use super::pass::stays_mixed;
 use super::pass::{Pass, picked};
 use super::{Kernel, low_bits};
 
