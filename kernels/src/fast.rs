@@ -8,7 +8,7 @@
 //! | --- | --- |
 //! | a sum of products | 10⁻⁶ × the sum of its terms' magnitudes |
 //! | a length or a root, and a field of a normalised vector or quaternion | 10⁻⁶ × that length |
-//! | a sine or a cosine, from -10,000 to 10,000 radians | 3 × 10⁻⁷ |
+//! | a sine or a cosine, from -10,000 to 10,000 radians | 6 × 10⁻⁷ |
 //! | a field after [`normalize_multiply`] | 10⁻⁶ × the factor's length |
 //! | a field after [`spin`] | 2 × 10⁻⁶, beyond the rounding of the angle |
 //!

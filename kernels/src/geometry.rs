@@ -47,7 +47,7 @@ pub fn distance<T: Coordinate, const N: usize>(out: &mut T, points: [&T; N], to:
 /// Gives each 2D or 3D vector this `length`, and keeps its direction. A vector whose squared
 /// length is zero or NaN keeps its bits.
 ///
-/// In `f32`, each field is multiplied by `(1 / sqrt(x*x + y*y + z*z)) * length`. In fixed point,
+/// In `f32`, each field is multiplied by `length / sqrt(x*x + y*y + z*z)`. In fixed point,
 /// each is within two steps of the exact result.
 ///
 /// ```

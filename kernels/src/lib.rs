@@ -66,6 +66,8 @@ mod predicates;
 mod quaternion;
 pub mod reduce;
 mod signal;
+#[cfg(any(backend = "m0", test))]
+mod soft;
 
 pub use arithmetic::{
     abs, add, clamp, convert, fill, lerp, max, min, multiply, multiply_add, offset, scale, subtract,

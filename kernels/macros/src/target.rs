@@ -50,8 +50,6 @@ impl Target {
             (Self::Wide, Op::Scale(shift)) => shift == 15,
             (Self::Wide, op) => op != Op::Lerp,
 
-            // Signed halves take so long to multiply and shift that single elements are quicker.
-            (_, Op::Mul) => node.kind == Kind::U16,
             // Bytes come into halves out of order, and a test's bits would too.
             (_, Op::Test) => program.columns.iter().all(|kind| kind.bits() == bits),
             _ => true,

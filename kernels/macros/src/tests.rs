@@ -208,7 +208,7 @@ fn a_kernel_runs_in_the_narrowest_lanes_that_the_back_end_has_for_it() {
             [0, 16, 16, 16],
         ),
         ("fn f(a: &mut u8, b: u8) { *a *= b; }", [0, 16, 16, 16]),
-        ("fn f(a: &mut Q7, b: Q7) { *a *= b; }", [0, 0, 16, 8]),
+        ("fn f(a: &mut Q7, b: Q7) { *a *= b; }", [0, 16, 16, 8]),
         (
             "fn f(a: &mut Q15, b: Q15) { *a = *a * b + *a * *a; }",
             [0, 0, 32, 32],

@@ -40,40 +40,49 @@ pub fn as_written() {
 /// `bits` is not zero.
 #[inline(always)]
 pub unsafe fn each_set_bit(first: usize, bits: u32, mut visit: impl FnMut(usize)) {
-    /// The top five bits of its product with each power of two are different.
-    const DE_BRUIJN: u32 = 0x077c_b531;
-    static POSITIONS: [u8; WORD] = {
-        let (mut positions, mut position) = ([0; WORD], 0);
-        while position < WORD {
-            positions[(DE_BRUIJN << position >> 27) as usize] = position as u8;
-            position += 1;
-        }
-        positions
-    };
     // Arm counts zeros only from the top, so it is quicker to reverse the word once.
     let is_reversed = cfg!(all(target_arch = "arm", not(no_clz)));
-    let (mut left, mut index) = (
-        if is_reversed {
-            bits.reverse_bits()
-        } else {
-            bits
-        },
-        first,
-    );
+    let mut left = if is_reversed {
+        bits.reverse_bits()
+    } else {
+        bits
+    };
+    let mut index = first.wrapping_sub(usize::from(cfg!(backend = "m0")));
     loop {
         as_written();
-        // SAFETY: the caller's promise, or the test below.
-        let nonzero = unsafe { core::num::NonZero::new_unchecked(left) };
-        if is_reversed {
-            index += nonzero.leading_zeros() as usize;
-            left = left << nonzero.leading_zeros() & u32::MAX >> 1;
-        } else if cfg!(no_clz) {
-            let lowest = left & left.wrapping_neg();
-            index = first + usize::from(POSITIONS[(lowest.wrapping_mul(DE_BRUIJN) >> 27) as usize]);
-            left ^= lowest;
-        } else {
-            index = first + nonzero.trailing_zeros() as usize;
-            left &= left - 1;
+        // SAFETY: `left` is not zero, by the caller's promise or the test below. So the shifts of the
+        // assembly reach a set bit, and it writes only its operands and flags.
+        unsafe {
+            cfg_select! {
+                // This core cannot count zeros, so it steps over four at a time, and then one by one.
+                backend = "m0" => core::arch::asm!(
+                    "lsls {t}, {left}, #28",
+                    "bne 3f",
+                    "2:",
+                    "adds {index}, #4",
+                    "lsrs {left}, {left}, #4",
+                    "lsls {t}, {left}, #28",
+                    "beq 2b",
+                    "3:",
+                    "adds {index}, #1",
+                    "lsrs {left}, {left}, #1",
+                    "bcc 3b",
+                    left = inout(reg) left,
+                    index = inout(reg) index,
+                    t = out(reg) _,
+                    options(pure, nomem, nostack),
+                ),
+                _ => {
+                    let nonzero = core::num::NonZero::new_unchecked(left);
+                    if is_reversed {
+                        index += nonzero.leading_zeros() as usize;
+                        left = left << nonzero.leading_zeros() & u32::MAX >> 1;
+                    } else {
+                        index = first + nonzero.trailing_zeros() as usize;
+                        left &= left - 1;
+                    }
+                }
+            }
         }
         visit(index);
         if left == 0 {

@@ -166,13 +166,16 @@ pub unsafe fn test_words<K: Kernel>(kernel: K, words: Words<'_>, out: &mut [u32]
     words.each_while(
         #[inline(always)]
         |start, bits| {
-            if !backend::stays_mixed::<K, u8>(bits) {
+            // Where a full word would count as dense, a sparse one needs no second look.
+            let is_dense = !K::WRITES && backend::prefers_dense::<K>(bits);
+            let may_leave = is_dense || K::WRITES || !backend::prefers_dense::<K>(u32::MAX);
+            if may_leave && !backend::stays_mixed::<K, u8>(bits) {
                 return false;
             }
             // SAFETY: the caller's promise.
             unsafe {
                 let out = out.get_unchecked_mut(start / WORD);
-                if !K::WRITES && backend::prefers_dense::<K>(bits) && words.count == WORD {
+                if is_dense && words.count == WORD {
                     test_whole(kernel.skip(start), bits, core::slice::from_mut(out));
                 } else {
                     *out ^= (*out ^ backend::mixed(kernel, start, words.count, bits, *out)) & bits;

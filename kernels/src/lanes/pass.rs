@@ -27,7 +27,7 @@ impl<K: Kernel> Pass<K> {
         }
     }
 
-    /// Takes rounds of `steps` steps, at most eight, while enough elements are left. Each does `width`
+    /// Takes rounds of `steps` steps, at most 16, while enough elements are left. Each does `width`
     /// of them, and moves the kernel past those. The steps are written out, because the compiler does
     /// not unroll when it optimises for size.
     #[inline(always)]
@@ -44,7 +44,7 @@ impl<K: Kernel> Pass<K> {
                     }
                 )*};
             }
-            steps!(0 1 2 3 4 5 6 7);
+            steps!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
             self.was = self.was.wrapping_shr(round as u32);
             self.kernel = self.kernel.concealed();
         }
@@ -54,10 +54,11 @@ impl<K: Kernel> Pass<K> {
     /// How many steps of this cost and width make a good round.
     #[inline(always)]
     fn steps(cost: usize, width: usize) -> usize {
-        let steps = match cost {
-            ..=8 if width == 1 => 8,
-            ..=16 => 4,
-            ..=32 => 2,
+        let steps = match (cost, width) {
+            (0..=4, 1) => 16,
+            (5..=8, 1) => 8,
+            (0..=16, _) => 4,
+            (17..=32, _) => 2,
             _ => 1,
         };
         if K::IS_TEST {

@@ -43,26 +43,37 @@ pub use super::backend::saturate;
 pub fn saturate<const MIN: i32, const MAX: i32, const SHIFT: u32>(value: i32) -> i32 {
     #[cfg(backend = "m0")]
     if MIN < 0 {
-        return super::backend::saturate::<MAX>(value >> SHIFT);
+        return super::backend::scalar::saturate::<MAX>(value >> SHIFT);
     }
     (value >> SHIFT).max(MIN).min(MAX)
 }
 
-cfg_select! {
-    backend = "m0" => { pub use super::backend::{add_saturating, sub_saturating}; }
-    _ => {
-        /// `a + b`, saturated.
-        #[inline(always)]
-        pub fn add_saturating(a: i32, b: i32) -> i32 {
-            a.saturating_add(b)
-        }
+/// Operations that the M0 back end has its own forms of.
+macro_rules! operators {
+    ($($name:ident($a:ident, $b:ident: $input:ty) -> $output:ty = $result:expr;)*) => {$(
+        #[cfg(backend = "m0")]
+        pub use super::backend::scalar::$name;
 
-        /// `a - b`, saturated.
+        #[cfg(not(backend = "m0"))]
+        #[doc = stringify!($result)]
         #[inline(always)]
-        pub fn sub_saturating(a: i32, b: i32) -> i32 {
-            a.saturating_sub(b)
+        pub fn $name($a: $input, $b: $input) -> $output {
+            $result
         }
-    }
+    )*};
+}
+
+operators! {
+    add_saturating(a, b: i32) -> i32 = a.saturating_add(b);
+    sub_saturating(a, b: i32) -> i32 = a.saturating_sub(b);
+    min(a, b: i32) -> i32 = a.min(b);
+    max(a, b: i32) -> i32 = a.max(b);
+    add(a, b: f32) -> f32 = a + b;
+    sub(a, b: f32) -> f32 = a - b;
+    mul(a, b: f32) -> f32 = a * b;
+    greater(a, b: f32) -> bool = a > b;
+    greater_or_equal(a, b: f32) -> bool = a >= b;
+    equal(a, b: f32) -> bool = a == b;
 }
 
 #[cfg(backend = "wide")]

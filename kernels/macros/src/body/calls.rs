@@ -62,7 +62,7 @@ impl Body<'_> {
             ("N", Some(dimension), _) => Ok(Term::Literal(dimension as f64, true)),
             ("IS_COARSE", _, true) => Ok(Term::Known(self.mode == Mode::Coarse)),
             ("IS_HELIUM", _, true) => Ok(Term::Known(self.target == Target::Helium)),
-            ("HAS_VECTOR_UNIT", _, true) => Ok(Term::Known(self.target.has_vector_unit())),
+            ("IS_STRICT", _, true) => Ok(Term::Known(self.mode == Mode::Strict)),
             ("HAS_FPU", _, true) => Ok(Term::Known(self.target.has_fpu())),
             _ => refuse(
                 path,

@@ -8,14 +8,11 @@ use crate::program::{Op, Program, Relation, Value};
 impl Program {
     /// The nearest number in `to`.
     pub fn convert(&mut self, term: &Term, to: Format) -> Result<Value> {
-        let is_scaled = |format: Format| fraction_bits(format).is_some();
         let Number {
             format: from,
             value,
         } = match (term, term.format()) {
-            (Term::Exact(exact), Some(from))
-                if from != to && exact.base.is_none() && is_scaled(to) =>
-            {
+            (Term::Exact(exact), Some(from)) if from != to && exact.base.is_none() && to != U8 => {
                 let bits = fraction_bits(from).unwrap_or(0) + exact.extra_bits;
                 let format = Format {
                     meaning: Meaning::Fixed(bits),
@@ -48,17 +45,7 @@ impl Program {
                 let level = self.apply_constant(Op::Scale(bits), value, 255);
                 self.narrow(level, Kind::U8)
             }
-            (U8, Q15 | PX | Q7, _, Some(bits)) => {
-                // For these three, 15 bits of the factor's fraction round every level rightly.
-                let (whole, rest) = ((1_i64 << bits) / 255, (1_i64 << bits) % 255);
-                let level = self.cast(value, Kind::I16);
-                let mut sum = self.apply_constant(Op::Scale(15), level, (rest << 15) / 255);
-                if whole > 0 {
-                    let wholes = self.apply(Op::Shl(whole.ilog2()), &[level]);
-                    sum = self.apply(Op::AddSaturating, &[sum, wholes]);
-                }
-                self.narrow(sum, to.kind)
-            }
+            (U8, Q15 | PX | Q7, ..) => self.fixed_of_level(value, to),
             _ => {
                 return Err(format!(
                     "there is no conversion from `{}` to `{}`",
@@ -84,6 +71,22 @@ impl Program {
                 from.name, to.name
             )),
         }
+    }
+
+    /// Each of these is the nearest to `level / 255` for all 256 levels.
+    fn fixed_of_level(&mut self, level: Value, to: Format) -> Value {
+        let level = self.cast(level, Kind::I16);
+        let odd = self.apply_constant(Op::Add, level, 1);
+        let half = self.apply(Op::ShrLogical(1), &[odd]);
+        let fixed = match to {
+            Q7 => half,
+            PX => self.apply_constant(Op::Scale(15), level, (32 << 15) / 255),
+            _ => {
+                let most = self.apply(Op::Shl(7), &[level]);
+                self.apply(Op::AddSaturating, &[most, half])
+            }
+        };
+        self.narrow(fixed, to.kind)
     }
 
     fn float_of(&mut self, value: Value, fraction_bits: u32) -> Value {

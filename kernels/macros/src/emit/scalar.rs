@@ -110,11 +110,22 @@ impl Emitter<'_> {
             }
             Op::Uniform(nth) => match (self.context, super::uniform(nth)) {
                 (Context::Prologue, name) => quote!(#name as #ty),
+                // The compiler then knows that the instructions for halves will do.
+                (Context::Element, name) if Kind::I16.holds(&node.range) => {
+                    quote!(self.#name as ::core::primitive::i16 as #ty)
+                }
                 (Context::Element, name) => quote!(self.#name),
             },
             Op::Constant(bits) => constant(node.kind, bits),
             Op::Was => quote!(was & 1 == 1),
 
+            Op::Compare(Relation::Greater) if is_from_float => {
+                quote!(__lanes::scalar::greater(#a, #b))
+            }
+            Op::Compare(Relation::GreaterOrEqual) if is_from_float => {
+                quote!(__lanes::scalar::greater_or_equal(#a, #b))
+            }
+            Op::Compare(Relation::Equal) if is_from_float => quote!(__lanes::scalar::equal(#a, #b)),
             Op::Compare(Relation::Greater) => quote!(#a > #b),
             Op::Compare(Relation::GreaterOrEqual) => quote!(#a >= #b),
             Op::Compare(Relation::Equal) => quote!(#a == #b),
@@ -123,9 +134,9 @@ impl Emitter<'_> {
             Op::Not => quote!(!#a),
             Op::Select => quote!(if #a { #b } else { #c }),
 
-            Op::Add if is_float => quote!(#a + #b),
-            Op::Sub if is_float => quote!(#a - #b),
-            Op::Mul if is_float => quote!(#a * #b),
+            Op::Add if is_float => quote!(__lanes::scalar::add(#a, #b)),
+            Op::Sub if is_float => quote!(__lanes::scalar::sub(#a, #b)),
+            Op::Mul if is_float => quote!(__lanes::scalar::mul(#a, #b)),
             Op::Abs if is_float => quote!(#a.abs()),
             Op::Cast if is_float => quote!(#ty::from_bits(#a.cast_unsigned())),
             Op::Cast if is_from_float => quote!(#a.to_bits().cast_signed()),
@@ -140,7 +151,7 @@ impl Emitter<'_> {
                     Kind::F32,
                     (0.5_f32.powi(bits as i32)).to_bits().cast_signed(),
                 );
-                quote!(#a as #ty * #step)
+                quote!(__lanes::scalar::mul(#a as #ty, #step))
             }
             Op::RoundToEven => quote!(__lanes::scalar::round_to_even(#a)),
             Op::Truncate => quote!(#a as #ty),
@@ -154,8 +165,8 @@ impl Emitter<'_> {
             Op::Abs => quote!(#a.saturating_abs()),
             Op::AddSaturating => quote!(__lanes::scalar::add_saturating(#a, #b)),
             Op::SubSaturating => quote!(__lanes::scalar::sub_saturating(#a, #b)),
-            Op::Min => quote!(::core::cmp::Ord::min(#a, #b)),
-            Op::Max => quote!(::core::cmp::Ord::max(#a, #b)),
+            Op::Min => quote!(__lanes::scalar::min(#a, #b)),
+            Op::Max => quote!(__lanes::scalar::max(#a, #b)),
             Op::BitAnd => quote!(#a & #b),
             Op::BitOr => quote!(#a | #b),
             Op::BitXor => quote!(#a ^ #b),

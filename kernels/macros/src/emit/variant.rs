@@ -12,6 +12,8 @@ use crate::target::Target;
 
 /// About what a routine for a float operation takes, in instructions.
 const SOFT_FLOAT_COST: usize = 50;
+/// A test of a higher cost is quicker one element at a time, if it can stop early then.
+const MAX_CHAIN_COST: usize = 20;
 
 /// Declares `name`, with `name::new(columns.., uniforms..)`, where `parameters` has the uniforms'
 /// kinds. On Helium, the caller then points the field `table` at the result of the method `table`.
@@ -159,6 +161,15 @@ fn rust_methods(lowered: &Lowered, target: Target, is_test: bool) -> TokenStream
                 let method = assembly_method(quote!(fpu_loop), quote!(count: usize), block, false);
                 quote!(const FPU_LANES: usize = #lanes; #method)
             })
+        }
+        // So do vectors in core registers, where a long chain of `&&` has too few of those.
+        Some((_, program))
+            if is_test
+                && !target.has_vector_unit()
+                && guards::can_skip_work(scalar)
+                && cost(program, target) > MAX_CHAIN_COST =>
+        {
+            None
         }
         Some((bits, program)) => {
             let (statements, cost) = (

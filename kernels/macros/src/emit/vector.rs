@@ -63,6 +63,9 @@ pub fn statements(program: &Program, bits: u32, target: Target) -> TokenStream {
             Op::Was => quote!(#lanes::from_bitmask(was)),
             Op::LaneBits => quote!(#lanes::lane_bits()),
             Op::Cast => inputs,
+            Op::Add if in_pairs && let Some(fused) = fused_sum(program, node) => {
+                quote!(#lanes::#fused)
+            }
             Op::BitAnd => quote!(::core::ops::BitAnd::bitand(#inputs)),
             Op::BitOr => quote!(::core::ops::BitOr::bitor(#inputs)),
             Op::BitXor => quote!(::core::ops::BitXor::bitxor(#inputs)),
@@ -84,6 +87,25 @@ pub fn statements(program: &Program, bits: u32, target: Target) -> TokenStream {
         quote!(let #name = #expression;)
     });
     statements.collect()
+}
+
+/// A call that does a sum and its operand in as many instructions as the operand alone.
+fn fused_sum(program: &Program, node: &Node) -> Option<TokenStream> {
+    let [left, right] = [0, 1].map(|nth| &program[node.inputs[nth]]);
+    let [a, b] = [0, 1].map(|nth| variable(node.inputs[nth]));
+    let factors = left.inputs.iter().copied().map(variable);
+    let is_small = |node| without_carry(program, node).is_some();
+    match (left.op, right.op) {
+        (_, Op::ShrLogical(8)) => {
+            let b = variable(right.inputs[0]);
+            Some(quote!(add_high_bytes(#a, #b)))
+        }
+        (Op::Mul, _) if is_small(node) && is_small(left) => {
+            Some(quote!(mul_add_small(#(#factors,)* #b)))
+        }
+        (Op::Mul, _) if right.is_invariant => Some(quote!(mul_add(#(#factors,)* #b))),
+        _ => None,
+    }
 }
 
 /// Where no half of a word can disturb the other, an ordinary instruction does both.

@@ -8,7 +8,7 @@ mod uniforms;
 use self::promote::promote;
 use self::uniforms::Uniforms;
 use crate::format::Kind;
-use crate::program::{Op, Program};
+use crate::program::{Op, Program, Value};
 use crate::signature::Mode;
 use crate::target::Target;
 
@@ -30,7 +30,8 @@ pub fn lower(program: &Program, target: Target, mode: Mode) -> Lowered {
     if mode != Mode::Strict && target.has_vector_unit() {
         program = fuse(&program);
     }
-    let scalar = (target != Target::Helium).then(|| promote(&program, 32, false));
+    let scalar =
+        (target != Target::Helium).then(|| for_one_element(&promote(&program, 32, false), target));
 
     let straight = program.straightened();
     let widest = straight.nodes.iter().map(|node| node.kind.bits()).max();
@@ -68,6 +69,24 @@ pub fn lower(program: &Program, target: Target, mode: Mode) -> Lowered {
     }
 }
 
+/// Without an instruction that saturates, one side is cheaper than both.
+fn for_one_element(program: &Program, target: Target) -> Program {
+    program.rewrite(|new, value, inputs| match (program[value].op, inputs) {
+        (Op::Saturate(to), &[a])
+            if target == Target::M0
+                && (to.is_unsigned() || to.range().contains(new[a].range.start())) =>
+        {
+            clamp(new, a, to)
+        }
+        _ => new.copy(&program[value], inputs),
+    })
+}
+
+fn clamp(new: &mut Program, value: Value, to: Kind) -> Value {
+    let raised = new.apply_constant(Op::Max, value, *to.range().start());
+    new.apply_constant(Op::Min, raised, *to.range().end())
+}
+
 /// Merges each sum of floats with a product that nothing else uses.
 fn fuse(program: &Program) -> Program {
     let uses = program.uses();
@@ -97,10 +116,7 @@ fn finish(program: &Program, bits: u32, target: Target) -> Program {
         let node = &program[value];
         let is_half = |to: Kind| 2 * to.bits() == bits;
         match (node.op, inputs) {
-            (Op::Saturate(to), &[a]) if target.has_vector_unit() => {
-                let raised = new.apply_constant(Op::Max, a, *to.range().start());
-                new.apply_constant(Op::Min, raised, *to.range().end())
-            }
+            (Op::Saturate(to), &[a]) if target.has_vector_unit() => clamp(new, a, to),
             (Op::Wrap(to), _) if target == Target::Helium && is_half(to) => new.copy(node, inputs),
             (Op::Wrap(to), &[a]) if to.is_unsigned() => {
                 new.apply_constant(Op::BitAnd, a, *to.range().end())

@@ -63,12 +63,31 @@ impl Lanes<'_> {
                 let step = self.scale(way, fraction, kind.bits() - 1);
                 return self.new.apply(Op::Add, &[from, step]);
             }
+            (Op::Min, &[a, max]) => return self.clamp(a, max),
             _ => return self.new.push(node.op, lane, inputs),
         };
         self.new.apply(fit(kind), &[exact])
     }
 
+    /// `Min`. After a `Max`, the two bounds make saturation to their kind needless.
+    fn clamp(&mut self, mut a: Value, max: Value) -> Value {
+        let new = &mut *self.new;
+        if let (Op::Max, &[saturated, min]) = (new[a].op, &new[a].inputs[..])
+            && let Op::Saturate(to) = new[saturated].op
+            && to.holds(&new[min].range)
+            && to.holds(&new[max].range)
+        {
+            a = new.apply(Op::Max, &[new[saturated].inputs[0], min]);
+        }
+        new.apply(Op::Min, &[a, max])
+    }
+
     fn scale(&mut self, a: Value, b: Value, shift: u32) -> Value {
+        if self.lane == Kind::I16 {
+            // These are bytes, and every back end has this product of halves.
+            let factor = self.new.apply(Op::Shl(15 - shift), &[b]);
+            return self.new.apply(Op::Scale(15), &[a, factor]);
+        }
         let product = self.new.apply(Op::Mul, &[a, b]);
         self.shr_rounding(product, shift)
     }

@@ -317,6 +317,13 @@ pub mod signed16 {
     each_word! {
         fn add_small(a, b) { a.wrapping_add(b) }
         fn mul_small(a, b) { a.wrapping_mul(b & 0xffff) }
+        fn mul_add_small(a, b, c) { instructions!("mla {out}, {a}, {b}, {c}"; a = a, b = b & 0xffff, c = c) }
+        fn add_high_bytes(a, b) { instructions!("uxtab16 {out}, {a}, {b}, ror #8"; a = a, b = b) }
+        // `c` is the same in both halves.
+        fn mul_add(a, b, c) {
+            let (low, high) = products(a, b, c);
+            bottoms(low, high)
+        }
         fn shl_small<SHIFT>(a) { a << SHIFT }
         fn shl<SHIFT>(a) { (a & ((0xffff >> SHIFT) * ONES)) << SHIFT }
         fn shr_logical<SHIFT>(a) {

@@ -11,7 +11,7 @@ use super::super::{Kernel, WORD};
 use super::rotated_back;
 use crate::Fields;
 
-type Room = MaybeUninit<[u32; 96]>;
+type Room = MaybeUninit<[u32; 64]>;
 
 /// Whether an element takes more instructions than listing it does.
 #[inline(always)]
@@ -19,7 +19,8 @@ fn is_long<K: Kernel>() -> bool {
     K::VECTOR_COST >= 8 * K::LANES
 }
 
-/// Whether a word is worth listing. For a long kernel, one that is half full is.
+/// Whether a word is worth listing. For a long kernel, one that is half full is. [`List::of`] has the
+/// same test in assembly.
 #[inline(always)]
 fn is_sparse<K: Kernel>(bits: u32) -> bool {
     if is_long::<K>() {
@@ -41,7 +42,7 @@ pub fn stays_mixed<K: Kernel, V: Fields>(bits: u32) -> bool {
     bits != u32::MAX && (is_dense || !List::<K, V>::CAN_LIST)
 }
 
-/// Indices of elements, each as wide as a lane of `K`, for items that have the fields of `V`.
+/// The index of the first element of some items that have the fields of `V`, each as wide as a lane.
 struct List<'a, K, V> {
     start: *mut u8,
     end: *mut u8,
@@ -50,63 +51,98 @@ struct List<'a, K, V> {
 
 impl<'a, K: Kernel, V: Fields> List<'a, K, V> {
     const INDEX_BYTES: usize = 16 / K::LANES;
-    /// The most that one word can add.
-    const WORD_BYTES: usize = WORD * fields::<V>() * Self::INDEX_BYTES;
     /// The words whose indices fit in a lane.
     const MAX_WORDS: usize =
-        (u32::MAX as usize >> (32 - 8 * Self::INDEX_BYTES)).div_ceil(WORD) / fields::<V>();
-    const CAN_LIST: bool = Self::MAX_WORDS > 0 && Self::WORD_BYTES <= size_of::<Room>();
+        (usize::MAX >> (32 - 8 * Self::INDEX_BYTES)).div_ceil(WORD) / fields::<V>();
+    const CAN_LIST: bool = Self::MAX_WORDS > 0;
 
-    /// Lists words until one is not sparse or might not fit. Returns the list, and how many.
+    /// Lists words until one is not sparse or might not fit, and clears their bits in `out`, if that
+    /// is given. Returns the list, and how many words it has.
     ///
     /// # Safety
     ///
-    /// `CAN_LIST` holds.
+    /// `CAN_LIST` holds. There is at least one word, and `out` has as many.
     #[inline(always)]
-    unsafe fn of(
-        room: &'a mut Room,
-        words: &[u32],
-        mut visit: impl FnMut(usize, u32),
-    ) -> (Self, usize) {
+    unsafe fn of(room: &'a mut Room, words: &[u32], out: Option<&mut [u32]>) -> (Self, usize) {
         let start: *mut u8 = room.as_mut_ptr().cast();
-        let last_start = start.wrapping_add(size_of::<Room>().saturating_sub(Self::WORD_BYTES));
-        let (words, mut end) = (words.get(..Self::MAX_WORDS).unwrap_or(words), start);
-        let done = Words { words, count: WORD }.each_while(
-            #[inline(always)]
-            |first, bits| {
-                if !is_sparse::<K>(bits) || end > last_start {
-                    return false;
+        let (count, mut end) = (words.len().min(Self::MAX_WORDS), start);
+        let left: usize;
+        macro_rules! list {
+            ($store:literal, [$($run:literal),*], [$($clear:literal),*] $($operands:tt)*) => {
+                core::arch::asm!(
+                    "2:",
+                    "ldr {bits}, [{words}], #4",
+                    "cmp {bits}, #0",
+                    "beq 4f",
+                    "and {t}, {bits}, {bits}, lsr #1",
+                    $($run,)*
+                    "bne 5f",
+                    "cmp {end}, {last_start}",
+                    "bhi 5f",
+                    $($clear,)*
+                    "rbit {bits}, {bits}",
+                    "mov {index}, {first}",
+                    "3:",
+                    "clz {t}, {bits}",
+                    "mla {index}, {t}, {fields}, {index}",
+                    "lsl {bits}, {bits}, {t}",
+                    "bics {bits}, {bits}, #0x80000000",
+                    concat!($store, " {index}, [{end}], #{WIDTH}"),
+                    "bne 3b",
+                    "4:",
+                    "add {first}, {first}, {fields}, lsl #5",
+                    "le lr, 2b",
+                    "mov lr, #0",
+                    "5:",
+                    words = inout(reg) words.as_ptr() => _,
+                    end = inout(reg) end,
+                    last_start = in(reg) start.add(size_of::<Room>() - WORD * Self::INDEX_BYTES),
+                    first = inout(reg) 0 => _,
+                    fields = in(reg) const { fields::<V>() },
+                    bits = out(reg) _,
+                    index = out(reg) _,
+                    t = out(reg) _,
+                    WIDTH = const 16 / K::LANES,
+                    $($operands)*
+                    inout("lr") count => left,
+                    options(nostack),
+                )
+            };
+        }
+        macro_rules! by_width {
+            ($($rest:tt)*) => {
+                match Self::INDEX_BYTES {
+                    1 => list!("strb", $($rest)*),
+                    2 => list!("strh", $($rest)*),
+                    _ => list!("str", $($rest)*),
                 }
-                visit(first, bits);
-                // SAFETY: `bits` is not zero, there is room for it, and `end` is a multiple of the width.
-                unsafe {
-                    each_set_bit(
-                        first,
-                        bits,
-                        #[inline(always)]
-                        |item| {
-                            for field in 0..const { fields::<V>() } {
-                                let index = item * const { fields::<V>() } + field;
-                                match Self::INDEX_BYTES {
-                                    1 => end.write(index as u8),
-                                    2 => end.cast::<u16>().write(index as u16),
-                                    _ => end.cast::<u32>().write(index as u32),
-                                }
-                                end = end.add(Self::INDEX_BYTES);
-                            }
-                        },
-                    );
+            };
+        }
+        macro_rules! by_length {
+            ($($rest:tt)*) => {
+                match is_long::<K>() {
+                    true => by_width!(["and {t}, {t}, {t}, lsr #2", "tst {t}, {t}, lsr #4"], $($rest)*),
+                    false => by_width!(["tst {t}, {t}, lsr #1"], $($rest)*),
                 }
-                true
-            },
-        );
+            };
+        }
+        // SAFETY: it reads `count` words and as many of `out`, and lists a word only if 32 more fit.
+        unsafe {
+            match out {
+                None => by_length!([]),
+                Some(out) => by_length!(
+                    ["ldr {t}, [{words}, {to_out}]", "bic {t}, {t}, {bits}", "str {t}, [{words}, {to_out}]"]
+                    to_out = in(reg) out.as_mut_ptr().expose_provenance().wrapping_sub(words.as_ptr().addr() + 4),
+                ),
+            }
+        }
         (
             Self {
                 start,
                 end,
                 room: PhantomData,
             },
-            done,
+            count - left,
         )
     }
 
@@ -158,8 +194,11 @@ unsafe fn update_listed<K: Kernel, V: Fields>(kernel: K, words: &[u32]) -> usize
     let mut room = Room::uninit();
     // SAFETY: the caller's promise, and no element is listed twice.
     unsafe {
-        let (list, done) = List::<K, V>::of(&mut room, words, |_, _| ());
-        kernel.listed(list.start, list.len(), 0);
+        let (list, done) = List::<K, V>::of(&mut room, words, None);
+        for field in 0..const { fields::<V>() } {
+            as_written();
+            kernel.skip(field).listed(list.start, list.len(), 0);
+        }
         done
     }
 }
@@ -191,16 +230,8 @@ unsafe fn test_listed<K: Kernel>(kernel: K, words: &[u32], out: &mut [u32]) -> u
     let mut room = Room::uninit();
     // SAFETY: the caller's promise. No element is listed twice, and each `nth` is below the length.
     unsafe {
-        let (list, done) = List::<K, u8>::of(
-            &mut room,
-            words,
-            #[inline(always)]
-            |start, bits| {
-                if !K::READS_OUTPUT {
-                    *out.get_unchecked_mut(start / WORD) &= !bits;
-                }
-            },
-        );
+        let (list, done) =
+            List::<K, u8>::of(&mut room, words, (!K::READS_OUTPUT).then_some(&mut *out));
         let mut first = 0;
         while first < list.len() {
             let (count, mut was) = ((list.len() - first).min(WORD), 0);

@@ -1,8 +1,8 @@
-//! The Cortex-M0 back end: sums in pairs, and saturation by a branch that is seldom taken.
+//! The Cortex-M0 back end: sums in pairs, saturation by a branch that is seldom taken, and its own
+//! routines for `f32`.
 
+pub mod scalar;
 pub mod vectors;
-
-use core::arch::asm;
 
 use super::Kernel;
 pub use super::masks::{test_words, update_words};
@@ -29,55 +29,3 @@ pub unsafe fn dense<K: Kernel>(kernel: K, count: usize, was: u32) -> u32 {
         pass.finish(true)
     }
 }
-
-/// Clamps `value` to the signed integer whose greatest value is `MAX`.
-#[inline(always)]
-pub fn saturate<const MAX: i32>(value: i32) -> i32 {
-    let mut result = if MAX == i32::from(i8::MAX) {
-        (value as i8).into()
-    } else {
-        (value as i16).into()
-    };
-    // SAFETY: the block writes only its operand and flags.
-    unsafe {
-        asm!(
-            "cmp {result}, {value}",
-            "beq 2f",
-            "asrs {result}, {value}, #31",
-            "eors {result}, {max}",
-            "2:",
-            result = inout(reg) result,
-            value = in(reg) value,
-            max = in(reg) MAX,
-            options(pure, nomem, nostack),
-        );
-    }
-    result
-}
-
-macro_rules! saturating {
-    ($($name:ident: $instruction:literal),*) => {$(
-        /// It saturates. A result that has overflowed has the wrong sign.
-        #[inline(always)]
-        pub fn $name(mut a: i32, b: i32) -> i32 {
-            // SAFETY: the block writes only its operands and flags.
-            unsafe {
-                asm!(
-                    concat!($instruction, " {a}, {a}, {b}"),
-                    "bvc 2f",
-                    "asrs {b}, {a}, #31",
-                    "movs {a}, #1",
-                    "lsls {a}, {a}, #31",
-                    "eors {a}, {b}",
-                    "2:",
-                    a = inout(reg) a,
-                    b = inout(reg) b => _,
-                    options(pure, nomem, nostack),
-                );
-            }
-            a
-        }
-    )*};
-}
-
-saturating!(add_saturating: "adds", sub_saturating: "subs");

@@ -42,7 +42,7 @@ impl<const DOT: bool> Fold<f32> for Rounded<DOT> {
     fn step(&mut self, lane: usize, a: f32, b: f32, _: usize) {
         let (sum, term) = (&mut self.0[lane % 4], if DOT { a * b } else { a });
         cfg_select! {
-            no_clz => { *sum = super::soft::add(*sum, term); }
+            backend = "m0" => { *sum = crate::soft::add(*sum, term); }
             _ => { *sum += term; }
         }
     }

@@ -5,8 +5,7 @@
 #[allow(unsafe_code)]
 mod dsp;
 mod folds;
-#[cfg(any(no_clz, test))]
-mod soft;
+
 #[allow(unsafe_code)]
 mod walk;
 

@@ -20,7 +20,7 @@ use super::assembly::{Operand, emit};
 use crate::program::{Op, Program};
 
 /// A body is repeated up to four times, while the loop stays within this many instructions.
-const UNROLLED_LENGTH: usize = 32;
+const UNROLLED_LENGTH: usize = 40;
 /// The instructions that start and end a loop reach 4,094 bytes, and any other takes at most four.
 const MAX_LOOP_LINES: usize = 1000;
 /// One instruction moves `sp` by at most this many slots.
