@@ -6,7 +6,7 @@
 mod start;
 
 use ecs_kernels::{BACKEND, Backend};
-use ecs_kernels_checks::Outcome;
+use ecs_kernels_checks::{Effort, Outcome};
 use semihosting::{println, process};
 
 const _: () = assert!(matches!(BACKEND, Backend::Wide));
@@ -22,8 +22,9 @@ extern "C" fn main() -> ! {
         }
     };
 
-    let checksum = ecs_kernels_checks::run::<16_384>(1, &mut report);
-    println!("q15 checksum: {checksum:#010x}");
+    ecs_kernels_checks::run(Effort::EMULATED, &mut [0; _], &mut report);
+    let mut show = |accuracy| println!("{accuracy}");
+    ecs_kernels_checks::measure(Effort::EMULATED, &mut show, &mut report);
     println!("not checked for stray reads: the MMU is off");
     println!("{passed} passed, {failed} failed");
     process::exit(i32::from(passed == 0 || failed > 0))

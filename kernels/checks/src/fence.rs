@@ -1,33 +1,58 @@
 //! Runs a kernel right beside memory that faults.
 
-use core::array;
+use crate::batch::Batch;
+use crate::case::{Case, no_columns};
+use crate::inputs::{Pattern, Rng};
+use crate::{Effort, Failure, ensure};
 
-use crate::cases::{Case, MAX_COLUMNS};
-use crate::inputs::{Number, Pattern, Rng};
-use crate::{Failure, ensure};
+const PATTERNS: [Pattern; 3] = [Pattern::None, Pattern::Full, Pattern::Random];
 
-/// Past two words, and past every unrolled loop but AVX-512's for q15.
-const MAX_LEN: usize = 70;
-
-#[inline(never)]
-pub fn run<T: Number>(case: &Case<T>, fenced: &mut [u32]) -> Result<(), Failure> {
-    let fenced: &mut [T] = bytemuck::cast_slice_mut(fenced);
+/// Puts each slice in turn at the start of `fenced`, with the next one at its end.
+pub fn run(
+    case: &Case,
+    effort: Effort,
+    fenced: &mut [u32],
+    pool: &mut [u32],
+) -> Result<(), Failure> {
     let mut rng = Rng::new(0);
-    let mut others = [[T::default(); MAX_LEN]; MAX_COLUMNS];
-    let uniforms = array::from_fn(|_| T::from_random(rng.word()));
-    for len in 0..=MAX_LEN {
-        for column in 0..case.columns {
-            for start in [0, fenced.len() - len] {
-                for pattern in [Pattern::None, Pattern::Full, Pattern::Random] {
-                    let mut on = [0; MAX_LEN.div_ceil(32)];
-                    let mut out = on;
-                    pattern.fill(&mut on, len, &mut rng);
-                    let mask = (pattern != Pattern::None).then_some(&on[..]);
-                    let mut columns = others.each_mut().map(|other| &mut other[..len]);
-                    columns[column] = &mut fenced[start..][..len];
-                    let result = (case.run)(columns, &uniforms, mask, &mut out);
-                    ensure(result.is_ok(), "a valid call was refused", len, column)?;
+    let mut batch = Batch::new(case);
+    batch.draw(&mut rng);
+    fenced.fill_with(|| rng.word());
+    let (front, back) = fenced.split_at_mut(fenced.len() / 2);
+
+    // The columns come first, then the mask and the output.
+    let count = case.columns().len();
+    let slices = count + 1 + usize::from(case.signature.is_test);
+    let widest = (0..count).fold(1, |widest, column| case.bytes(column, 1).max(widest));
+    let max_len = (size_of_val(front) / widest).min(effort.max_fenced_len);
+    let stride = (widest * max_len).div_ceil(4);
+    pool[..(count + 2) * stride].fill_with(|| rng.word());
+
+    for len in 0..=max_len {
+        for first in 0..slices {
+            for pattern in PATTERNS {
+                let (mut front, mut back) = (Some(&mut *front), Some(&mut *back));
+                let mut unfenced = pool.chunks_mut(stride);
+                let mut place = |slice: usize, bytes: usize| -> &mut [u8] {
+                    if let Some(back) = back.take_if(|_| slice == (first + 1) % slices) {
+                        let start = size_of_val(back) - bytes;
+                        return &mut bytemuck::cast_slice_mut(back)[start..];
+                    }
+                    let words = front
+                        .take_if(|_| slice == first)
+                        .or_else(|| unfenced.next());
+                    &mut bytemuck::cast_slice_mut(words.expect("room in the pool"))[..bytes]
+                };
+                let mut columns = no_columns();
+                for (column, bytes) in columns.iter_mut().enumerate().take(count) {
+                    *bytes = place(column, case.bytes(column, len));
                 }
+                let [on, out] = [count, count + 1]
+                    .map(|slice| bytemuck::cast_slice_mut(place(slice, 4 * len.div_ceil(32))));
+                pattern.fill(on, len, &mut rng);
+                let mask = (pattern != Pattern::None).then_some(&*on);
+                let result = case.call(columns, &batch.uniforms, mask, out);
+                ensure(result.is_ok(), "a valid call was refused", len, first)?;
             }
         }
     }

@@ -1,8 +1,9 @@
 //! Random numbers and masks, rich in the ones that break kernels.
 
-use ecs_kernels::{Element, Q15};
 use rand_xoshiro::Xoshiro128PlusPlus;
 use rand_xoshiro::rand_core::{Rng as _, SeedableRng};
+
+use crate::format::Format;
 
 /// A generator that gives the same numbers on every target.
 pub struct Rng(Xoshiro128PlusPlus);
@@ -15,59 +16,92 @@ impl Rng {
     pub fn word(&mut self) -> u32 {
         self.0.next_u32()
     }
-}
 
-/// An element, as the checks see it.
-pub trait Number: Element + bytemuck::Pod {
-    const NAME: &str;
-
-    /// A number made of these random bits: an extreme one, any at all, or most often a usual one.
-    fn from_random(bits: u32) -> Self;
-
-    fn bits(self) -> u32;
-}
-
-impl Number for Q15 {
-    const NAME: &str = "q15";
-
-    fn from_random(bits: u32) -> Self {
-        const EXTREMES: [i16; 8] = [i16::MIN, -0x7fff, -0x4000, -1, 0, 1, 0x4000, i16::MAX];
-        Self::from_bits(match bits >> 30 {
-            0 => EXTREMES[bits as usize % EXTREMES.len()],
-            _ => bits as i16,
-        })
-    }
-
-    fn bits(self) -> u32 {
-        self.to_bits().cast_unsigned().into()
+    /// A number below `end`, which is at most 2¹⁶.
+    pub fn below(&mut self, end: usize) -> usize {
+        ((self.word() as usize >> 16) * end) >> 16
     }
 }
 
-impl Number for f32 {
-    const NAME: &str = "f32";
+/// A family of numbers. Those of one element share it, or few sums would stay in range.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Style {
+    /// Any fixed-point number, or a float from 1/16 to 16.
+    Usual,
+    /// Fixed point without this many 32nds of its bits, or a float from 2⁻¹² to 2¹³.
+    Scaled(u32),
+    /// At most this many steps, or halves in `f32`. Such numbers tie, cancel and lie on limits.
+    Few(u32),
+    /// Often the ends of the range, NaN or subnormal.
+    Extreme,
+}
 
-    fn from_random(bits: u32) -> Self {
-        const EXTREMES: [f32; 8] = [
+impl Style {
+    pub fn random(rng: &mut Rng) -> Self {
+        let word = rng.word();
+        match word % 8 {
+            0..2 => Self::Usual,
+            2..4 => Self::Scaled(word >> 27),
+            4 => Self::Few(1),
+            5 => Self::Few(2 + (word >> 30)),
+            _ => Self::Extreme,
+        }
+    }
+
+    pub fn number(self, format: Format, rng: &mut Rng) -> u32 {
+        let word = rng.word();
+        if format.is_float() {
+            self.float(word).to_bits()
+        } else {
+            format.truncate(self.steps(format, word).cast_unsigned())
+        }
+    }
+
+    fn steps(self, format: Format, word: u32) -> i32 {
+        match self {
+            Self::Scaled(share) => format.steps(word) >> (share * u32::from(format.bytes) / 4),
+            Self::Few(most) => ((word >> 8) % (2 * most + 1))
+                .wrapping_sub(most)
+                .cast_signed(),
+            Self::Extreme if word >> 30 != 0 => {
+                let ([min, max], one) = (format.range(), format.one.cast_signed());
+                let ends = [min, min, min, min + 1, max, max, max - 1, min / 2];
+                let middle = [max / 2 + 1, -1, 0, 1, one, -one, one / 2, -one / 2];
+                [ends, middle][word as usize / 8 % 2][word as usize % 8]
+            }
+            _ => word.cast_signed(),
+        }
+    }
+
+    fn float(self, word: u32) -> f32 {
+        const EXTREMES: [f32; 16] = [
+            0.0,
             0.0,
             1.0,
             f32::from_bits(1),
+            f32::MIN_POSITIVE.next_down(),
             f32::MIN_POSITIVE,
             f32::MAX,
             f32::INFINITY,
             f32::NAN,
             f32::from_bits(0x7f80_1234), // Signalling, which arithmetic would make quiet.
+            2_147_483_648.0,
+            1e-15,
+            1e14,
+            // Ties in a conversion to `Q15`, `Px` and `Q7`.
+            2.5 / 32768.0,
+            3.5 / 32.0,
+            126.5 / 128.0,
         ];
-        let sign = bits << 26 & 0x8000_0000;
-        Self::from_bits(match bits >> 28 {
-            0 | 1 => sign | EXTREMES[bits as usize % EXTREMES.len()].to_bits(),
-            2 => bits.wrapping_mul(0x9e37_79b9),
-            // From 1/16 to 16.
-            _ => sign | ((123 << 23) + (bits & 0x03ff_ffff)),
-        })
-    }
-
-    fn bits(self) -> u32 {
-        self.to_bits()
+        let from = |exponent: u32, span: u32| f32::from_bits((exponent << 23) + (word >> 3) % span);
+        let magnitude = match self {
+            Self::Scaled(_) => from(115, 25 << 23),
+            Self::Few(most) => ((word >> 8) % (most + 1)) as f32 * 0.5,
+            Self::Extreme if word & 4 == 0 => EXTREMES[word as usize >> 28],
+            Self::Extreme if word & 2 == 0 => f32::from_bits(word.wrapping_mul(0x9e37_79b9)),
+            _ => from(123, 8 << 23),
+        };
+        f32::from_bits(magnitude.to_bits() ^ word << 31)
     }
 }
 

@@ -1,110 +1,170 @@
 //! Checks every kernel of `ecs-kernels` against a plain reference.
 //!
-//! The same checks run in the host's tests and in a firmware image, so they need no heap, and
-//! with the smallest pool they fit in 16 KB of RAM.
+//! The same checks run in the host's tests and in a firmware image, so they need no heap.
+//! `cases` and `custom` list the kernels, each with a reference in the arithmetic of `reference`.
+//! A `batch` compares the two, and the other modules are the checks.
 
 #![no_std]
 #![forbid(unsafe_code)]
 
+mod batch;
+mod case;
 mod cases;
+mod checksums;
 mod custom;
+mod exhaustive;
 mod fence;
+mod format;
 mod inputs;
 mod literals;
+mod outcome;
 pub mod reductions;
 mod reference;
 mod refusals;
 mod sweep;
 
-use cases::{Case, F32_CASES, MAX_COLUMNS, Q15_CASES};
-use inputs::Number;
+pub use outcome::{Accuracy, Failure, Inputs, Outcome};
 
-/// The smallest pool that holds the widest kernel at every short length.
-pub const MIN_POOL: usize = 1120;
+use batch::Batch;
+use case::{Case, Mode, Table};
+use inputs::Rng;
+use outcome::ensure;
 
-/// What went wrong, and where.
-#[derive(Debug, Default)]
-pub struct Failure {
-    /// What was not as it should be.
-    pub what: &'static str,
-    /// The length of the slices.
-    pub len: usize,
-    /// The element, word or column at fault.
-    pub index: usize,
-    /// For a wrong result, the bits of that element in each column, before and after the call.
-    pub columns: [[u32; 2]; MAX_COLUMNS],
-    /// For a wrong result, the bits of the first uniform.
-    pub uniform: u32,
+/// Room for the columns of the widest case at every short length.
+pub type Pool = [u32; 10_500];
+
+/// How much the checks try. At any effort they cover every length from 0 to 130.
+#[derive(Clone, Copy, Debug)]
+pub struct Effort {
+    /// How many of the eleven pairings of a mask with offsets each length gets, in rotation.
+    pub calls_per_len: usize,
+    /// How many lengths share their uniforms and elements.
+    pub lens_per_batch: usize,
+    /// The longest slice beside a fence.
+    pub max_fenced_len: usize,
+    /// How many batches of 37 elements measure an approximation.
+    pub accuracy_batches: u32,
 }
 
-/// The result of one check of one kernel.
-#[derive(Debug)]
-pub struct Outcome {
-    /// The kind of check.
-    pub check: &'static str,
-    /// The kernel.
-    pub kernel: &'static str,
-    /// Its number format.
-    pub format: &'static str,
-    /// The first failure, if any. Runs are deterministic, so it recurs.
-    pub result: Result<(), Failure>,
+impl Effort {
+    /// For a desktop.
+    pub const NATIVE: Self = Self {
+        calls_per_len: 11,
+        lens_per_batch: 1,
+        max_fenced_len: 130,
+        accuracy_batches: 2000,
+    };
+
+    /// As much as an emulator does in some seconds.
+    pub const EMULATED: Self = Self {
+        calls_per_len: 3,
+        lens_per_batch: 4,
+        max_fenced_len: 67,
+        accuracy_batches: 100,
+    };
 }
 
-/// Runs every check but [`at_fences`], and hands each outcome to `report`.
-///
-/// A kernel's columns share `POOL` elements, of which two copies go on the stack. Each of the
-/// `rounds` draws new inputs. Returns a checksum of q15 results that depends on neither number.
-pub fn run<const POOL: usize>(rounds: u32, report: &mut dyn FnMut(Outcome)) -> u32 {
-    const { assert!(POOL >= MIN_POOL) };
-    static CRC: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
-    let mut checksum = CRC.digest();
-    let mut record = |bytes: &[u8]| checksum.update(bytes);
-    each_case("sweep", Q15_CASES, report, |case| {
-        sweep::run::<_, POOL>(case, rounds, &mut record)
+/// Checks results, guards, refusals and checksums, and hands each outcome to `report`.
+pub fn run(effort: Effort, pool: &mut Pool, report: &mut dyn FnMut(Outcome)) {
+    let mut literals = 0;
+    each_case(&mut |case| {
+        report(outcome("sweep", case, sweep::run(case, effort, pool)));
+        report(outcome("refusals", case, refusals::run(case, pool)));
+        for literal in literals::of(case) {
+            report(outcome("literals", case, literals::run(case, literal)));
+            literals += 1;
+        }
+        if checksums::applies(case) {
+            report(outcome("checksum", case, checksums::run(case)));
+        }
     });
-    each_case("sweep", F32_CASES, report, |case| {
-        sweep::run::<_, POOL>(case, rounds, &mut |_| ())
+    let all_ran = literals == literals::LITERALS.len();
+    report(Outcome {
+        check: "literals",
+        kernel: "any",
+        format: "any",
+        result: ensure(all_ran, "a literal names no case", 0, literals),
     });
-    each_case("refusals", Q15_CASES, report, refusals::run);
-    each_case("refusals", F32_CASES, report, refusals::run);
-    literals::run(report);
     reductions::run(report);
-    checksum.finalize()
 }
 
-/// Runs every kernel with each column in turn at either end of `fenced`, which has at least 128
+/// Runs every kernel with each slice in turn at either end of `fenced`, which has at least 1024
 /// words. The caller makes the memory on both sides of it fault, which catches even a stray read.
-pub fn at_fences(fenced: &mut [u32], report: &mut dyn FnMut(Outcome)) {
-    each_case("fences", Q15_CASES, report, |case| fence::run(case, fenced));
-    each_case("fences", F32_CASES, report, |case| fence::run(case, fenced));
+pub fn at_fences(
+    effort: Effort,
+    fenced: &mut [u32],
+    pool: &mut Pool,
+    report: &mut dyn FnMut(Outcome),
+) {
+    each_case(&mut |case| {
+        report(outcome(
+            "fences",
+            case,
+            fence::run(case, effort, fenced, pool),
+        ))
+    });
     reductions::at_fences(fenced, report);
 }
 
-fn each_case<T: Number>(
-    check: &'static str,
-    cases: &[Case<T>],
-    report: &mut dyn FnMut(Outcome),
-    mut run: impl FnMut(&Case<T>) -> Result<(), Failure>,
-) {
-    for case in cases {
-        report(Outcome {
-            check,
-            kernel: case.name,
-            format: T::NAME,
-            result: run(case),
-        });
-    }
+/// Tries every 16-bit value, or every pair of 8-bit ones, on each kernel with at most three inputs
+/// whose name `is_wanted`.
+pub fn exhaust(is_wanted: fn(&str, &str) -> bool, report: &mut dyn FnMut(Outcome)) {
+    each_case(&mut |case| {
+        if is_wanted(case.name, case.format)
+            && let Some(result) = exhaustive::run(&mut Batch::new(case))
+        {
+            report(outcome("exhaustive", case, result));
+        }
+    });
 }
 
-fn ensure(holds: bool, what: &'static str, len: usize, index: usize) -> Result<(), Failure> {
-    if holds {
-        Ok(())
-    } else {
-        Err(Failure {
-            what,
-            len,
-            index,
-            ..Failure::default()
-        })
+/// Measures the worst error of each of the library's approximations, which must keep its bound.
+pub fn measure(effort: Effort, show: &mut dyn FnMut(Accuracy), report: &mut dyn FnMut(Outcome)) {
+    let mut visit = |case: &Case| {
+        let is_fast_float = case.mode != Mode::Strict && case.columns()[0].is_float();
+        if !(is_fast_float || case.mode == Mode::Strict && checksums::applies(case)) {
+            return;
+        }
+        let (mut batch, mut rng) = (Batch::new(case), Rng::new(4));
+        let result = (0..effort.accuracy_batches).try_for_each(|_| {
+            batch.draw(&mut rng);
+            batch.check()
+        });
+        let (bound, error) = batch.tally.bound_and_error;
+        if bound > 0.0 {
+            show(Accuracy {
+                kernel: case.name,
+                format: case.format,
+                error: error as f32,
+                bound: bound as f32,
+            });
+        }
+        report(outcome("accuracy", case, result));
+    };
+    cases::add_all(&mut Table::new(&mut visit));
+}
+
+/// Hands `show` each kernel that `checksums.txt` should list, its format and its checksum.
+pub fn checksums(mut show: impl FnMut(&str, &str, Result<u32, Failure>)) {
+    cases::add_all(&mut Table::new(&mut |case| {
+        if case.mode == Mode::Strict && checksums::applies(case) {
+            show(case.name, case.format, checksums::compute(case));
+        }
+    }));
+}
+
+fn each_case(visit: &mut dyn FnMut(&Case)) {
+    let table = &mut Table::new(visit);
+    cases::add_all(table);
+    cases::structs::add(table);
+    custom::add_all(table);
+}
+
+fn outcome(check: &'static str, case: &Case, result: Result<(), Failure>) -> Outcome {
+    Outcome {
+        check,
+        kernel: case.name,
+        format: case.format,
+        result,
     }
 }

@@ -1,71 +1,83 @@
 //! Bad arguments give the right error, and change nothing.
 
-use core::array;
-
 use ecs_kernels::{Error, Mask};
 
-use crate::cases::{Case, MAX_COLUMNS};
-use crate::inputs::{Number, Rng};
+use crate::batch::Batch;
+use crate::case::{Case, MAX_COLUMNS, no_columns};
+use crate::inputs::Rng;
 use crate::{Failure, ensure};
 
-const ROOM: usize = 66;
-
-#[inline(never)]
-pub fn run<T: Number>(case: &Case<T>) -> Result<(), Failure> {
+pub fn run(case: &Case, pool: &mut [u32]) -> Result<(), Failure> {
+    let mut batch = Batch::new(case);
+    batch.draw(&mut Rng::new(1));
+    let mut expect =
+        |lens, mask: Mask<'_>, out_words, error| expect(&batch, pool, lens, mask, out_words, error);
     for (len, needed_words) in [(1, 1), (32, 1), (33, 2), (65, 3)] {
         let (lens, found_words) = ([len; MAX_COLUMNS], needed_words - 1);
-        let short = &[u32::MAX; 2][..found_words];
         let error = Error::ShortMask {
             needed_words,
             found_words,
         };
-        expect(case, lens, Some(short), needed_words, error)?;
-        if case.is_test {
+        let full = &[u32::MAX; 3];
+        expect(lens, Some(&full[..found_words]), needed_words, error)?;
+        if case.signature.is_test {
             let error = Error::ShortOutput {
                 needed_words,
                 found_words,
             };
-            expect(case, lens, None, found_words, error)?;
+            expect(lens, None, found_words, error)?;
+            expect(lens, Some(full), found_words, error)?;
         }
-        for column in 1..case.columns {
-            for found in [0, len - 1, len + 1] {
-                let mut lens = lens;
-                lens[column] = found;
-                expect(
-                    case,
-                    lens,
-                    None,
-                    3,
-                    Error::UnequalLengths {
-                        expected: len,
-                        found,
-                    },
-                )?;
+    }
+    if case.columns().len() == 1 {
+        return Ok(());
+    }
+    for column in 0..case.columns().len() {
+        for (len, odd) in [(0, 1), (1, 0), (8, 9), (33, 32)] {
+            let mut lens = [len; MAX_COLUMNS];
+            lens[column] = odd;
+            let (expected, found) = (lens[0], lens[column.max(1)]);
+            for mask in [None, Some(&[u32::MAX; 2][..])] {
+                expect(lens, mask, 2, Error::UnequalLengths { expected, found })?;
             }
         }
     }
     Ok(())
 }
 
-fn expect<T: Number>(
-    case: &Case<T>,
+fn expect(
+    batch: &Batch<'_>,
+    pool: &mut [u32],
     lens: [usize; MAX_COLUMNS],
     mask: Mask<'_>,
     out_words: usize,
     error: Error,
 ) -> Result<(), Failure> {
     const OUT: [u32; 3] = [0x5555_5555; 3];
-    let mut rng = Rng::new(0);
-    let mut random = || T::from_random(rng.word());
-    let before: [[T; ROOM]; MAX_COLUMNS] = array::from_fn(|_| array::from_fn(|_| random()));
-    let uniforms = array::from_fn(|_| random());
-    let (mut after, mut out) = (before, OUT);
-    let mut whole = after.iter_mut();
-    let columns = lens.map(|len| &mut whole.next().expect("one for each length")[..len]);
+    let case = batch.case;
+    let (mut columns, mut rest, mut out) = (no_columns(), pool, OUT);
+    for (column, format) in case.columns().iter().enumerate() {
+        let bytes = case.bytes(column, lens[column]);
+        let words = rest
+            .split_off_mut(..bytes.div_ceil(4))
+            .expect("room in the pool");
+        columns[column] = &mut bytemuck::cast_slice_mut(words)[..bytes];
+        format.store(columns[column], &batch.before[column], 0);
+    }
 
-    let result = (case.run)(columns, &uniforms, mask, &mut out[..out_words]);
+    let lent = columns.each_mut().map(|column| &mut **column);
+    let result = case.call(lent, &batch.uniforms, mask, &mut out[..out_words]);
     ensure(result == Err(error), "not the expected error", lens[0], 0)?;
-    let mut pairs = before.as_flattened().iter().zip(after.as_flattened());
-    let is_unchanged = pairs.all(|(before, after)| before.bits() == after.bits()) && out == OUT;
-    ensure(is_unchanged, "a refused call wrote something", lens[0], 0)
+    ensure(out == OUT, "a refused call wrote bits", lens[0], 0)?;
+    for (column, format) in case.columns().iter().enumerate() {
+        let mut before = batch.before[column].iter().cycle();
+        let changed = format.find_refused(columns[column], |bits| before.next() == Some(&bits));
+        ensure(
+            changed.is_none(),
+            "a refused call wrote to this column",
+            lens[0],
+            column,
+        )?;
+    }
+    Ok(())
 }

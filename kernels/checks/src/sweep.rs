@@ -1,159 +1,218 @@
 //! Runs a kernel over lengths, offsets and masks, and checks every element and its surroundings.
+//!
+//! The columns repeat the rows of a batch that has passed the reference. Each row must give the
+//! same result again wherever it is, which also holds approximations to one answer.
 
 use core::array;
+use core::ops::Range;
 
-use crate::cases::{Case, Columns, MAX_COLUMNS, Observed, Uniforms};
-use crate::inputs::{Number, Pattern, Rng, bit};
-use crate::{Failure, ensure};
+use crate::batch::{Batch, ROWS};
+use crate::case::{Case, MAX_COLUMNS, no_columns};
+use crate::inputs::{Pattern, Rng, bit};
+use crate::{Effort, Failure, ensure};
 
 const MAX_SHORT_LEN: usize = 130;
-const MAX_LEN: usize = 2040;
+const MAX_LEN: usize = 1055;
+/// They shrink to what the pool holds.
+const LONG_LENS: [usize; 3] = [256, 521, MAX_LEN];
 /// The longest mask, and a word that must be ignored.
 const WORDS: usize = MAX_LEN.div_ceil(32) + 1;
 
-/// The elements before a column's first offset, and after its last, that must not change.
-const GUARD: usize = 2;
-const MAX_OFFSET: usize = 3;
+/// The least bytes on each side of a column that must not change.
+const GUARD: usize = 16;
+/// A column starts fewer bytes than this after its guard.
+const OFFSETS: usize = 16;
+/// The most bytes that a column takes beyond its elements.
+const MARGIN: usize = 2 * GUARD + OFFSETS + 4;
 
 #[derive(Clone, Copy)]
 enum Offsets {
     /// Every column is word-aligned.
     Zero,
-    /// No q15 column is.
+    /// Each is one number past that.
     One,
     Random,
 }
 
-const SCENARIOS: [(Pattern, Offsets); 9] = [
+const SCENARIOS: [(Pattern, Offsets); 11] = [
     (Pattern::None, Offsets::Zero),
-    (Pattern::None, Offsets::One),
-    (Pattern::None, Offsets::Random),
-    (Pattern::Full, Offsets::Random),
-    (Pattern::Exact, Offsets::Zero),
-    (Pattern::Empty, Offsets::Random),
-    (Pattern::Sparse, Offsets::Random),
     (Pattern::Random, Offsets::Random),
+    (Pattern::Full, Offsets::Random),
+    (Pattern::None, Offsets::One),
+    (Pattern::Sparse, Offsets::Random),
+    (Pattern::Exact, Offsets::Zero),
     (Pattern::Runs, Offsets::Random),
+    (Pattern::None, Offsets::Random),
+    (Pattern::Random, Offsets::Zero),
+    (Pattern::Empty, Offsets::Random),
+    (Pattern::Runs, Offsets::One),
 ];
 
-#[repr(align(4))]
-struct Pool<T, const POOL: usize> {
-    before: [T; POOL],
-    after: [T; POOL],
+pub fn run(case: &Case, effort: Effort, pool: &mut [u32]) -> Result<(), Failure> {
+    let columns = case.columns().len();
+    let element_bytes: usize = (0..columns).map(|column| case.bytes(column, 1)).sum();
+    let room = (size_of_val(pool) - columns * MARGIN) / element_bytes;
+    ensure(room >= MAX_SHORT_LEN, "the pool is too small", room, 0)?;
+
+    let mut rng = Rng::new(0);
+    let mut batch = Batch::new(case);
+    let mut scenarios = SCENARIOS.iter().cycle();
+    // A large struct makes each call long.
+    let calls = effort
+        .calls_per_len
+        .div_ceil(case.signature.fields.div_ceil(8));
+    for len in (0..=MAX_SHORT_LEN).chain(LONG_LENS.map(|len| len.min(room))) {
+        if len % effort.lens_per_batch == 0 {
+            batch.draw(&mut rng);
+            batch.check()?;
+        }
+        for &scenario in scenarios.by_ref().take(calls) {
+            call(&batch, len, scenario, pool, &mut rng)?;
+        }
+    }
+    batch.was_telling()
 }
 
-/// Sweeps `case`, and hands `record` the results of the first round's short lengths.
-#[inline(never)]
-pub fn run<T: Number, const POOL: usize>(
-    case: &Case<T>,
-    rounds: u32,
-    record: &mut dyn FnMut(&[u8]),
+/// What the pool holds at `index` outside the columns.
+fn guard_byte(index: usize) -> u8 {
+    (index as u8).wrapping_mul(167) ^ 0x3c
+}
+
+fn guards(column: &Range<usize>) -> impl Iterator<Item = usize> {
+    (column.start - GUARD..column.start).chain(column.end..column.end + GUARD)
+}
+
+/// Where in the pool each column lies.
+fn lay_out(
+    case: &Case,
+    len: usize,
+    offsets: Offsets,
+    rng: &mut Rng,
+) -> [Range<usize>; MAX_COLUMNS] {
+    let mut free = 0_usize;
+    array::from_fn(|column| {
+        let Some(format) = case.columns().get(column) else {
+            return 0..0;
+        };
+        let offset = match offsets {
+            Offsets::Zero => 0,
+            Offsets::One => format.size(),
+            Offsets::Random => rng.below(OFFSETS) & !(format.size() - 1),
+        };
+        let start = free.next_multiple_of(4) + GUARD + offset;
+        let end = start + case.bytes(column, len);
+        free = end + GUARD;
+        start..end
+    })
+}
+
+fn next_row(row: usize) -> usize {
+    if row + 1 < ROWS { row + 1 } else { 0 }
+}
+
+/// Makes and checks one call.
+fn call(
+    batch: &Batch<'_>,
+    len: usize,
+    (pattern, offsets): (Pattern, Offsets),
+    pool: &mut [u32],
+    rng: &mut Rng,
 ) -> Result<(), Failure> {
-    let mut pool = Pool {
-        before: [T::default(); POOL],
-        after: [T::default(); POOL],
-    };
-    let longest = (POOL / case.columns - stride(0) - 1).min(MAX_LEN);
-    let long = [longest / 32 * 32, longest - 1, longest];
-    for round in 0..rounds {
-        let mut rng = Rng::new(round.into());
-        for (nth, len) in (0..=MAX_SHORT_LEN).chain(long).enumerate() {
-            for scenario in SCENARIOS {
-                let (after, out) = pool.call(case, len, scenario, &mut rng)?;
-                if round == 0 && nth <= MAX_SHORT_LEN {
-                    record(bytemuck::cast_slice(after));
-                    record(bytemuck::cast_slice(&out[..len.div_ceil(32)]));
-                }
-            }
+    let case = batch.case;
+    let pool: &mut [u8] = bytemuck::cast_slice_mut(pool);
+    let places = lay_out(case, len, offsets, rng);
+    let places = &places[..case.columns().len()];
+    let first_row = rng.below(ROWS);
+
+    for index in places.iter().flat_map(guards) {
+        pool[index] = guard_byte(index);
+    }
+    let (mut columns, mut rest, mut taken) = (no_columns(), &mut *pool, 0);
+    for (column, place) in places.iter().enumerate() {
+        (columns[column], rest) = rest[place.start - taken..].split_at_mut(place.len());
+        taken = place.end;
+        case.columns()[column].store(columns[column], &batch.before[column], first_row);
+    }
+
+    // Half of the calls get a mask and an output with a word to spare.
+    let words = len.div_ceil(32) + rng.below(2);
+    let (mut on, mut out) = ([0; WORDS], [0; WORDS]);
+    pattern.fill(&mut on[..words], len, rng);
+    out[..=len.div_ceil(32)].fill_with(|| rng.word());
+    let mut expected_out = out;
+    if case.signature.is_test {
+        let mut row = first_row;
+        for index in 0..len {
+            let was = bit(&batch.bits_before, row);
+            let is = if bit(&on, index) {
+                bit(&batch.bits_after, row)
+            } else {
+                was
+            };
+            set_bit(&mut out, index, was);
+            set_bit(&mut expected_out, index, is);
+            row = next_row(row);
         }
+    }
+
+    let mask = (pattern != Pattern::None).then_some(&on[..words]);
+    let result = case.call(columns, &batch.uniforms, mask, &mut out[..words]);
+    ensure(result.is_ok(), "a valid call was refused", len, 0)?;
+
+    for (column, place) in places.iter().enumerate() {
+        let is_guarded = guards(place).all(|index| pool[index] == guard_byte(index));
+        ensure(is_guarded, "a byte beside this column changed", len, column)?;
+        check_column(batch, column, &pool[place.clone()], &on, first_row)
+            .map_err(|failure| Failure { len, ..failure })?;
+    }
+    for word in 0..=len.div_ceil(32) {
+        let wrong = out[word] ^ expected_out[word];
+        let index = 32 * word + wrong.trailing_zeros() as usize;
+        ensure(wrong == 0, "this output bit is wrong", len, index)?;
     }
     Ok(())
 }
 
-/// The elements from one column's guard to the next one's. It is even, to keep q15 aligned.
-fn stride(len: usize) -> usize {
-    (len + MAX_OFFSET + 2 * GUARD).next_multiple_of(2)
+fn set_bit(words: &mut [u32], index: usize, value: bool) {
+    words[index / 32] ^= u32::from(bit(words, index) != value) << (index % 32);
 }
 
-impl<T: Number, const POOL: usize> Pool<T, POOL> {
-    /// Makes and checks one call. Returns the columns with their guards, and the output.
-    fn call(
-        &mut self,
-        case: &Case<T>,
-        len: usize,
-        (pattern, offsets): (Pattern, Offsets),
-        rng: &mut Rng,
-    ) -> Result<(&[T], [u32; WORDS]), Failure> {
-        let stride = stride(len);
-        let before = &mut self.before[..case.columns * stride];
-        let after = &mut self.after[..case.columns * stride];
-        before.fill_with(|| T::from_random(rng.word()));
-        let uniforms: Uniforms<T> = array::from_fn(|_| T::from_random(rng.word()));
-        // Random values would seldom be equal to a bound or a threshold.
-        for _ in 0..len / 16 {
-            before[rng.word() as usize % before.len()] = uniforms[0];
-        }
-        after.copy_from_slice(before);
-
-        let starts: [usize; MAX_COLUMNS] = array::from_fn(|_| match offsets {
-            Offsets::Zero => GUARD,
-            Offsets::One => GUARD + 1,
-            Offsets::Random => GUARD + rng.word() as usize % (MAX_OFFSET + 1),
-        });
-        let mut strides = after.chunks_mut(stride);
-        let columns: Columns<'_, T> = starts.map(|start| match strides.next() {
-            Some(stride) => &mut stride[start..][..len],
-            None => &mut [],
-        });
-
-        // Half of the calls get a mask and an output with a word to spare.
-        let words = len.div_ceil(32) + rng.word() as usize % 2;
-        let (mut on, mut out_before) = ([0; WORDS], [0; WORDS]);
-        pattern.fill(&mut on[..words], len, rng);
-        out_before[..len.div_ceil(32) + 1].fill_with(|| rng.word());
-        let mut out = out_before;
-        let mask = (pattern != Pattern::None).then_some(&on[..words]);
-        let result = (case.run)(columns, &uniforms, mask, &mut out[..words]);
-        ensure(result.is_ok(), "a valid call was refused", len, 0)?;
-
-        // Each right result is copied to `before`, so that any other change shows as a difference.
-        for index in (0..len).filter(|&index| bit(&on, index)) {
-            let mut observed = Observed {
-                before: Default::default(),
-                after: Default::default(),
-                uniforms: &uniforms,
-                bit: bit(&out, index),
-            };
-            for (column, start) in starts.iter().enumerate().take(case.columns) {
-                let at = column * stride + start + index;
-                (observed.before[column], observed.after[column]) = (before[at], after[at]);
-                if column < case.written {
-                    before[at] = after[at];
-                }
-            }
-            if !(case.is_right)(&observed) {
-                return Err(Failure {
-                    what: "a wrong result",
-                    len,
-                    index,
-                    columns: array::from_fn(|c| {
-                        [observed.before[c].bits(), observed.after[c].bits()]
-                    }),
-                    uniform: uniforms[0].bits(),
-                });
-            }
-            if case.is_test && observed.bit != bit(&out_before, index) {
-                out_before[index / 32] ^= 1 << (index % 32);
+fn check_column(
+    batch: &Batch<'_>,
+    column: usize,
+    bytes: &[u8],
+    on: &[u32; WORDS],
+    first_row: usize,
+) -> Result<(), Failure> {
+    let (format, fields) = (batch.case.columns()[column], batch.case.signature.fields);
+    let sides = [&batch.before[column], &batch.after[column]];
+    let (mut row, mut index, mut field, mut refused) = (first_row, 0, 0, 0);
+    let position = format.find_refused(bytes, |found| {
+        let is_on = bit(on, index);
+        let expected = sides[usize::from(is_on)][row];
+        if found != expected {
+            let is_free = is_on && batch.exact_rows[column] >> row & 1 == 0;
+            if !(is_free && format.is_nan(found) && format.is_nan(expected)) {
+                refused = found;
+                return false;
             }
         }
-        for (at, (before, after)) in before.iter().zip(&*after).enumerate() {
-            let what = "a guard, an input or a masked-off element changed";
-            ensure(before.bits() == after.bits(), what, len, at)?;
+        row = next_row(row);
+        field += 1;
+        if field == fields {
+            (index, field) = (index + 1, 0);
         }
-        for word in 0..=len.div_ceil(32) {
-            let what = "an output bit changed that should have been left";
-            ensure(out[word] == out_before[word], what, len, word)?;
-        }
-        Ok((after, out))
+        true
+    });
+    if position.is_none() {
+        return Ok(());
     }
+    let is_on = bit(on, index);
+    let what = if is_on {
+        "a result depends on its position, the length or the mask"
+    } else {
+        "an element that is off changed"
+    };
+    let failure = batch.failure(what, row, column, [sides[usize::from(is_on)][row], refused]);
+    Err(Failure { index, ..failure })
 }

@@ -1,8 +1,14 @@
 //! The shared checks on the host's back end, and what only a host has the time for.
 
-use ecs_kernels::{BACKEND, Q15};
-use ecs_kernels_checks::Outcome;
+use ecs_kernels::BACKEND;
+use ecs_kernels_checks::{Effort, Outcome, Pool};
 use region::Protection;
+
+const EFFORT: Effort = Effort::NATIVE;
+
+fn pool() -> Pool {
+    [0; _]
+}
 
 /// Runs `checks`, and fails unless they report something and all of it passed.
 fn assert_all_pass(checks: impl FnOnce(&mut dyn FnMut(Outcome))) {
@@ -10,15 +16,16 @@ fn assert_all_pass(checks: impl FnOnce(&mut dyn FnMut(Outcome))) {
     checks(&mut |outcome| outcomes.push(outcome));
     assert!(!outcomes.is_empty());
     outcomes.retain(|outcome| outcome.result.is_err());
-    assert!(outcomes.is_empty(), "on {BACKEND}: {outcomes:#?}");
+    for outcome in &outcomes {
+        println!("{outcome:?}");
+    }
+    assert!(outcomes.is_empty(), "checks failed on {BACKEND}");
 }
 
 #[test]
 fn every_kernel_agrees_with_its_reference() {
-    assert_all_pass(|report| {
-        let checksum = ecs_kernels_checks::run::<16_384>(2, report);
-        println!("back end: {BACKEND}\nq15 checksum: {checksum:#010x}");
-    });
+    println!("back end: {BACKEND}");
+    assert_all_pass(|report| ecs_kernels_checks::run(EFFORT, &mut pool(), report));
 }
 
 #[test]
@@ -32,21 +39,17 @@ fn no_kernel_reads_outside_its_slices() {
         region::protect(middle, page, Protection::READ_WRITE).unwrap();
         std::slice::from_raw_parts_mut(middle, page / size_of::<u32>())
     };
-    assert_all_pass(|report| ecs_kernels_checks::at_fences(fenced, report));
+    assert_all_pass(|report| ecs_kernels_checks::at_fences(EFFORT, fenced, &mut pool(), report));
 }
 
 #[test]
-fn every_q15_rate_is_rounded_to_nearest() {
-    let rates: Vec<Q15> = (i16::MIN..=i16::MAX).map(Q15::from_bits).collect();
-    for dt in [i16::MIN, -0x4000, -1, 1, 546, 0x4000, i16::MAX] {
-        for value in [i16::MIN, -1, 0, i16::MAX] {
-            let mut values = vec![Q15::from_bits(value); rates.len()];
-            ecs_kernels::integrate(&mut values, &rates, Q15::from_bits(dt), None).unwrap();
-            for (found, rate) in values.iter().zip(&rates) {
-                let exact = f64::from(value) + rate.to_num::<f64>() * f64::from(dt);
-                let expected = (exact + 0.5).floor() as i16;
-                assert_eq!(found.to_bits(), expected, "{value} + {rate} * {dt}");
-            }
-        }
-    }
+fn small_kernels_are_right_for_every_narrow_input() {
+    assert_all_pass(|report| ecs_kernels_checks::exhaust(|_, _| true, report));
+}
+
+/// With `--nocapture`, this shows the worst error of each.
+#[test]
+fn approximations_keep_their_bounds() {
+    let mut show = |accuracy| println!("{accuracy}");
+    assert_all_pass(|report| ecs_kernels_checks::measure(EFFORT, &mut show, report));
 }

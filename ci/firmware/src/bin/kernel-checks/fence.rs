@@ -13,16 +13,19 @@ const MPU_RASR_OR_RLAR: *mut u32 = 0xe000_eda0_usize as _;
 const ENABLE: u32 = 1;
 /// Whatever no region covers stays accessible.
 const DEFAULT_MAP: u32 = 1 << 2;
-/// The size field of an Armv7-M region of 32 bytes.
-const SIZE_32: u32 = 4 << 1;
+/// The size field of an Armv7-M region of 1 KB.
+const SIZE_1K: u32 = 9 << 1;
+/// What the limit of an Armv8-M region of 1 KB adds to its base.
+const LIMIT_1K: u32 = 1024 - 32;
 /// The memory model's number in `ID_MMFR0`.
 const PMSA_V8: u32 = 4;
 
-#[repr(C, align(32))]
+/// Each fence fills one of QEMU's pages, since a page that a region only partly covers is slow.
+#[repr(C, align(1024))]
 struct Fenced {
-    below: [u32; 8],
-    inside: [u32; 128],
-    above: [u32; 8],
+    below: [u32; 256],
+    inside: [u32; 1024],
+    above: [u32; 256],
 }
 
 /// Runs `work` on memory beside which any access is a hard fault, unless the core has no MPU.
@@ -36,9 +39,9 @@ pub fn with_fenced_memory(work: impl FnOnce(&mut [u32])) -> Option<()> {
         (ID_MMFR0.read_volatile() >> 4) & 0xf == PMSA_V8
     };
     let mut memory = Fenced {
-        below: [0; 8],
-        inside: [0; 128],
-        above: [0; 8],
+        below: [0; 256],
+        inside: [0; 1024],
+        above: [0; 256],
     };
     // Each fence gets two regions. In Armv7-M they permit nothing. Armv8-M always lets privileged
     // code read, except where regions overlap.
@@ -49,7 +52,8 @@ pub fn with_fenced_memory(work: impl FnOnce(&mut [u32])) -> Option<()> {
         unsafe {
             MPU_RNR.write_volatile(region);
             MPU_RBAR.write_volatile(address);
-            MPU_RASR_OR_RLAR.write_volatile(ENABLE | if is_v8 { address } else { SIZE_32 });
+            MPU_RASR_OR_RLAR
+                .write_volatile(ENABLE | if is_v8 { address + LIMIT_1K } else { SIZE_1K });
         }
     }
     control(ENABLE | DEFAULT_MAP);

@@ -5,15 +5,31 @@
 
 mod fence;
 
-use defmt::Debug2Format;
+use defmt::{Debug2Format, Display2Format};
 use ecs_kernels::{BACKEND, Backend};
-use ecs_kernels_checks::{MIN_POOL, Outcome};
+use ecs_kernels_checks::{self as checks, Effort, Outcome, Pool};
 
-/// The board with the plain back end has 16 KB of RAM.
-const POOL: usize = match BACKEND {
-    Backend::Plain => MIN_POOL,
-    _ => 4 * MIN_POOL,
+const EFFORT: Effort = match BACKEND {
+    // It does floats in software, the reference's too.
+    Backend::M0 => Effort {
+        calls_per_len: 2,
+        lens_per_batch: 8,
+        accuracy_batches: 20,
+        ..Effort::EMULATED
+    },
+    _ => Effort::EMULATED,
 };
+
+/// The kernels that get every narrow input, since each back end has its own way to round them.
+fn is_exhausted(kernel: &str, format: &str) -> bool {
+    match kernel {
+        "convert" => {
+            matches!(format, "u8, Q15" | "u8, Px" | "Q7, Q15" | "Px, Q15") || format.ends_with("u8")
+        }
+        "multiply" | "lerp" => matches!(format, "u8" | "Q7"),
+        _ => kernel == "sin_cos",
+    }
+}
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
@@ -27,11 +43,14 @@ fn main() -> ! {
         }
     };
 
-    let checksum = ecs_kernels_checks::run::<POOL>(1, &mut report);
-    defmt::println!("q15 checksum: {=u32:#010x}", checksum);
-    match fence::with_fenced_memory(|fenced| ecs_kernels_checks::at_fences(fenced, &mut report)) {
+    let pool: &mut Pool = &mut [0; _];
+    checks::run(EFFORT, pool, &mut report);
+    checks::exhaust(is_exhausted, &mut report);
+    let mut show = |accuracy| defmt::println!("{}", Display2Format(&accuracy));
+    checks::measure(EFFORT, &mut show, &mut report);
+    match fence::with_fenced_memory(|fenced| checks::at_fences(EFFORT, fenced, pool, &mut report)) {
         Some(()) => {}
-        None if BACKEND == Backend::Plain => {
+        None if matches!(BACKEND, Backend::M0 | Backend::Plain) => {
             defmt::println!("not checked for stray reads: this core has no MPU");
         }
         None => ecs_emulated::fail("the check for stray reads needs an MPU"),
