@@ -71,7 +71,7 @@ pub fn set_length(r: &mut Row, length: Value) {
     let (is_loose, bound) = (r.is_loose(), r.root_bound());
     let vector = &mut r.c[..r.columns];
     if length.format().is_float() && !is_loose {
-        let factor = square(vector).inverse_sqrt() * length;
+        let factor = length / square(vector).sqrt();
         return vector.iter_mut().for_each(|field| *field = *field * factor);
     }
     let (old, new) = (reference::length(vector), length.real());
@@ -98,7 +98,8 @@ pub fn sine_and_cosine(r: &mut Row) {
     let (radians, one, bound) = match r.mode {
         _ if !r.c[2].format().is_float() => (angle * (PI / 32768.0), 32768.0, 1.0),
         Mode::Coarse => (angle, 1.0, 0.001),
-        _ => (angle, 1.0, 3e-7),
+        Mode::Fast => (angle, 1.0, 6e-7),
+        Mode::Strict => (angle, 1.0, 3e-7),
     };
     let is_promised = radians.abs() <= MAX_ANGLE;
     let (sine, cosine) = libm::sincos(if is_promised { radians } else { 0.0 });
