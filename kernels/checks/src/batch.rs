@@ -2,7 +2,7 @@
 
 use core::array;
 
-use crate::case::{Case, MAX_COLUMNS, MAX_UNIFORMS, Uniforms, no_columns};
+use crate::case::{Case, MAX_COLUMNS, MAX_UNIFORMS, Mode, Uniforms, no_columns};
 use crate::format::Format;
 use crate::inputs::{Rng, Style, bit};
 use crate::reference::{Row, Value, length};
@@ -68,6 +68,9 @@ impl<'a> Batch<'a> {
                 self.before[column][row] = style.number(format, rng);
             }
         }
+        if self.case.is("overlaps") && rng.below(4) > 0 {
+            self.make_boxes();
+        }
         // Random numbers would seldom be equal to a limit or to each other, or one step away.
         for row in (0..ROWS).step_by(5) {
             let (column, other) = (rng.below(columns.len()), rng.below(columns.len()));
@@ -81,6 +84,19 @@ impl<'a> Batch<'a> {
             }
         }
         self.bits_before = [rng.word(), rng.word()];
+    }
+
+    /// Makes sizes positive, and puts the uniform box round the origin. Few random boxes overlap.
+    fn make_boxes(&mut self) {
+        let (format, axes) = (self.case.columns()[0], self.case.columns().len() / 2);
+        let magnitude = |bits| Value::new(format, bits, Mode::Strict).abs();
+        for axis in 0..axes {
+            self.uniforms[axis] = (-magnitude(self.uniforms[axis])).bits();
+            let sizes = self.before[axes + axis].iter_mut();
+            for bits in sizes.chain([&mut self.uniforms[axes + axis]]) {
+                *bits = magnitude(*bits).bits();
+            }
+        }
     }
 
     /// Runs the kernel on the rows, without a mask.

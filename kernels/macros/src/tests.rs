@@ -97,6 +97,8 @@ fn mistakes_are_explained_alike_on_every_target() {
             "no function `_long`",
         ),
         ("fn f(a: &mut f32) { *a = a.exp(); }", "no method `exp`"),
+        ("fn f(a: &mut f32) { *a = a.max(0.0); }", "use `at_least`"),
+        ("fn f(a: &mut u8) { *a *= 2; }", "would be times 2/255"),
         (
             "fn f(a: &mut f32) { *a = GRAVITY; }",
             "pass this as a parameter",

@@ -56,7 +56,7 @@ impl<K: Kernel> Pass<K> {
     fn steps(cost: usize, width: usize) -> usize {
         let steps = match (cost, width) {
             (0..=4, 1) => 16,
-            (5..=8, 1) => 8,
+            (5..=8, 1) | (0..=4, 2) => 8,
             (0..=16, _) => 4,
             (17..=32, _) => 2,
             _ => 1,

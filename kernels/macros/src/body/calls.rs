@@ -219,6 +219,9 @@ impl Body<'_> {
                 self.one(Op::ShrLogical(shift as u32), a)
             }
             (_, "exact_sqrt", [], true) => self.one(Op::Sqrt, a),
+            (_, "min" | "max" | "clamp", ..) => Err(format!(
+                "a kernel has no `{name}`: use `at_least` and `at_most`, which keep a NaN"
+            )),
             _ => Err(format!(
                 "a kernel has no method `{name}` of {} arguments",
                 arguments.len()

@@ -148,6 +148,11 @@ impl Program {
         };
         let format = a.format;
         let Meaning::Fixed(_) = format.meaning else {
+            if let (Meaning::Level, Term::Literal(whole @ 1.0.., true)) = (format.meaning, b) {
+                return Err(format!(
+                    "a level times {whole} would be times {whole}/255: write a fraction, or add"
+                ));
+            }
             let inputs = [a.value, self.value_in(b, format)?];
             let op = if format.meaning == Meaning::Level {
                 Op::Scale(8)

@@ -49,7 +49,7 @@ pub mod signed16 {
     words!(2, 0x0001_0001);
 
     /// Each half in turn is rotated to the top, where the flags tell of its overflow. The carry is
-    /// then set if the result is too low, and clear if it is too high.
+    /// then set if the result is too low, and one more than the greatest number is the least.
     macro_rules! top_half {
         ($instruction:literal) => {
             concat!(
@@ -57,9 +57,8 @@ pub mod signed16 {
                 " {a}, {a}, {t}\n",
                 "bvc 2f\n",
                 "uxth {a}, {a}\n",
-                "sbcs {t}, {t}\n",
+                "adcs {t}, {max}\n",
                 "lsls {t}, {t}, #16\n",
-                "eors {t}, {sign}\n",
                 "orrs {a}, {t}\n",
                 "2:\n",
                 "rors {a}, {sixteen}",
@@ -82,7 +81,7 @@ pub mod signed16 {
                         a = inout(reg) a,
                         b = in(reg) b,
                         t = out(reg) _,
-                        sign = in(reg) 1_u32 << 31,
+                        max = in(reg) 0x7fff,
                         sixteen = in(reg) 16,
                         options(pure, nomem, nostack),
                     );
