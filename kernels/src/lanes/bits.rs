@@ -1,6 +1,11 @@
 //! Loops and tests over the bits of a word.
 
+use core::num::NonZero;
+
 use super::WORD;
+
+/// Arm counts zeros only from the top and rotates only downwards, so it is quicker to reverse a word.
+pub const IS_REVERSED: bool = cfg!(all(target_arch = "arm", not(no_clz)));
 
 /// A word whose lowest `count` bits are set, for a `count` from 1 to 32.
 #[inline(always)]
@@ -33,56 +38,63 @@ pub fn as_written() {
     }
 }
 
+/// `value`, from where the compiler cannot see, so it has to be computed here and not later.
+#[inline(always)]
+pub fn opaque(value: usize) -> usize {
+    cfg_select! {
+        target_arch = "arm" => {
+            let mut value = value;
+            // SAFETY: it has no instruction.
+            unsafe { core::arch::asm!("/* {0} */", inout(reg) value, options(nomem, nostack, preserves_flags)) };
+            value
+        }
+        _ => value,
+    }
+}
+
+#[cfg(backend = "m0")]
+use super::backend::take_lowest;
+
+/// The position of the lowest set bit, and the other bits.
+#[cfg(not(backend = "m0"))]
+#[inline(always)]
+fn take_lowest(bits: NonZero<u32>) -> (u32, u32) {
+    (bits.trailing_zeros(), bits.get() & (bits.get() - 1))
+}
+
 /// Calls `visit` with `first` plus the position of each set bit, from the lowest.
+/// If `visit` `is_crowded`, an instruction is spent to leave it one more register.
 ///
 /// # Safety
 ///
 /// `bits` is not zero.
 #[inline(always)]
-pub unsafe fn each_set_bit(first: usize, bits: u32, mut visit: impl FnMut(usize)) {
-    // Arm counts zeros only from the top, so it is quicker to reverse the word once.
-    let is_reversed = cfg!(all(target_arch = "arm", not(no_clz)));
-    let mut left = if is_reversed {
+pub unsafe fn each_set_bit(
+    first: usize,
+    bits: u32,
+    is_crowded: bool,
+    mut visit: impl FnMut(usize),
+) {
+    let mut left = if IS_REVERSED {
         bits.reverse_bits()
     } else {
         bits
     };
-    let mut index = first.wrapping_sub(usize::from(cfg!(backend = "m0")));
+    let mut index = first;
     loop {
         as_written();
-        // SAFETY: `left` is not zero, by the caller's promise or the test below. So the shifts of the
-        // assembly reach a set bit, and it writes only its operands and flags.
-        unsafe {
-            cfg_select! {
-                // This core cannot count zeros, so it steps over four at a time, and then one by one.
-                backend = "m0" => core::arch::asm!(
-                    "lsls {t}, {left}, #28",
-                    "bne 3f",
-                    "2:",
-                    "adds {index}, #4",
-                    "lsrs {left}, {left}, #4",
-                    "lsls {t}, {left}, #28",
-                    "beq 2b",
-                    "3:",
-                    "adds {index}, #1",
-                    "lsrs {left}, {left}, #1",
-                    "bcc 3b",
-                    left = inout(reg) left,
-                    index = inout(reg) index,
-                    t = out(reg) _,
-                    options(pure, nomem, nostack),
-                ),
-                _ => {
-                    let nonzero = core::num::NonZero::new_unchecked(left);
-                    if is_reversed {
-                        index += nonzero.leading_zeros() as usize;
-                        left = left << nonzero.leading_zeros() & u32::MAX >> 1;
-                    } else {
-                        index = first + nonzero.trailing_zeros() as usize;
-                        left &= left - 1;
-                    }
-                }
+        // SAFETY: `left` is not zero, by the caller's promise or the test below.
+        let nonzero = unsafe { NonZero::new_unchecked(left) };
+        if IS_REVERSED {
+            index += nonzero.leading_zeros() as usize;
+            left = left << nonzero.leading_zeros() & u32::MAX >> 1;
+            if is_crowded {
+                left = opaque(left as usize) as u32;
             }
+        } else {
+            let position;
+            (position, left) = take_lowest(nonzero);
+            index = first + position as usize;
         }
         visit(index);
         if left == 0 {

@@ -1,5 +1,6 @@
 //! The loops that the back ends written in Rust share.
 
+use super::bits::{IS_REVERSED, opaque};
 use super::{Kernel, WORD, as_written, each_set_bit, inlined};
 
 /// A walk over elements that are all on, from the widest steps to the narrowest.
@@ -55,9 +56,9 @@ impl<K: Kernel> Pass<K> {
     #[inline(always)]
     fn steps(cost: usize, width: usize) -> usize {
         let steps = match (cost, width) {
-            (0..=4, 1) => 16,
-            (5..=8, 1) | (0..=4, 2) => 8,
-            (0..=16, _) => 4,
+            (0..=8, 1) => 16,
+            (0..=4, 2) => 8,
+            (0..=16, _) | (17..=24, 1) => 4,
             (17..=32, _) => 2,
             _ => 1,
         };
@@ -112,8 +113,11 @@ impl<K: Kernel> Pass<K> {
                 found
             },
         );
-        if let (steps @ 2.., true) = (Self::steps(K::SCALAR_COST, 1), unrolls) {
+        let steps = Self::steps(K::SCALAR_COST, 1);
+        if unrolls && steps > 1 && self.left >= steps {
             self.rounds(steps, 1, step);
+            // The compiler would write out a loop that it knows to be short.
+            self.left = opaque(self.left);
         }
         self.rounds(1, 1, step);
         self.found
@@ -128,7 +132,7 @@ pub fn stays_mixed<K, V>(bits: u32) -> bool {
 }
 
 /// Runs on the elements from `start` whose `bits` are set, one at a time, and returns a test's bits
-/// for them.
+/// for them. For a test, `start` is a multiple of 32.
 ///
 /// # Safety
 ///
@@ -141,23 +145,34 @@ pub unsafe fn picked<K: Kernel>(
     bits: u32,
     was: u32,
 ) -> u32 {
+    // In a longer kernel, one more register makes no difference.
+    let is_crowded = (12..=48).contains(&K::SCALAR_COST) && size_of::<K>() > 6 * size_of::<u32>();
     let mut found = 0;
     // SAFETY: the caller's promise, and each element's bit is set.
     unsafe {
         each_set_bit(
             start,
             bits,
+            is_crowded,
             #[inline(always)]
             |index| {
-                let shift = (index - start) as u32;
-                found |= kernel
-                    .skip(index)
-                    .scalar(was.unchecked_shr(shift))
-                    .unchecked_shl(shift);
+                // A rotation needs no subtraction of `start`, which is a multiple of 32.
+                let turn = index as u32;
+                if kernel.skip(index).scalar(was.rotate_right(turn)) != 0 {
+                    found |= if IS_REVERSED {
+                        (1_u32 << 31).rotate_right(turn)
+                    } else {
+                        1_u32.rotate_left(turn)
+                    };
+                }
             },
         );
     }
-    found
+    if IS_REVERSED {
+        found.reverse_bits()
+    } else {
+        found
+    }
 }
 
 /// Whether it is quicker to test all of a word's elements than to pick out those whose `bits` are

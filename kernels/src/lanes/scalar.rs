@@ -48,6 +48,14 @@ pub fn saturate<const MIN: i32, const MAX: i32, const SHIFT: u32>(value: i32) ->
     (value >> SHIFT).max(MIN).min(MAX)
 }
 
+/// `a` times the q15 number `b`, rounded and saturated.
+#[inline(always)]
+pub fn scale(a: i32, b: i32) -> i32 {
+    let product = i64::from(a) * i64::from(b << 16);
+    let (high, low) = ((product >> 32) as i32, product as u32);
+    high.saturating_add(high + (((low >> 30) + 1) >> 1).cast_signed())
+}
+
 /// Operations that the M0 back end has its own forms of.
 macro_rules! operators {
     ($($name:ident($a:ident, $b:ident: $input:ty) -> $output:ty = $result:expr;)*) => {$(

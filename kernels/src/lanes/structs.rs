@@ -27,6 +27,7 @@ pub unsafe fn mixed<K: Kernel, V: Fields>(kernel: K, start: usize, count: usize,
             _ => each_set_bit(
                 start,
                 bits,
+                false,
                 #[inline(always)]
                 |index| match (kernel.skip(index * fields), fields) {
                     (kernel, ..=MAX_SMALL) => _ = backend::dense(kernel, fields, 0),

@@ -183,13 +183,19 @@ pub fn bounds<T: Reducible>(values: &[T], mask: Mask<'_>) -> Result<Option<(T, T
 pub fn count(len: usize, mask: Mask<'_>) -> Result<usize, Error> {
     let Selection { words, last } = Selection::new(len, mask)?;
     let Some(words) = words else { return Ok(len) };
-    let mut count = if last == 0 {
-        0
-    } else {
-        last.count_ones() as usize
-    };
-    for word in words {
-        count += word.count_ones() as usize;
+    let ones = |word: &u32| word.count_ones() as usize;
+    let mut count = if last == 0 { 0 } else { ones(&last) };
+    let mut rest = words;
+    // Cortex-M has no instruction for this. Three words can share its later steps.
+    while let (true, [a, b, c, others @ ..]) = (cfg!(target_arch = "arm"), rest) {
+        let by_nibble = |word: &u32| {
+            let pairs = word - (word >> 1 & 0x5555_5555);
+            (pairs & 0x3333_3333) + (pairs >> 2 & 0x3333_3333)
+        };
+        let nibbles = by_nibble(a) + by_nibble(b) + by_nibble(c);
+        let bytes = (nibbles & 0x0f0f_0f0f) + (nibbles >> 4 & 0x0f0f_0f0f);
+        count += (bytes.wrapping_mul(0x0101_0101) >> 24) as usize;
+        rest = others;
     }
-    Ok(count)
+    Ok(count + rest.iter().map(ones).sum::<usize>())
 }

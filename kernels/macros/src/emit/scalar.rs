@@ -165,6 +165,7 @@ impl Emitter<'_> {
             Op::Abs => quote!(#a.saturating_abs()),
             Op::AddSaturating => quote!(__lanes::scalar::add_saturating(#a, #b)),
             Op::SubSaturating => quote!(__lanes::scalar::sub_saturating(#a, #b)),
+            Op::Scale(15) => quote!(__lanes::scalar::scale(#a, #b)),
             Op::Min => quote!(__lanes::scalar::min(#a, #b)),
             Op::Max => quote!(__lanes::scalar::max(#a, #b)),
             Op::BitAnd => quote!(#a & #b),

@@ -5,7 +5,7 @@ mod promote;
 mod selections;
 mod uniforms;
 
-use self::promote::promote;
+use self::promote::{Extras, promote};
 use self::uniforms::Uniforms;
 use crate::format::Kind;
 use crate::program::{Op, Program, Value};
@@ -30,14 +30,18 @@ pub fn lower(program: &Program, target: Target, mode: Mode) -> Lowered {
     if mode != Mode::Strict && target.has_vector_unit() {
         program = fuse(&program);
     }
-    let scalar =
-        (target != Target::Helium).then(|| for_one_element(&promote(&program, 32, false), target));
+    let scalar = (target != Target::Helium).then(|| for_one_element(&program, target));
 
     let straight = program.straightened();
     let widest = straight.nodes.iter().map(|node| node.kind.bits()).max();
     let mut widths = [8, 16, 32].into_iter().filter(|&bits| Some(bits) >= widest);
     let vector = widths.find_map(|bits| {
-        let mut lanes = promote(&straight, bits, target == Target::Helium);
+        let extras = if target == Target::Helium {
+            Extras::Helium
+        } else {
+            Extras::None
+        };
+        let mut lanes = promote(&straight, bits, extras);
         let fits = match bits {
             32 => target.has_vector_unit() || target == Target::DspFpu,
             _ => lanes
@@ -63,14 +67,20 @@ pub fn lower(program: &Program, target: Target, mode: Mode) -> Lowered {
         })
     });
     Lowered {
-        prologue: promote(&uniforms.finish(), 32, false),
+        prologue: promote(&uniforms.finish(), 32, Extras::None),
         scalar,
         vector,
     }
 }
 
-/// Without an instruction that saturates, one side is cheaper than both.
 fn for_one_element(program: &Program, target: Target) -> Program {
+    let extras = if target == Target::M0 {
+        Extras::None
+    } else {
+        Extras::LongProducts
+    };
+    let program = promote(program, 32, extras);
+    // Without an instruction that saturates, one side is cheaper than both.
     program.rewrite(|new, value, inputs| match (program[value].op, inputs) {
         (Op::Saturate(to), &[a])
             if target == Target::M0

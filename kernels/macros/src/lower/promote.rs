@@ -3,21 +3,31 @@
 use crate::format::Kind;
 use crate::program::{Node, Op, Program, Value};
 
+/// What an emitter has beyond the basic operations.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extras {
+    None,
+    /// `Scale` in 32 bits.
+    LongProducts,
+    /// That, and shifts that round.
+    Helium,
+}
+
 /// `program` in lanes of `bits`, where a narrower number is held extended.
-pub fn promote(program: &Program, bits: u32, is_helium: bool) -> Program {
+pub fn promote(program: &Program, bits: u32, extras: Extras) -> Program {
     program.rewrite(|new, value, inputs| {
         let node = &program[value];
         let mut lanes = Lanes {
             new,
             lane: Kind::signed(bits),
-            is_helium,
+            is_helium: extras == Extras::Helium,
         };
         let value = match (node.op, inputs) {
             (Op::Store(column), &[a]) => return store(lanes.new, column, a),
             _ if node.kind.is_integer() && node.kind.bits() < bits => lanes.narrow(node, inputs),
             (Op::ShrRounding(shift), &[a]) => lanes.shr_rounding(a, shift),
             (Op::RoundSum(shift), &[a]) => lanes.round_sum(a, shift),
-            (Op::Scale(_), &[a, b]) if node.kind == Kind::I32 && !is_helium => {
+            (Op::Scale(_), &[a, b]) if node.kind == Kind::I32 && extras == Extras::None => {
                 lanes.scale_long(a, b)
             }
             _ => lanes.new.copy(node, inputs),

@@ -250,6 +250,7 @@ unsafe fn test_listed<K: Kernel>(kernel: K, words: &[u32], out: &mut [u32]) -> u
                 each_set_bit(
                     first,
                     changed,
+                    false,
                     #[inline(always)]
                     |nth| {
                         let (word, position) = list.place(nth, out);

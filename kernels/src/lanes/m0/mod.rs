@@ -4,6 +4,8 @@
 pub mod scalar;
 pub mod vectors;
 
+use core::num::NonZero;
+
 use super::Kernel;
 pub use super::masks::{test_words, update_words};
 use super::pass::Pass;
@@ -28,4 +30,42 @@ pub unsafe fn dense<K: Kernel>(kernel: K, count: usize, was: u32) -> u32 {
         }
         pass.finish(true)
     }
+}
+
+/// The position of the lowest set bit, and the other bits. This core cannot count zeros.
+#[inline(always)]
+pub fn take_lowest(bits: NonZero<u32>) -> (u32, u32) {
+    /// Each shift of a de Bruijn sequence has other top five bits. These are the shifts by those
+    /// bits, and the sequence.
+    #[repr(C)]
+    struct Table([u8; 32], u32);
+    static TABLE: Table = {
+        let (mut table, mut shift) = (Table([0; 32], 0x077c_b531), 0);
+        while shift < 32 {
+            table.0[(table.1 << shift >> 27) as usize] = shift;
+            shift += 1;
+        }
+        table
+    };
+    let (position, rest): (u32, u32);
+    // SAFETY: the block reads the table by an index of five bits, and writes only its operands and
+    // flags. The table's entries are below 32.
+    unsafe {
+        core::arch::asm!(
+            "negs {position}, {bits}",
+            "ands {position}, {bits}",
+            "eors {bits}, {position}",
+            "ldr {t}, [{table}, #32]",
+            "muls {position}, {t}, {position}",
+            "lsrs {position}, {position}, #27",
+            "ldrb {position}, [{table}, {position}]",
+            bits = inout(reg) bits.get() => rest,
+            table = in(reg) &TABLE,
+            position = out(reg) position,
+            t = out(reg) _,
+            options(pure, readonly, nostack),
+        );
+        core::hint::assert_unchecked(position < 32);
+    }
+    (position, rest)
 }
