@@ -50,5 +50,5 @@ pub fn blend<T: Channel>(levels: &mut T, sources: &T, opacity: T) {
 pub fn pack_rgb565<T: Channel>(pixels: &mut u16, colours: [&T; 3]) {
     let bits = |level| u8::from(level) as u16;
     let [red, green, blue] = colours;
-    *pixels = (bits(red) & 0xf8) << 8 | (bits(green) & 0xfc) << 3 | bits(blue) >> 3;
+    *pixels = (bits(red) >> 3 << 6 | bits(green) >> 2) << 5 | bits(blue) >> 3;
 }

@@ -146,7 +146,8 @@ pub unsafe fn picked<K: Kernel>(
     was: u32,
 ) -> u32 {
     // In a longer kernel, one more register makes no difference.
-    let is_crowded = (12..=48).contains(&K::SCALAR_COST) && size_of::<K>() > 6 * size_of::<u32>();
+    let is_crowded = (25..=60).contains(&K::SCALAR_COST)
+        || (12..25).contains(&K::SCALAR_COST) && size_of::<K>() > 6 * size_of::<u32>();
     let mut found = 0;
     // SAFETY: the caller's promise, and each element's bit is set.
     unsafe {

@@ -200,10 +200,20 @@ impl Program {
 
     /// The products of `exact`, summed in 32 bits.
     pub fn long_sum(&mut self, exact: &Exact) -> Value {
+        self.long_sum_with(exact, None)
+    }
+
+    fn long_sum_with(&mut self, exact: &Exact, base: Option<Signed<Value>>) -> Value {
         let mut sum = self.constant(Kind::I32, 0);
-        for product in &exact.products {
+        for (nth, product) in exact.products.iter().enumerate() {
             let factors = product.term.map(|factor| self.cast(factor, Kind::I32));
-            let term = self.apply(Op::Mul, &factors);
+            let mut term = self.apply(Op::Mul, &factors);
+            if let Some(base) = base.filter(|_| nth + 1 == exact.products.len()) {
+                let long = self.cast(base.term, Kind::I32);
+                let scaled = self.apply(Op::Shl(exact.extra_bits), &[long]);
+                let is_opposed = base.is_negative != product.is_negative;
+                term = self.apply(if is_opposed { Op::Sub } else { Op::Add }, &[term, scaled]);
+            }
             sum = self.add_signed(
                 sum,
                 Signed {
@@ -245,9 +255,14 @@ impl Program {
                 _ => {}
             }
         }
-        let sum = self.long_sum(exact);
+        // A uniform can join the last product for free. If the sum then saturates, so does the result.
+        let (early, late) = match exact.base {
+            Some(base) if shift < 15 && self[base.term].is_invariant => (Some(base), None),
+            base => (None, base),
+        };
+        let sum = self.long_sum_with(exact, early);
         let mut rounded = self.apply(Op::RoundSum(shift), &[sum]);
-        if let Some(base) = exact.base {
+        if let Some(base) = late {
             let term = self.cast(base.term, Kind::I32);
             rounded = self.add_signed(rounded, Signed { term, ..base });
         }

@@ -77,8 +77,11 @@ impl<'a, K: Kernel, V: Fields> List<'a, K, V> {
                     "and {t}, {bits}, {bits}, lsr #1",
                     $($run,)*
                     "bne 5f",
+                    // All the indices of a byte fit.
+                    ".if {WIDTH} > 1",
                     "cmp {end}, {last_start}",
                     "bhi 5f",
+                    ".endif",
                     $($clear,)*
                     "rbit {bits}, {bits}",
                     "mov {index}, {first}",
@@ -146,6 +149,21 @@ impl<'a, K: Kernel, V: Fields> List<'a, K, V> {
         )
     }
 
+    /// Calls `pass` with the index of its first word, of `count`, and returns how many it has done. A
+    /// list of bytes covers so few that it goes on with the next.
+    #[inline(always)]
+    fn repeat(count: usize, mut pass: impl FnMut(usize) -> usize) -> usize {
+        let mut first = 0;
+        loop {
+            as_written();
+            let done = pass(first);
+            first += done;
+            if Self::INDEX_BYTES > 1 || done < Self::MAX_WORDS || first == count {
+                return first;
+            }
+        }
+    }
+
     #[inline(always)]
     fn len(&self) -> usize {
         (self.end.addr() - self.start.addr()) / Self::INDEX_BYTES
@@ -190,16 +208,23 @@ pub unsafe fn update_words<K: Kernel, V: Fields>(kernel: K, words: Words<'_>) ->
 ///
 /// As for [`update_words`], and the words can be listed.
 #[inline(never)]
-unsafe fn update_listed<K: Kernel, V: Fields>(kernel: K, words: &[u32]) -> usize {
+unsafe fn update_listed<K: Kernel, V: Fields>(mut kernel: K, words: &[u32]) -> usize {
     let mut room = Room::uninit();
     // SAFETY: the caller's promise, and no element is listed twice.
     unsafe {
-        let (list, done) = List::<K, V>::of(&mut room, words, None);
-        for field in 0..const { fields::<V>() } {
-            as_written();
-            kernel.skip(field).listed(list.start, list.len(), 0);
-        }
-        done
+        List::<K, V>::repeat(
+            words.len(),
+            #[inline(always)]
+            |first| {
+                let (list, done) = List::<K, V>::of(&mut room, words.get_unchecked(first..), None);
+                for field in 0..const { fields::<V>() } {
+                    as_written();
+                    kernel.skip(field).listed(list.start, list.len(), 0);
+                }
+                kernel = kernel.skip(done * WORD * const { fields::<V>() });
+                done
+            },
+        )
     }
 }
 
@@ -226,6 +251,25 @@ pub unsafe fn test_words<K: Kernel>(kernel: K, words: Words<'_>, out: &mut [u32]
 /// As for [`test_words`].
 #[inline(never)]
 unsafe fn test_listed<K: Kernel>(kernel: K, words: &[u32], out: &mut [u32]) -> usize {
+    // SAFETY: the caller's promise, and `first` is below the length.
+    List::<K, u8>::repeat(
+        words.len(),
+        #[inline(always)]
+        |first| unsafe {
+            test_list(
+                kernel.skip(first * WORD),
+                words.get_unchecked(first..),
+                out.get_unchecked_mut(first..),
+            )
+        },
+    )
+}
+
+/// # Safety
+///
+/// As for [`test_words`].
+#[inline(always)]
+unsafe fn test_list<K: Kernel>(kernel: K, words: &[u32], out: &mut [u32]) -> usize {
     const { assert!(List::<K, u8>::CAN_LIST) };
     let mut room = Room::uninit();
     // SAFETY: the caller's promise. No element is listed twice, and each `nth` is below the length.
