@@ -261,6 +261,13 @@ pub mod signed16 {
     }
 
     #[inline(always)]
+    pub unsafe fn store_high_bytes<T>(access: Access, at: &mut *mut T, lanes: Words) {
+        let bytes = instructions!("uxtab16 {out}, {odd}, {even}, ror #8"; odd = lanes.1 & 0xff00_ff00, even = lanes.0);
+        // SAFETY: the caller promises four bytes.
+        unsafe { access.write_word(at, true, bytes) }
+    }
+
+    #[inline(always)]
     pub unsafe fn load_as_bytes_do<T>(access: Access, at: &mut *mut T, advances: bool) -> Words {
         // SAFETY: the caller promises a vector.
         transposed(unsafe { load(access, at, advances) })
