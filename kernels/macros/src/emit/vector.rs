@@ -48,7 +48,10 @@ pub fn statements(program: &Program, bits: u32, target: Target) -> TokenStream {
                 let (kind, field) = (program.columns[column], super::column(column));
                 let is_small =
                     in_pairs && kind.bits() == 8 && Kind::U8.holds(&program[node.inputs[0]].range);
-                let stored = &program[node.inputs[0]];
+                let mut stored = &program[node.inputs[0]];
+                while stored.op == Op::Cast {
+                    stored = &program[stored.inputs[0]];
+                }
                 if is_small && stored.op == Op::ShrLogical(8) {
                     let halves = variable(stored.inputs[0]);
                     return quote!(unsafe { #lanes::store_high_bytes(access, &mut self.#field, #halves) };);
