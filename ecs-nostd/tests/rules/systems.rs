@@ -203,7 +203,7 @@ fn a_helper_can_take_a_query_by_reference() -> Result<(), Error> {
 
 #[test]
 fn a_system_can_fail_with_the_error_of_a_kernel() -> Result<(), Error> {
-    let uneven = || Ok::<(), Error>(ecs_kernels::add(&mut [1.0_f32], &[], None)?);
+    let uneven = || Ok::<(), Error>(ecs_kernels::add(&mut [1.0_f32], &[1.0_f32; 2], None)?);
     let error = world().run(uneven)?.unwrap_err();
     assert_eq!(
         error.to_string(),
