@@ -48,6 +48,7 @@
 //! - `alloc`: `World::boxed`, a world on the heap that is sized at run time.
 //! - `bitvec`: a chunk's mask as a `bitvec` slice.
 //! - `defmt`: `defmt::Format` for public types and errors.
+//! - `embedded-hal`: the module `hal`, whose entities stand for pins, sensors and LED strips.
 //! - `kernels`: `?` turns an error of `ecs-kernels` into an [`Error`].
 //! - `std`: `Threads`, a dispatcher over rayon. It implies `alloc`.
 
@@ -57,6 +58,9 @@
 extern crate alloc;
 #[cfg(feature = "std")]
 extern crate std;
+// The derives name the crate.
+#[cfg(feature = "embedded-hal")]
+extern crate self as ecs_nostd;
 
 mod budget;
 #[allow(unsafe_code)]
@@ -67,6 +71,8 @@ mod entity;
 mod error;
 mod event;
 mod geometry;
+#[cfg(feature = "embedded-hal")]
+pub mod hal;
 mod macros;
 mod query;
 mod schedule;

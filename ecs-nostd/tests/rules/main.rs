@@ -9,6 +9,7 @@ mod common;
 mod dispatch;
 mod entities;
 mod events;
+mod hal;
 mod layout;
 mod parallel;
 mod prefabs;

@@ -1,0 +1,36 @@
+//! Entities that stand for `embedded-hal` 1.0 parts.
+//!
+//! A function here makes the bundle of a part, and a system of the same kind drives all such
+//! entities. Your own systems see only plain components, so they name no HAL and run on the desktop.
+//!
+//! | Part | Bundle | System | Your systems use |
+//! | --- | --- | --- | --- |
+//! | `InputPin` | [`input`] | [`read_inputs`] | [`Level`], [`Edge`] |
+//! | `OutputPin` | [`output`] | [`write_outputs`] | [`Level`] |
+//! | `SetDutyCycle` | [`pwm`] | [`write_pwm`] | [`Duty`] |
+//! | a device on an `I2c` bus | [`i2c_sensor`] | [`poll_i2c`] | its [`Reading`] |
+//! | `SpiDevice` | [`spi_sensor`] | [`poll_spi`] | its [`Reading`] |
+//! | LEDs on a `SpiBus` | [`strip`] | [`send_strips`] | each LED's [`Pixel`] |
+//!
+//! Every part has a [`Health`]. A [`Pacer`] spaces frames with a `DelayNs`. All times are in ticks of
+//! the schedule's clock.
+
+mod health;
+mod pacer;
+mod pins;
+mod sensors;
+mod strip;
+
+pub use health::{Fault, Health};
+pub use pacer::Pacer;
+pub use pins::{
+    Duty, Edge, Input, Level, Output, Polarity, Pwm, input, output, pwm, read_inputs,
+    write_outputs, write_pwm,
+};
+pub use sensors::{I2cSensor, Reading, SpiSensor, i2c_sensor, poll_i2c, poll_spi, spi_sensor};
+pub use strip::{Pixel, Strip, send_strips, strip};
+
+use crate::{EnabledMut, IgnoreEnabled, Query};
+
+/// The query of a system that drives parts: the data `D` of each, whether it works or not.
+pub type Parts<'w, 'a, D> = Query<'w, (D, &'a mut Health, EnabledMut<Health>), IgnoreEnabled>;

@@ -1,0 +1,105 @@
+//! A column that is sent to an SPI bus.
+
+use core::ops::Range;
+
+use embedded_hal::spi::SpiBus;
+
+use super::{Fault, Health, Parts};
+use crate::{BufferIndex, Component, Error, Query, Scratch, Time, opaque_format};
+
+/// A component that is sent to a [`strip`], such as the colour of an LED. A place without an enabled
+/// entity is sent the default.
+pub trait Pixel: Component + Default {
+    /// The bytes of one, such as `[u8; 4]`.
+    type Bytes: Copy + AsRef<[u8]>;
+    /// What is sent before the first.
+    const HEADER: &'static [u8] = &[];
+
+    /// What is sent for it.
+    fn encode(&self) -> Self::Bytes;
+
+    /// How many zeros are sent after the last of `pixels`, to latch them or to clock them through.
+    fn trailing_zeros(pixels: usize) -> usize {
+        let _ = pixels;
+        0
+    }
+}
+
+/// The bus of a [`strip`].
+#[derive(Component)]
+pub struct Strip<B: 'static> {
+    bus: B,
+    places: Range<usize>,
+}
+
+opaque_format!([B] Strip<B>, "Strip");
+
+impl<B> Strip<B> {
+    /// Gives the bus back.
+    pub fn release(self) -> B {
+        self.bus
+    }
+}
+
+/// A bus that is sent the [`Pixel`] of each entity whose [`BufferIndex`] is among `places`, in the
+/// order of those.
+pub fn strip<B: SpiBus>(bus: B, places: Range<usize>) -> (Strip<B>, Health) {
+    (Strip { bus, places }, Health::default())
+}
+
+/// Sends each [`strip`] its whole frame, in one write. Of two entities with one index `I`, the later
+/// in the query counts.
+///
+/// # Errors
+///
+/// [`Error::Full`] if a frame does not fit the schema's `ScratchSpace`. The other strips are sent.
+pub fn send_strips<B: SpiBus, I: BufferIndex, T: Pixel>(
+    mut strips: Parts<&mut Strip<B>>,
+    mut pixels: Query<(&I, &T)>,
+    mut scratch: Scratch,
+    time: Time,
+) -> Result<(), Error> {
+    let blank = T::default().encode();
+    let width = blank.as_ref().len();
+    let limit = scratch.free_bytes();
+    let frame_bytes = |places: &Range<usize>| {
+        let ends = T::HEADER
+            .len()
+            .saturating_add(T::trailing_zeros(places.len()));
+        places.len().saturating_mul(width).saturating_add(ends)
+    };
+    let sizes = strips.iter().map(|(strip, ..)| frame_bytes(&strip.places));
+    let longest = sizes.max().unwrap_or(0);
+    let buffer = scratch.slice(longest.min(limit), 0)?;
+
+    strips.for_each(|(strip, health, bit)| {
+        let Some(frame) = buffer.get_mut(..frame_bytes(&strip.places)) else {
+            return;
+        };
+        health.attempt(bit, time.now, || {
+            frame.fill(0);
+            put(frame, 0, T::HEADER);
+            let start = |nth: usize| T::HEADER.len().wrapping_add(nth.wrapping_mul(width));
+            (0..strip.places.len()).for_each(|nth| put(frame, start(nth), blank.as_ref()));
+            pixels.for_each(|(index, pixel)| {
+                let nth = index.index().wrapping_sub(strip.places.start);
+                if nth < strip.places.len() {
+                    put(frame, start(nth), pixel.encode().as_ref());
+                }
+            });
+            let sent = strip.bus.write(frame).and_then(|()| strip.bus.flush());
+            sent.map_err(Fault::spi)
+        });
+    });
+    // This fails, with the limit, if a frame has been left out.
+    scratch.slice(longest.saturating_sub(limit), 0_u8).map(drop)
+}
+
+#[inline]
+fn put(frame: &mut [u8], start: usize, bytes: &[u8]) {
+    let places = frame.get_mut(start..).unwrap_or_default();
+    places
+        .iter_mut()
+        .zip(bytes)
+        .for_each(|(place, byte)| *place = *byte);
+}
