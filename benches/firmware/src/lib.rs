@@ -3,7 +3,7 @@
 #![no_std]
 
 pub mod bare;
-pub mod store;
+pub use ecs_demos::bench::store;
 
 /// Logs a row of ours for `cargo xtask bench`, which divides `total` by `count`.
 pub fn report(case: &str, total: u32, count: usize) {

@@ -11,7 +11,9 @@ pub enum Error {
     Kernel(ecs_kernels::Error),
     /// The world failed its own check.
     Corrupt(Corruption),
-    /// The self-test expected this, and it did not hold.
+    /// The display could not be started.
+    Display,
+    /// A demo that checks itself expected this, and it did not hold.
     Expected(&'static str),
 }
 
@@ -19,10 +21,19 @@ message!(Error, |error, f, say| match error {
     Error::Store(error) => say!(f, "{}", error),
     Error::Kernel(error) => say!(f, "{}", error),
     Error::Corrupt(error) => say!(f, "{}", error),
-    Error::Expected(fact) => say!(f, "the self-test expected that {}", fact),
+    Error::Display => say!(f, "the display could not be started"),
+    Error::Expected(fact) => say!(f, "the demo expected that {}", fact),
 });
 
 impl core::error::Error for Error {}
+
+pub(crate) fn expect(holds: bool, fact: &'static str) -> Result<(), Error> {
+    if holds {
+        Ok(())
+    } else {
+        Err(Error::Expected(fact))
+    }
+}
 
 impl From<ecs_nostd::Error> for Error {
     fn from(error: ecs_nostd::Error) -> Self {

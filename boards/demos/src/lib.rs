@@ -25,10 +25,19 @@ macro_rules! message {
     };
 }
 
+pub mod bench;
+pub mod dodge;
 mod error;
+pub mod matrix;
+mod random;
+pub mod screen;
 pub mod selftest;
+pub mod sensors;
+pub mod shooter;
+pub mod st7789;
 pub mod swarm;
 mod text;
+pub mod tilt;
 
 pub use error::Error;
 pub use text::TextScreen;
@@ -54,4 +63,6 @@ mod manual {
     struct Kernels;
     #[doc = include_str!("../../../docs/cores.md")]
     struct Cores;
+    #[doc = include_str!("../../../docs/hal.md")]
+    struct Hal;
 }

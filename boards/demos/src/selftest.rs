@@ -10,6 +10,7 @@ use ecs_nostd::{
 };
 
 use crate::Error;
+use crate::error::expect;
 use crate::swarm::{
     Census, DEATH_BYTES, Flock, Life, Particles, Position, SCHEDULE_BYTES, Stamina, Swarm, Velocity,
 };
@@ -120,14 +121,6 @@ pub fn run(cores: &mut dyn Dispatch) -> Result<Report, Error> {
         checksum: digest.finalize(),
         handled: [a + c, b + d],
     })
-}
-
-fn expect(holds: bool, fact: &'static str) -> Result<(), Error> {
-    if holds {
-        Ok(())
-    } else {
-        Err(Error::Expected(fact))
-    }
 }
 
 type Drive<'a> = (&'a mut Channel, EnabledMut<Channel>);

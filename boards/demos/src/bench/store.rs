@@ -1,5 +1,5 @@
-//! The store's operations as a user writes them, each in a function that is not inlined. The
-//! `store` image counts their instructions, and `store-flash` their bytes.
+//! The store's operations as a user writes them, each in a function that is not inlined. A board's
+//! `bench` counts their cycles, and the emulated benchmarks their instructions and bytes.
 
 use ecs_nostd::{Component, Entity, World, schema};
 

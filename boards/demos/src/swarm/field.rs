@@ -22,12 +22,14 @@ fn turned(tick: u32, speed: i32) -> i32 {
 #[derive(Clone, Copy)]
 pub struct Current {
     phases: [i32; 3],
+    wind: [i16; 2],
 }
 
 impl Current {
-    pub fn at_tick(tick: u32) -> Self {
+    pub fn at_tick(tick: u32, wind: [i16; 2]) -> Self {
         Self {
             phases: [110, -70, 190].map(|speed| turned(tick, speed)),
+            wind,
         }
     }
 
@@ -40,8 +42,8 @@ impl Current {
         let mix =
             |whirl: i32, shear: i32, place: i32| ((whirl >> 17) + (shear >> 3) - place / 4) as i16;
         [
-            mix(sine(u) * cosine(v), sine(y + self.phases[2]), x),
-            mix(-cosine(u) * sine(v), sine(x - self.phases[2]), y),
+            mix(sine(u) * cosine(v), sine(y + self.phases[2]), x).saturating_add(self.wind[0]),
+            mix(-cosine(u) * sine(v), sine(x - self.phases[2]), y).saturating_add(self.wind[1]),
         ]
     }
 }

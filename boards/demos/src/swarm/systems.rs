@@ -5,8 +5,6 @@ use ecs_nostd::{
     Batch, Commands, Cores, EnabledMut, Entity, PerCore, Phase, Plugin, Query, ResMut, Schedule,
     ScheduleError, With, Without, World,
 };
-use rand_xoshiro::Xoshiro128PlusPlus;
-use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
 use super::field::{self, Current};
 use super::{
@@ -14,6 +12,7 @@ use super::{
     Velocity, WALL,
 };
 use crate::Error;
+use crate::random::Random;
 
 /// In 32,768ths, like the constants below.
 const TOP_SPEED: i16 = 16_384;
@@ -32,7 +31,9 @@ const KERNEL_ROWS: usize = 256;
 pub struct Flock {
     population: usize,
     max_deaths: usize,
-    random: Xoshiro128PlusPlus,
+    random: Random,
+    /// What is added to the current, in 32,768ths.
+    pub wind: [i16; 2],
     pub(super) census: Census,
     /// The rows that each core has moved. A tick uses no more cores than these for that.
     pub flown: [u64; 8],
@@ -47,7 +48,8 @@ impl<N: Number, S: SwarmSchema<N>> Plugin<S, Error> for Swarm<N> {
         world.insert_resource(Flock {
             population: self.population,
             max_deaths: self.max_deaths,
-            random: Xoshiro128PlusPlus::seed_from_u64(self.seed),
+            random: Random::new(self.seed),
+            wind: [0; 2],
             census: Census::default(),
             flown: [0; _],
         });
@@ -77,7 +79,7 @@ fn steer<N: Number>(
     mut cores: Cores,
 ) -> Result<(), Error> {
     flock.census.ticks += 1;
-    let current = Current::at_tick(flock.census.ticks);
+    let current = Current::at_tick(flock.census.ticks, flock.wind);
     let [zero, near, far] = [0, -WALL, WALL].map(N::from_steps);
     let bounce = |place: N, speed: &mut N| {
         let is_leaving = (place <= near && *speed < zero) || (place >= far && *speed > zero);
@@ -190,18 +192,13 @@ fn give_birth<N: Number, S: SwarmSchema<N>>(world: &mut World<S>) -> Result<(), 
 }
 
 impl Flock {
-    /// A number from 0 to `limit - 1`.
-    fn below(&mut self, limit: u16) -> i16 {
-        (((self.random.next_u32() >> 16) * u32::from(limit)) >> 16) as i16
-    }
-
     /// A number within `reach` of `centre`, most likely near it.
     fn around<N: Number>(&mut self, centre: i16, reach: u16) -> N {
-        N::from_steps(centre + (self.below(reach) - self.below(reach)))
+        N::from_steps(centre + (self.random.below(reach) - self.random.below(reach)))
     }
 
     fn particle<N: Number>(&mut self) -> Particle<N> {
-        let flock = self.below(FLOCK_COLOURS.len() as u16) as u8;
+        let flock = self.random.below(FLOCK_COLOURS.len() as u16) as u8;
         let [x, y] = field::nest(flock, self.census.ticks);
         let zero = N::from_steps(0);
         (
@@ -219,7 +216,7 @@ impl Flock {
                 drain: self.around(-200, 120),
             },
             Life {
-                left: N::from_steps((20 + self.below(280)) * AGEING),
+                left: N::from_steps((20 + self.random.below(280)) * AGEING),
                 flock,
             },
         )

@@ -2,19 +2,9 @@
 
 use std::convert::Infallible;
 
+use ecs_desktop::Picture;
 use embedded_graphics::pixelcolor::{Rgb888, RgbColor};
 use embedded_graphics::prelude::{DrawTarget, OriginDimensions, Pixel, Size};
-
-/// Red, green and blue.
-pub type Colour = [u8; 3];
-
-/// The index of a colour in a cube of six levels per channel.
-pub fn cube_index(colour: Colour) -> u8 {
-    let level = |channel: u8| ((u16::from(channel) + 25) / 51) as u8;
-    colour
-        .into_iter()
-        .fold(0, |index, channel| index * 6 + level(channel))
-}
 
 pub struct Canvas {
     size: Size,
@@ -34,10 +24,12 @@ impl Canvas {
         }
     }
 
-    /// Its pixels, row by row.
-    pub fn colours(&self) -> impl Iterator<Item = Colour> {
+    pub fn picture(&self) -> Picture {
         let level = |light: u32| (255.0 * light as f32 / (light as f32 + self.half)) as u8;
-        self.light.iter().map(move |pixel| pixel.map(level))
+        Picture {
+            width: self.size.width as usize,
+            colours: self.light.iter().map(|pixel| pixel.map(level)).collect(),
+        }
     }
 }
 

@@ -1,10 +1,8 @@
 //! The swarm on the desktop: in the terminal, as a GIF, or as a summary.
 
 mod canvas;
-mod recording;
-mod terminal;
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
@@ -12,14 +10,16 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use clap::{Parser, value_parser};
 use ecs_demos::swarm::{DEATH_BYTES, Flock, Particle, Particles, SCHEDULE_BYTES, Swarm};
+use ecs_desktop::{Key, Recording, Terminal};
 use ecs_nostd::{CommandQueue, Config, Resource, ScheduleBuffer, Threads, World, schema};
+use embedded_graphics::prelude::Size;
 
 use canvas::Canvas;
-use recording::Recording;
-use terminal::Terminal;
 
 /// The time between two frames, on the screen and in a recording.
 const FRAME: Duration = Duration::from_millis(30);
+
+const RECORDING_SIDE: u16 = 320;
 
 /// Twice the deaths that a tick of the largest swarm has on average.
 const MAX_DEATHS: usize = 1 << 16;
@@ -63,7 +63,8 @@ fn run(flags: &Flags) -> Result<String> {
     )?;
     let mut threads = Threads::new(flags.threads.into()).context("cannot start the threads")?;
 
-    let mut recording = flags.gif.as_deref().map(Recording::create).transpose()?;
+    let record = |path| Recording::create(path, RECORDING_SIDE, FRAME);
+    let mut recording = flags.gif.as_deref().map(record).transpose()?;
     let terminal = io::stdout().is_terminal().then(Terminal::open).transpose();
     let mut terminal = terminal.context("cannot use the terminal")?;
     let (mut total, mut worst) = (Duration::ZERO, Duration::ZERO);
@@ -76,10 +77,10 @@ fn run(flags: &Flags) -> Result<String> {
         let picture = |size| {
             let mut canvas = Canvas::new(size, entities);
             let Ok(()) = Swarm::<f32>::draw(world, &mut canvas);
-            canvas
+            canvas.picture()
         };
         if let Some(recording) = &mut recording {
-            recording.add(&picture(Recording::SIZE))?;
+            recording.add(&picture(Size::new_equal(RECORDING_SIDE.into())))?;
         }
         if let Some(terminal) = &mut terminal {
             let (alive, ticks) = (world.len(), flags.ticks);
@@ -90,7 +91,8 @@ fn run(flags: &Flags) -> Result<String> {
             terminal
                 .show(&picture(Terminal::size()), &status)
                 .context("cannot draw")?;
-            if terminal.quits_before(start + FRAME) {
+            if std::iter::from_fn(|| terminal.key_before(start + FRAME)).any(|key| key == Key::Quit)
+            {
                 break;
             }
         }
@@ -111,21 +113,5 @@ fn millis(time: Duration) -> String {
 }
 
 fn main() -> ExitCode {
-    let outcome =
-        run(&Flags::parse()).and_then(|summary| match writeln!(io::stdout(), "{summary}") {
-            // A reader that has seen enough, such as `head`, is no failure.
-            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-            written => written.context("cannot print the summary"),
-        });
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            // Only the ends of the chain: some errors between them repeat their source.
-            match error.chain().skip(1).last() {
-                Some(cause) => eprintln!("error: {error}: {cause}"),
-                None => eprintln!("error: {error}"),
-            }
-            ExitCode::FAILURE
-        }
-    }
+    ecs_desktop::finish(run(&Flags::parse()))
 }

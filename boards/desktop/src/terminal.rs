@@ -9,9 +9,22 @@ use crossterm::event::{self, Event, KeyCode, KeyModifiers};
 use crossterm::style::{Color, Print, ResetColor, SetBackgroundColor, SetForegroundColor};
 use crossterm::terminal::{self, Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{execute, queue};
-use embedded_graphics::prelude::{OriginDimensions, Size};
+use embedded_graphics::prelude::Size;
 
-use crate::canvas::{Canvas, Colour, cube_index};
+use crate::picture::{Colour, Picture, cube_index};
+
+/// A key that the demos know.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Key {
+    /// The arrow, or `a`.
+    Left,
+    /// The arrow, or `d`.
+    Right,
+    /// Space.
+    Stop,
+    /// `q`, Escape or Ctrl-C.
+    Quit,
+}
 
 /// The alternate screen, which is left again on drop.
 pub struct Terminal {
@@ -21,6 +34,7 @@ pub struct Terminal {
 }
 
 impl Terminal {
+    /// Switches to it.
     pub fn open() -> io::Result<Self> {
         let terminal = Self {
             true_colour: env::var("COLORTERM")
@@ -43,11 +57,13 @@ impl Terminal {
         )
     }
 
-    pub fn show(&self, canvas: &Canvas, status: &str) -> io::Result<()> {
-        let width = canvas.size().width as usize;
-        let colours: Vec<_> = canvas
-            .colours()
-            .map(|colour| self.nearest(colour))
+    /// Draws a picture of an even height, and a line of text below it.
+    pub fn show(&self, picture: &Picture, status: &str) -> io::Result<()> {
+        let (width, columns) = (picture.width, Self::size().width as usize);
+        let colours: Vec<_> = picture
+            .colours
+            .iter()
+            .map(|&colour| self.nearest(colour))
             .collect();
         let mut out = Vec::new();
         let (mut ink, mut paper, mut line) = (None, None, 0);
@@ -63,10 +79,14 @@ impl Terminal {
                 }
                 queue!(out, Print(if top == bottom { ' ' } else { '▀' }))?;
             }
+            if width < columns {
+                queue!(out, ResetColor, Clear(ClearType::UntilNewLine))?;
+                (ink, paper) = (None, None);
+            }
             line += 1;
         }
         // Short of the last column, where a character would scroll the screen.
-        let status = format_args!("{status:.*}", width - 1);
+        let status = format_args!("{status:.*}", columns - 1);
         queue!(
             out,
             ResetColor,
@@ -88,23 +108,28 @@ impl Terminal {
         }
     }
 
-    /// Waits until `deadline`, unless the user asks to quit first.
-    pub fn quits_before(&self, deadline: Instant) -> bool {
+    /// Waits for the next key, but not beyond `deadline`.
+    pub fn key_before(&self, deadline: Instant) -> Option<Key> {
         let left = || deadline.saturating_duration_since(Instant::now());
         while self.raw && event::poll(left()).unwrap_or(false) {
             let Ok(Event::Key(key)) = event::read() else {
                 break;
             };
-            let control = key.modifiers.contains(KeyModifiers::CONTROL);
-            if matches!(
-                (key.code, control),
-                (KeyCode::Char('q') | KeyCode::Esc, _) | (KeyCode::Char('c'), true)
-            ) {
-                return true;
-            }
+            return Some(
+                match (key.code, key.modifiers.contains(KeyModifiers::CONTROL)) {
+                    _ if key.is_release() => continue,
+                    (KeyCode::Char('q') | KeyCode::Esc, _) | (KeyCode::Char('c'), true) => {
+                        Key::Quit
+                    }
+                    (KeyCode::Left | KeyCode::Char('a'), _) => Key::Left,
+                    (KeyCode::Right | KeyCode::Char('d'), _) => Key::Right,
+                    (KeyCode::Char(' '), _) => Key::Stop,
+                    _ => continue,
+                },
+            );
         }
         thread::sleep(left());
-        false
+        None
     }
 }
 
