@@ -18,7 +18,9 @@ pub struct Board {
     pub globals: &'static [&'static str],
     /// The folder under `ci/maps/` with the memory map of images that outgrow a real chip.
     pub large_map: &'static str,
-    /// Whether its folder has a crate with the demos, and a memory map for them.
+    /// The same for test images, where the map in its own folder does not suit them.
+    pub test_map: Option<&'static str>,
+    /// Whether its folder has a crate with the demos.
     pub has_demos: bool,
     /// How many cores it has.
     pub cores: u32,
@@ -49,6 +51,7 @@ pub const MICROBIT: Board = Board {
     machine: "microbit",
     globals: &[],
     large_map: "nrf51",
+    test_map: Some("nrf51-16k"),
     has_demos: true,
     cores: 1,
     backend: "M0",
@@ -69,6 +72,7 @@ pub const QEMU_M4: Board = Board {
     machine: "mps2-an386",
     globals: &[],
     large_map: "mps2",
+    test_map: None,
     has_demos: true,
     cores: 1,
     backend: "Dsp",
@@ -86,6 +90,7 @@ pub const QEMU_M4: Board = Board {
 pub const QEMU_M7: Board = Board {
     name: "qemu-m7",
     machine: "mps2-an500",
+    test_map: Some("mps2"),
     has_demos: false,
     runs_rtos: false,
     tests_systems: false,
@@ -99,6 +104,7 @@ pub const QEMU_M55: Board = Board {
     machine: "mps3-an547",
     globals: &[],
     large_map: "mps3",
+    test_map: None,
     has_demos: true,
     cores: 1,
     backend: "Helium",

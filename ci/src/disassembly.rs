@@ -11,6 +11,8 @@ use crate::tools::OBJDUMP;
 pub struct Function {
     /// Its demangled name.
     pub name: String,
+    /// Where it starts.
+    pub address: u64,
     /// Its instructions, each a mnemonic, a tab and the operands.
     pub instructions: Vec<String>,
 }
@@ -25,9 +27,10 @@ pub fn functions(elf: &Path) -> Result<Vec<Function>> {
         let label = line
             .strip_suffix(">:")
             .and_then(|line| line.split_once(" <"));
-        if let Some((_, name)) = label {
+        if let Some((address, name)) = label {
             functions.push(Function {
                 name: format!("{:#}", rustc_demangle::demangle(name)),
+                address: u64::from_str_radix(address, 16)?,
                 instructions: Vec::new(),
             });
         } else if let (Some((_, text)), Some(last)) = (line.split_once(":\t"), functions.last_mut())

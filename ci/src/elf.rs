@@ -1,10 +1,13 @@
 //! The sections and symbols of an image.
 
+use std::collections::BTreeMap;
 use std::fs;
+use std::ops::Range;
 use std::path::Path;
 
-use anyhow::Result;
-use object::{Object, ObjectSection, ObjectSegment, ObjectSymbol};
+use anyhow::{Context, Result};
+use object::elf::{SHF_ALLOC, SHF_WRITE};
+use object::{Object, ObjectSection, ObjectSegment, ObjectSymbol, SectionFlags};
 
 /// A named thing in an image.
 pub struct Symbol {
@@ -23,6 +26,60 @@ pub fn flash_bytes(elf: &Path) -> Result<u64> {
     let data = fs::read(elf)?;
     let file = object::File::parse(&*data)?;
     Ok(file.segments().map(|segment| segment.file_range().1).sum())
+}
+
+fn has_flag<'d>(section: &impl ObjectSection<'d>, flag: u32) -> bool {
+    matches!(section.flags(), SectionFlags::Elf { sh_flags } if sh_flags & u64::from(flag) != 0)
+}
+
+/// Where the statics of `elf` are.
+pub fn statics(elf: &Path) -> Result<Vec<Range<u64>>> {
+    let data = fs::read(elf)?;
+    let file = object::File::parse(&*data)?;
+    let statics = file
+        .sections()
+        .filter(|section| has_flag(section, SHF_WRITE) && section.name() != Ok(".stack"));
+    let places = statics.map(|section| section.address()..section.address() + section.size());
+    Ok(places.filter(|place| !place.is_empty()).collect())
+}
+
+/// Each aligned word of code, constants and first values, by its address.
+pub fn words(elf: &Path) -> Result<BTreeMap<u64, u32>> {
+    let data = fs::read(elf)?;
+    let mut words = BTreeMap::new();
+    for section in object::File::parse(&*data)?
+        .sections()
+        .filter(|section| has_flag(section, SHF_ALLOC))
+    {
+        let values = section
+            .data()?
+            .as_chunks()
+            .0
+            .iter()
+            .copied()
+            .map(u32::from_le_bytes);
+        words.extend((section.address()..).step_by(4).zip(values));
+    }
+    Ok(words)
+}
+
+/// The file `elf`, with another first value for the word at `address`.
+pub fn with_word(elf: &Path, address: u64, word: u32) -> Result<Vec<u8>> {
+    let mut data = fs::read(elf)?;
+    let offset = object::File::parse(&*data)?.sections().find_map(|section| {
+        let (start, len) = section
+            .file_range()
+            .filter(|_| has_flag(&section, SHF_ALLOC))?;
+        Some(
+            start
+                + address
+                    .checked_sub(section.address())
+                    .filter(|within| within + 4 <= len)?,
+        )
+    });
+    let offset = offset.with_context(|| format!("{address:#x} has no first value"))? as usize;
+    data[offset..offset + 4].copy_from_slice(&word.to_le_bytes());
+    Ok(data)
 }
 
 /// Every symbol of `elf`.

@@ -29,8 +29,13 @@ pub const SAME_PROFILE: &str = "profile.release.lto='fat'";
 
 /// A firmware crate, as built for one board.
 pub struct Firmware {
-    board: &'static Board,
+    /// The folder with the board's flags.
+    board_dir: PathBuf,
+    target: String,
     dir: PathBuf,
+    /// The memory maps for its images, if it has none of its own: the usual one, and a large one.
+    maps: Option<[PathBuf; 2]>,
+    has_debug_info: bool,
 }
 
 /// What the compiler optimises for.
@@ -45,14 +50,35 @@ pub enum Goal {
 impl Firmware {
     /// The board's own crate, with its demos.
     pub fn demos(board: &'static Board) -> Self {
-        let dir = board.dir();
-        Self { board, dir }
+        Self::standalone(board.dir(), board.target.into())
+    }
+
+    /// A crate with its own flags and memory map.
+    pub fn standalone(dir: PathBuf, target: String) -> Self {
+        Self {
+            board_dir: dir.clone(),
+            target,
+            dir,
+            maps: None,
+            has_debug_info: false,
+        }
+    }
+
+    /// Keeps the debug information of its profile. Without that, all crates share their builds.
+    pub fn with_debug_info(mut self) -> Self {
+        self.has_debug_info = true;
+        self
     }
 
     /// The crate in `dir`, with the board's flags.
     pub fn new(board: &'static Board, dir: &str) -> Self {
-        let dir = root().join(dir);
-        Self { board, dir }
+        let map = |name| root().join("ci/maps").join(name);
+        let usual = board.test_map.map_or_else(|| board.dir(), map);
+        Self {
+            dir: root().join(dir),
+            maps: Some([usual, map(board.large_map)]),
+            ..Self::demos(board)
+        }
     }
 
     /// Whether the crate has this binary.
@@ -67,7 +93,7 @@ impl Firmware {
         // Cargo reads the target and flags from the folder that it runs in. Flags from the
         // environment would replace the board's, and with them its linker scripts.
         command
-            .current_dir(self.board.dir())
+            .current_dir(&self.board_dir)
             .env_remove("RUSTFLAGS")
             .env_remove("CARGO_ENCODED_RUSTFLAGS")
             .args([
@@ -80,7 +106,10 @@ impl Firmware {
             .arg(self.dir.join("Cargo.toml"))
             .arg("--target-dir")
             .arg(root().join("target/firmware"));
-        if let Some(sysroot) = sysroot::provide(self.board.target)? {
+        if !self.has_debug_info {
+            command.args(["--config", "profile.release.debug=false"]);
+        }
+        if let Some(sysroot) = sysroot::provide(&self.target)? {
             // Under a `cfg` key, the flag adds to the board's own.
             let flag = serde_json::to_string(&format!("--sysroot={}", sysroot.display()))?;
             let key = r#"target.'cfg(all(target_arch="arm",target_os="none"))'.rustflags"#;
@@ -111,14 +140,13 @@ impl Firmware {
     }
 
     /// The folder with the `memory.x` of one binary.
-    fn map_dir(&self, bin: &str) -> PathBuf {
+    fn map_dir(&self, bin: &str) -> &Path {
         let outgrows_chips = bin == KERNEL_CHECKS || self.dir.ends_with(BENCHES);
-        if self.dir.join("memory.x").is_file() {
-            self.dir.clone()
-        } else if outgrows_chips || !self.board.has_demos {
-            root().join("ci/maps").join(self.board.large_map)
-        } else {
-            self.board.dir()
+        match &self.maps {
+            Some(maps) if !self.dir.join("memory.x").is_file() => {
+                &maps[usize::from(outgrows_chips)]
+            }
+            _ => &self.dir,
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::board::Board;
 use crate::firmware::{self, Firmware, Goal};
 use crate::{disassembly, elf};
 
-/// The image links no allocator, and its world takes RAM in `.bss` but no flash.
+/// The image links no allocator, and its world takes RAM but no flash.
 pub fn is_static(image: &Path) -> Result<()> {
     let symbols = elf::symbols(image)?;
     let allocators: Vec<_> = symbols
@@ -26,8 +26,8 @@ pub fn is_static(image: &Path) -> Result<()> {
         .find(|symbol| symbol.name.ends_with("::STORE::REGION"));
     let world = world.context("the image has no symbol for the region of `STORE`")?;
     ensure!(
-        world.section.as_deref() == Some(".bss") && world.bytes > 0,
-        "the world of {} bytes is in {:?}, not in .bss",
+        matches!(world.section.as_deref(), Some(".bss" | ".ccm")) && world.bytes > 0,
+        "the world of {} bytes is in {:?}, not in .bss or .ccm",
         world.bytes,
         world.section
     );
@@ -45,6 +45,35 @@ fn allocates(symbol: &str) -> bool {
     ];
     symbol.trim_start_matches('<').starts_with("alloc::")
         || parts.iter().any(|part| symbol.contains(part))
+}
+
+/// The image has no routine that computes with floats in software.
+pub fn has_no_soft_float(image: &Path) -> Result<()> {
+    let mut symbols = elf::symbols(image)?.into_iter().map(|symbol| symbol.name);
+    let routine = symbols.find(|name| is_soft_float(name));
+    ensure!(routine.is_none(), "the image links soft float: {routine:?}");
+    Ok(())
+}
+
+fn is_soft_float(symbol: &str) -> bool {
+    let of_abi = symbol.split_once("__aeabi_").is_some_and(|(_, name)| {
+        name.starts_with(['f', 'd'])
+            || name.starts_with("cf")
+            || name.starts_with("cd")
+            || name.ends_with("2f")
+            || name.ends_with("2d")
+    });
+    let modules = [
+        "compiler_builtins::float",
+        "ecs_kernels::soft",
+        "libm::",
+        "rp2040_hal::float",
+    ];
+    let of_gcc = symbol.starts_with("__")
+        && ["sf2", "sf3", "df2", "df3"]
+            .iter()
+            .any(|end| symbol.ends_with(end));
+    of_abi || of_gcc || modules.iter().any(|module| symbol.contains(module))
 }
 
 /// The kernels' own functions in the image have each of `mnemonics`.
@@ -80,7 +109,27 @@ pub fn cannot_panic(board: &'static Board, goal: Goal) -> Result<()> {
 
 #[cfg(test)]
 mod tests {
-    use super::allocates;
+    use super::{allocates, is_soft_float};
+
+    #[test]
+    fn soft_float_is_told_from_other_routines() {
+        for name in [
+            "__aeabi_fmul",
+            "__aeabi_ui2d",
+            "__addsf3",
+            "ecs_kernels::soft::add",
+        ] {
+            assert!(is_soft_float(name), "{name}");
+        }
+        for name in [
+            "__aeabi_uidiv",
+            "__aeabi_memcpy4",
+            "__udivsi3",
+            "ecs_kernels::lanes::masks::update_all",
+        ] {
+            assert!(!is_soft_float(name), "{name}");
+        }
+    }
 
     #[test]
     fn allocators_are_told_from_other_symbols() {

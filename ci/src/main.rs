@@ -6,10 +6,13 @@ mod desktop;
 mod disassembly;
 mod elf;
 mod firmware;
+mod hardware;
 mod images;
+mod microbit_game;
 mod neon;
 mod process;
 mod qemu;
+mod rtt;
 mod sysroot;
 mod test;
 mod tools;
@@ -24,6 +27,7 @@ use clap::{Args, Parser};
 
 use board::Board;
 use firmware::{Firmware, Goal};
+use hardware::Hardware;
 use process::print;
 
 /// Builds, runs, tests and measures everything in this repository.
@@ -39,6 +43,24 @@ enum Task {
         /// Flags for a desktop demo
         #[arg(last = true)]
         flags: Vec<String>,
+    },
+    /// Build a demo for a real board, flash it with probe-rs, and show its log
+    Flash {
+        #[arg(value_parser = hardware_names())]
+        board: String,
+        /// `selftest`, `bench`, or one of the board's own
+        demo: String,
+        #[command(flatten)]
+        optimise: Optimise,
+        /// Flags for `probe-rs run`, such as `--probe`
+        #[arg(last = true)]
+        flags: Vec<String>,
+    },
+    /// Print the flash, RAM and stack of the real boards' images, and fail if one is over its budget
+    Size {
+        /// Only this board
+        #[arg(value_parser = hardware_names())]
+        board: Option<String>,
     },
     /// Measure instruction counts and sizes on an emulated board
     Bench {
@@ -75,8 +97,8 @@ struct Image {
     /// Where it runs
     #[arg(value_parser = board_names())]
     board: String,
-    /// `swarm` or `selftest`; on an emulated board also a test or benchmark image; on `qemu-m4`
-    /// also `rtic` or `embassy`; on `qemu-m7` only a test or benchmark image
+    /// One of the board's demos, such as `selftest`; on an emulated board also a test or benchmark
+    /// image; on `qemu-m4` also `rtic` or `embassy`
     demo: String,
     #[command(flatten)]
     optimise: Optimise,
@@ -97,12 +119,24 @@ impl Optimise {
 
 fn board_names() -> PossibleValuesParser {
     let emulated = board::EMULATED.map(|board| board.name);
-    PossibleValuesParser::new([desktop::NAME].into_iter().chain(emulated))
+    let real = hardware::BOARDS
+        .map(|board| board.name)
+        .into_iter()
+        .filter(|name| !emulated.contains(name));
+    PossibleValuesParser::new([desktop::NAME].into_iter().chain(emulated).chain(real))
+}
+
+fn hardware_names() -> PossibleValuesParser {
+    PossibleValuesParser::new(hardware::BOARDS.map(|board| board.name))
 }
 
 impl Image {
     fn build(&self) -> Result<PathBuf> {
         let Some(board) = Board::named(&self.board) else {
+            if let Some(board) = Hardware::named(&self.board) {
+                board.expect_demo(&self.demo)?;
+                return board.firmware()?.build(&self.demo, self.optimise.goal());
+            }
             anyhow::ensure!(!self.optimise.small, "`--small` is for firmware only");
             return desktop::build(&self.demo);
         };
@@ -131,6 +165,11 @@ impl Image {
 
     fn run(&self, flags: &[String]) -> Result<u8> {
         let Some(board) = Board::named(&self.board) else {
+            let Self { board, demo, .. } = self;
+            anyhow::ensure!(
+                board == desktop::NAME,
+                "{board} has no emulator: `cargo xtask flash {board} {demo}` runs it on a real one"
+            );
             let status = Command::new(self.build()?).args(flags).status()?;
             let code = status.code().and_then(|code| u8::try_from(code).ok());
             return code.with_context(|| format!("the demo ended with {status}"));
@@ -164,6 +203,16 @@ fn run(task: Task) -> Result<u8> {
                 ));
             }
         }
+        Task::Flash {
+            board,
+            demo,
+            optimise,
+            flags,
+        } => {
+            let board = Hardware::named(&board).context("there is no such board")?;
+            return hardware::flash(board, &demo, optimise.goal(), &flags);
+        }
+        Task::Size { board } => hardware::print_sizes(board.as_deref())?,
         Task::Neon => return neon::run(),
         Task::Test { filter } => test::run(&filter)?,
     }

@@ -7,15 +7,15 @@ use std::time::Duration;
 use std::{fs, thread};
 
 use anyhow::{Context, Result, bail, ensure};
-use defmt_decoder::{DecodeError, Table};
+use defmt_decoder::{DecodeError, StreamDecoder, Table};
 
 use crate::board::Board;
-use crate::elf;
 use crate::process::wait_or_kill;
 use crate::tools::QEMU;
+use crate::{elf, rtt};
 
 /// A core that locks up never exits.
-const TIME_LIMIT: Duration = Duration::from_secs(300);
+pub const TIME_LIMIT: Duration = Duration::from_secs(300);
 
 /// Flags that leave semihosting as the only way out.
 pub const HEADLESS: [&str; 8] = [
@@ -49,8 +49,14 @@ impl Outcome {
 
 /// Runs `elf` to its end, and hands each line of its log to `show` as it arrives.
 pub fn run(board: &Board, elf: &Path, show: fn(&str)) -> Result<Outcome> {
-    let table = Table::parse(&fs::read(elf)?)?;
     let symbols = elf::symbols(elf)?;
+    if symbols
+        .iter()
+        .any(|symbol| symbol.name == rtt::CONTROL_BLOCK)
+    {
+        return rtt::with_machine(board, elf, |machine| machine.finish(show));
+    }
+    let table = Table::parse(&fs::read(elf)?)?;
     let mut qemu = QEMU
         .command()?
         .args(["-M", board.machine])
@@ -119,14 +125,21 @@ fn decode(table: &Table, mut log: impl Read, show: fn(&str)) -> Result<Vec<Strin
             return Ok(lines);
         }
         decoder.received(&buffer[..count]);
-        loop {
-            let line = match decoder.decode() {
-                Ok(frame) => frame.display(false).to_string(),
-                Err(DecodeError::UnexpectedEof) => break,
-                Err(DecodeError::Malformed) => bail!("the log is not valid defmt"),
-            };
+        for line in decoded_lines(&mut *decoder)? {
             show(&line);
             lines.push(line);
+        }
+    }
+}
+
+/// The whole lines among what `decoder` has received.
+pub fn decoded_lines(decoder: &mut dyn StreamDecoder) -> Result<Vec<String>> {
+    let mut lines = Vec::new();
+    loop {
+        match decoder.decode() {
+            Ok(frame) => lines.push(frame.display(false).to_string()),
+            Err(DecodeError::UnexpectedEof) => return Ok(lines),
+            Err(DecodeError::Malformed) => bail!("the log is not valid defmt"),
         }
     }
 }

@@ -14,13 +14,19 @@ use crate::bench::Suite;
 use crate::board::{self, Board};
 use crate::firmware::{self, Firmware, Goal};
 use crate::process::{Run, cargo, on_host, root};
-use crate::{desktop, images, neon, qemu, sysroot, tools, x86};
+use crate::{desktop, hardware, images, microbit_game, neon, qemu, rtt, sysroot, tools, x86};
 
 /// The features that each library must build with.
 const FEATURE_SETS: [(&str, &[&str]); 2] = [
     (
         "ecs-nostd",
-        &["", "alloc", "defmt", "bitvec,defmt,kernels,std"],
+        &[
+            "",
+            "alloc",
+            "defmt",
+            "embedded-hal",
+            "bitvec,defmt,embedded-hal,kernels,std",
+        ],
     ),
     ("ecs-kernels", &["", "defmt", "plain"]),
 ];
@@ -102,7 +108,12 @@ fn tools() -> Result<()> {
 
 fn format() -> Result<()> {
     let boards = board::EMULATED.into_iter().filter(|board| board.has_demos);
-    let boards = boards.map(Board::dir);
+    let real = hardware::BOARDS
+        .iter()
+        .filter(|board| Board::named(board.name).is_none());
+    let boards = boards
+        .map(Board::dir)
+        .chain(real.map(hardware::Hardware::dir));
     let others = firmware::SHARED.map(|dir| root().join(dir));
     let single = [".", firmware::RTOS, neon::DIR].map(|dir| root().join(dir));
     for dir in single.into_iter().chain(boards).chain(others) {
@@ -164,7 +175,10 @@ fn host(checks: &Checks<'_>) -> Result<()> {
         })?;
     }
     checks.run("desktop selftest", || {
-        is_expected_selftest(&Command::new(desktop::build("selftest")?).read()?)
+        is_expected(
+            "selftest",
+            &Command::new(desktop::build("selftest")?).read()?,
+        )
     })?;
     checks.run("desktop swarm", || {
         let summary = cargo().args(["run", "--quiet", "--release"]).read()?;
@@ -175,6 +189,30 @@ fn host(checks: &Checks<'_>) -> Result<()> {
 fn firmware(checks: &Checks<'_>) -> Result<()> {
     for board in board::EMULATED {
         emulated(checks, board)?;
+    }
+    checks.run("qemu-m4 sensors", || {
+        let image = Firmware::demos(&board::QEMU_M4).build("sensors", Goal::Speed)?;
+        images::is_static(&image)?;
+        images::kernels_use(&image, &["qsub16"])?;
+        let log = qemu::run(&board::QEMU_M4, &image, |_| ())?.success()?;
+        is_expected("sensors", &log.join("\n"))
+    })?;
+    checks.run("microbit game", || {
+        let image = Firmware::demos(&board::MICROBIT).build("game", Goal::Speed)?;
+        rtt::with_machine(&board::MICROBIT, &image, microbit_game::play)
+    })?;
+    for board in &hardware::BOARDS {
+        checks.run(&format!("{} images", board.name), || board.check())?;
+        // One that is also emulated has been linted above.
+        if Board::named(board.name).is_none() {
+            checks.run(&format!("{} clippy", board.name), || {
+                board
+                    .firmware()?
+                    .cargo("clippy")?
+                    .args(["--", "-Dwarnings"])
+                    .run()
+            })?;
+        }
     }
     checks.compile("neon kernels", "`cargo xtask neon` runs them", neon::lint)?;
     for suite in Suite::value_variants() {
@@ -230,7 +268,7 @@ fn emulated(checks: &Checks<'_>, board: &'static Board) -> Result<()> {
                 .run()?;
         }
         // The libraries have code that only this target compiles.
-        let feature_sets = ["defmt", "defmt,alloc,bitvec,plain"];
+        let feature_sets = ["defmt", "defmt,alloc,bitvec,embedded-hal,plain"];
         for features in feature_sets.into_iter().take(if lints_all { 2 } else { 1 }) {
             let mut libraries = Firmware::new(board, ".").cargo("clippy")?;
             libraries.args([
@@ -250,11 +288,14 @@ fn emulated(checks: &Checks<'_>, board: &'static Board) -> Result<()> {
         images::is_static(&image)?;
         images::kernels_use(&image, board.q15_mnemonics)?;
         let log = log(&image)?;
-        is_expected_selftest(if board.cores > 1 {
-            after_shares(&log)?
-        } else {
-            &log
-        })
+        is_expected(
+            "selftest",
+            if board.cores > 1 {
+                after_shares(&log)?
+            } else {
+                &log
+            },
+        )
     })?;
     if board.cores > 1 {
         // The other checks use one core, and the other boards cover its instructions.
@@ -356,9 +397,9 @@ fn after_shares(log: &str) -> Result<&str> {
     Ok(rest)
 }
 
-/// Every board must print the checked-in report, and so the same checksum.
-fn is_expected_selftest(report: &str) -> Result<()> {
-    let path = "ci/expected/selftest.txt";
+/// Every board must print a demo's checked-in report.
+fn is_expected(demo: &str, report: &str) -> Result<()> {
+    let path = &format!("ci/expected/{demo}.txt");
     let expected =
         fs::read_to_string(root().join(path)).with_context(|| format!("cannot read {path}"))?;
     ensure!(

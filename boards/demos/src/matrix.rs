@@ -30,7 +30,7 @@ pub enum Wire {
 pub struct Matrix {
     /// Systems draw here.
     pub picture: Picture,
-    wiring: &'static Wiring,
+    wiring: Wiring,
     rows: u8,
     lit_row: u8,
 }
@@ -53,7 +53,7 @@ pub struct Leds<P, const ROWS: usize, const COLUMNS: usize> {
     /// The columns' wires.
     pub columns: [P; COLUMNS],
     /// Where their LEDs are.
-    pub wiring: &'static Wiring,
+    pub wiring: Wiring,
 }
 
 impl<S: MatrixSchema<P>, P: OutputPin + 'static, const ROWS: usize, const COLUMNS: usize>

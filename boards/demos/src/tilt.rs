@@ -3,9 +3,10 @@
 use core::convert::Infallible;
 use core::marker::PhantomData;
 
-use ecs_nostd::hal::{self, Health, I2cSensor, Reading};
+use ecs_nostd::hal::{self, Fault, Health, I2cSensor, Reading};
 use ecs_nostd::{
-    Component, Has, Plugin, Query, ResMut, Resource, Schedule, ScheduleError, With, World,
+    Component, Has, IgnoreEnabled, Plugin, Query, ResMut, Resource, Schedule, ScheduleError, With,
+    World,
 };
 use embedded_graphics::pixelcolor::Rgb888;
 use embedded_graphics::prelude::{DrawTarget, OriginDimensions, Pixel, Size};
@@ -72,6 +73,12 @@ where
         schedule.add_local("draw", draw::<N, S>)?;
         Ok(())
     }
+}
+
+/// Why the accelerometer does not work, if it does not.
+pub fn fault<S: Has<Acceleration> + Has<Health>>(world: &World<S>) -> Option<Fault> {
+    let sensors = world.view_filtered::<&Health, (With<Acceleration>, IgnoreEnabled)>();
+    sensors.into_iter().find_map(Health::fault)
 }
 
 /// Without a working sensor, there is no wind.

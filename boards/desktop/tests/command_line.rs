@@ -90,3 +90,21 @@ fn a_recording_has_a_new_picture_for_each_tick() {
         assert!((200..=300).contains(&lit), "{lit} pixels are lit");
     }
 }
+
+#[test]
+fn the_shooter_plays_one_game_or_as_many_ticks_as_it_is_told() {
+    let shooter = |flags: &[&str]| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_shooter"));
+        String::from_utf8(command.args(flags).output().unwrap().stdout).unwrap()
+    };
+    assert!(shooter(&["--seed=3"]).starts_with("shooter: game over: score "));
+
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("shooter.gif");
+    let summary = shooter(&["--ticks=3", "--gif", path.to_str().unwrap()]);
+    assert_eq!(
+        summary,
+        "shooter: score 0 in wave 1, lives 3, after 3 ticks\n"
+    );
+    let decoder = gif::Decoder::new(File::open(path).unwrap()).unwrap();
+    assert_eq!((decoder.width(), decoder.into_iter().count()), (240, 3));
+}

@@ -11,7 +11,7 @@ use clap::ValueEnum;
 use crate::board::{self, Board};
 use crate::firmware::{self, Firmware, Goal};
 use crate::process::print;
-use crate::{elf, qemu};
+use crate::{elf, images, qemu};
 
 /// A set of cases that run on one board.
 #[derive(Clone, Copy, ValueEnum)]
@@ -30,7 +30,12 @@ pub enum Suite {
     KernelsM0,
     /// Work on two Cortex-M33 cores
     DualM33,
+    /// A game of `shooter` on Cortex-M0
+    ShooterM0,
 }
+
+/// The most instructions that a tick of the shooter may take.
+const SHOOTER_TICK: f64 = 300_000.0;
 
 /// One measurement.
 #[derive(Debug, PartialEq)]
@@ -64,6 +69,23 @@ impl Row {
     }
 }
 
+fn shooter(goal: Goal) -> Result<Vec<Row>> {
+    let board = &board::MICROBIT;
+    let image = Firmware::new(board, firmware::BENCHES).build("shooter-ticks", goal)?;
+    images::has_no_soft_float(&image)?;
+    let rows = rows(board, &image)?;
+    let worst = rows
+        .iter()
+        .find(|row| row.case == "tick_worst")
+        .context("no worst tick")?
+        .value;
+    ensure!(
+        worst <= SHOOTER_TICK,
+        "a tick takes {worst} instructions, and may take {SHOOTER_TICK}"
+    );
+    Ok(rows)
+}
+
 impl Suite {
     /// Runs the suite. Every case checks its own result, and a wrong one is an error.
     pub fn measure(self, goal: Goal) -> Result<Vec<Row>> {
@@ -79,6 +101,7 @@ impl Suite {
             Self::KernelsM4 => kernels(&board::QEMU_M4, goal),
             Self::KernelsM55 => kernels(&board::QEMU_M55, goal),
             Self::KernelsM0 => kernels(&board::MICROBIT, goal),
+            Self::ShooterM0 => shooter(goal),
             Self::DualM33 => {
                 // The image needs the board's own start-up code and critical section.
                 let board = &board::QEMU_M33_DUAL;
@@ -94,6 +117,7 @@ impl Suite {
         let unit = match self {
             Self::StoreM4 => "per entity, or bytes for `ram` and `flash`",
             Self::StructureM4 => "per entity",
+            Self::ShooterM0 => "per tick or frame",
             Self::DualM33 => "on the calling core; `busier_core` is a share of the entities",
             Self::SystemsM4 => "per system, entity, event or command",
             _ => "per element",

@@ -10,8 +10,8 @@ mod sprites;
 
 use ecs_kernels::Px;
 use ecs_nostd::{
-    Budget, CommandQueue, Component, Config, Dispatch, Phase, Resource, ScheduleBuffer, Storage,
-    World, schema,
+    Budget, CommandQueue, Component, Config, Dispatch, Phase, Resource, ScheduleBuffer, World,
+    schema,
 };
 
 use crate::Error;
@@ -204,11 +204,6 @@ impl Game {
             schedule,
             ticks: 0,
         })
-    }
-
-    /// The same, in a board's storage.
-    pub fn in_storage(storage: &Storage<Shooter>, seed: u64) -> Result<Self, Error> {
-        Self::new(storage.take()?, seed)
     }
 
     /// Moves everything once.

@@ -6,5 +6,5 @@
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
-    ecs_emulated::finish(ecs_demos::selftest::run(&mut ecs_nostd::OneCore(0)))
+    ecs_microbit::finish(ecs_demos::selftest::run(&mut ecs_nostd::OneCore(0)))
 }

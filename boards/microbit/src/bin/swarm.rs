@@ -21,7 +21,7 @@ storage! { static STORE: Board, config = CONFIG, chunks = CHUNKS }
 fn main() -> ! {
     defmt::println!("kernels: {}", ecs_kernels::BACKEND);
     let print = |line: &str| defmt::println!("{=str}", line);
-    ecs_emulated::finish(swarm::run::<Q15, _>(
+    ecs_microbit::finish(swarm::run::<Q15, _>(
         &STORE,
         ENTITIES,
         &mut OneCore(0),

@@ -1,0 +1,31 @@
+//! The shooter, on both cores. One strip leaves by DMA while the next is drawn.
+
+#![no_std]
+#![no_main]
+#![forbid(unsafe_code)]
+
+use core::convert::Infallible;
+
+use ecs_demos::Error;
+use ecs_demos::shooter::{self, Game, Shooter};
+use ecs_nostd::storage;
+
+storage! { static STORE: Shooter, config = shooter::CONFIG }
+
+fn run() -> Result<Infallible, Error> {
+    let mut board = ecs_pico::start();
+    let (mut lcd, mut buttons) = board.lcd.start(board.timer)?;
+    let mut game = Game::new(STORE.take()?, 1)?;
+    shooter::play(
+        &mut game,
+        &mut buttons,
+        &mut lcd,
+        &mut board.timer,
+        &mut board.cores,
+    )
+}
+
+#[rp2040_hal::entry]
+fn main() -> ! {
+    ecs_pico::finish(run())
+}

@@ -1,0 +1,22 @@
+/* STM32F405RG */
+MEMORY
+{
+  FLASH : ORIGIN = 0x08000000, LENGTH = 1024K
+  CCM   : ORIGIN = 0x10000000, LENGTH = 64K
+  RAM   : ORIGIN = 0x20000000, LENGTH = 128K
+}
+
+/* The stack gets all that the statics and their alignment leave. It lies below them, so that an
+   overflow leaves RAM and faults. */
+SECTIONS
+{
+  .stack (NOLOAD) :
+  {
+    _stack_end = .;
+    . += (LENGTH(RAM) - SIZEOF(.data) - SIZEOF(.bss) - SIZEOF(.uninit) - 128) & ~63;
+    _stack_start = .;
+  } > RAM
+}
+
+/* Only the core reaches CCM, so no buffer of a DMA may lie there. */
+SECTIONS { .ccm (NOLOAD) : ALIGN(64) { *(.uninit.ccm) } > CCM }
