@@ -19,7 +19,7 @@ mod tools;
 mod x86;
 
 use std::path::PathBuf;
-use std::process::{Command, ExitCode};
+use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result};
 use clap::builder::PossibleValuesParser;
@@ -213,7 +213,7 @@ fn run(task: Task) -> Result<u8> {
             return hardware::flash(board, &demo, optimise.goal(), &flags);
         }
         Task::Size { board } => hardware::print_sizes(board.as_deref())?,
-        Task::Neon => return neon::run(),
+        Task::Neon => return neon::run(Stdio::inherit()),
         Task::Test { filter } => test::run(&filter)?,
     }
     Ok(0)

@@ -22,15 +22,16 @@ pub fn lint() -> Result<()> {
     for_target("clippy", DIR)?.args(deny).run()
 }
 
-/// Builds and runs the image, which prints its report, and returns its exit status.
-pub fn run() -> Result<u8> {
+/// Builds and runs the image, which prints its report to `output`, and returns its exit status.
+pub fn run(output: Stdio) -> Result<u8> {
     let image = executable(&for_target("build", DIR)?.arg(JSON_MESSAGES).read()?)?;
     let mut qemu = QEMU_AARCH64.command()?;
     qemu.args(["-M", "virt", "-cpu", "cortex-a53", "-nic", "none"])
         .args(qemu::HEADLESS)
         .arg("-kernel")
         .arg(&image)
-        .stdin(Stdio::null());
+        .stdin(Stdio::null())
+        .stdout(output);
     qemu::wait(&mut qemu.spawn().context("cannot start QEMU")?, &image)
 }
 
@@ -45,6 +46,6 @@ fn for_target(subcommand: &str, dir: &str) -> Result<Command> {
         .args([subcommand, "--quiet", "--locked", "--release"])
         .args(["--target", TARGET, "--config", firmware::SAME_PROFILE])
         .arg("--target-dir")
-        .arg(root().join("target/firmware"));
+        .arg(root().join("target/neon"));
     Ok(command)
 }

@@ -1,7 +1,7 @@
 //! `cargo xtask test`: every check of the repository. A check that cannot run fails.
 
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::time::Instant;
@@ -174,6 +174,14 @@ fn host(checks: &Checks<'_>) -> Result<()> {
             desktop::spring_is_vectorised(level)
         })?;
     }
+    checks.run("neon kernels", || {
+        neon::lint()?;
+        ensure!(
+            neon::run(Stdio::null())? == 0,
+            "`cargo xtask neon` shows which kernels differ"
+        );
+        Ok(())
+    })?;
     checks.run("desktop selftest", || {
         is_expected(
             "selftest",
@@ -214,7 +222,7 @@ fn firmware(checks: &Checks<'_>) -> Result<()> {
             })?;
         }
     }
-    checks.compile("neon kernels", "`cargo xtask neon` runs them", neon::lint)?;
+
     for suite in Suite::value_variants() {
         let name = suite
             .to_possible_value()

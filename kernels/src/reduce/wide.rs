@@ -1,6 +1,6 @@
 //! The desktop back end: `wide`, at the widest lanes that the build allows.
 
-use core::hint::cold_path;
+use core::hint::{black_box, cold_path};
 
 use bytemuck::{Pod, cast, cast_slice, pod_read_unaligned};
 use wide::f32x4;
@@ -185,7 +185,8 @@ macro_rules! extremes {
 
         #[inline(never)]
         fn bounds(input: Input<'_, Self>) -> (Self, Self) {
-            let none = ($splat(Self::HIGHEST), $splat(Self::LOWEST));
+            // Against a constant, the compiler would use NEON's `min` and `max` after all.
+            let none = black_box(($splat(Self::HIGHEST), $splat(Self::LOWEST)));
             let (mut lows, mut highs) = none;
             each_word(input, #[inline(always)] |word| {
                 // Each word starts afresh, so that it need not wait for the one before.
