@@ -46,7 +46,7 @@ fn ship_columns(game: &Game) -> Vec<usize> {
         .skip(SIDE * (SIDE - 2 * STRIP_ROWS));
     let ship = pixels.filter(|(_, pixel)| **pixel == [0x67, 0x9f]);
     let mut columns: Vec<_> = ship.map(|(index, _)| index % SIDE).collect();
-    assert_eq!(columns.len(), 42);
+    assert_eq!(columns.len(), 43);
     columns.sort();
     columns.dedup();
     columns

@@ -6,6 +6,7 @@
 
 mod commands;
 mod events;
+mod hal;
 mod rich;
 mod schedule;
 mod systems;
@@ -17,5 +18,6 @@ fn main() -> ! {
     commands::keep_all();
     events::keep_all();
     schedule::keep_all();
+    hal::keep_all();
     ecs_no_panic::exit()
 }
