@@ -92,7 +92,7 @@ fn drive(world: &mut World<Rig>) -> Result<(), Error> {
     world.run(hal::write_pwm::<Part>)?;
     world.run(hal::poll_i2c::<Part, Value>)?;
     world.run(hal::poll_spi::<Part, Value>)?;
-    world.run(hal::send_strips::<Part, Value, Value>)
+    world.run(hal::send_strips::<Part, Value, Value>)?
 }
 
 fn pace(pacer: &mut Pacer, now: u32) -> u32 {
