@@ -7,7 +7,7 @@ MEMORY
 }
 
 /* The stack gets all that the statics and their alignment leave. It lies below them, so that an
-   overflow leaves RAM and faults. */
+   overflow leaves RAM and faults. The program `size` takes this section for text. */
 SECTIONS
 {
   .stack (NOLOAD) :

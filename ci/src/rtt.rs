@@ -10,6 +10,8 @@ use std::{fs, thread};
 use anyhow::{Context, Result, bail, ensure};
 use defmt_decoder::{StreamDecoder, Table};
 
+use wait_timeout::ChildExt;
+
 use crate::board::Board;
 use crate::elf;
 use crate::qemu::{self, HEADLESS, Outcome, TIME_LIMIT};
@@ -155,7 +157,13 @@ impl Machine<'_> {
         let (start, mut lines) = (Instant::now(), Vec::new());
         // A panic ends in a hard fault, from which only a probe would go on.
         let mut has_faulted = false;
-        while let Ok((is_in_fault, new)) = self.poll() {
+        loop {
+            let (is_in_fault, new) = match self.poll() {
+                Ok(state) => state,
+                // QEMU answers no more once the image has exited.
+                Err(_) if self.qemu.wait_timeout(Duration::from_secs(10))?.is_some() => break,
+                Err(error) => return Err(error),
+            };
             new.iter().for_each(|line| show(line));
             if has_faulted && new.is_empty() {
                 bail!(

@@ -27,15 +27,17 @@ impl Reading for Acceleration {
     type Bytes = [u8; 6];
     /// All axes at 100 Hz, and no update between the two bytes of a value.
     const SET_UP: &[&[u8]] = &[&[0x20, 0x57], &[0x23, 0x80]];
+    /// Milliseconds.
+    const SETTLE_TICKS: u32 = 20;
     /// From the first output register, counting up.
     const REQUEST: &[u8] = &[0x28 | 0x80];
 
-    fn decode([a, b, c, d, e, f]: [u8; 6]) -> Self {
-        Self([[a, b], [c, d], [e, f]].map(i16::from_le_bytes))
+    fn decode([a, b, c, d, e, f]: [u8; 6]) -> Option<Self> {
+        Some(Self([[a, b], [c, d], [e, f]].map(i16::from_le_bytes)))
     }
 }
 
-/// A plugin for the schedule that has the swarm, whose numbers are `N`.
+/// A plugin for the schedule that has the swarm, whose numbers are `N`. Its clock counts milliseconds.
 pub struct Tilt<B, N> {
     bus: B,
     number: PhantomData<N>,
@@ -84,7 +86,8 @@ pub fn fault<S: Has<Acceleration> + Has<Health>>(world: &World<S>) -> Option<Fau
 /// Without a working sensor, there is no wind.
 fn blow(mut sensors: Query<&Acceleration, With<Health>>, mut flock: ResMut<Flock>) {
     let Acceleration([x, y, _]) = sensors.iter().next().copied().unwrap_or_default();
-    flock.wind = [x.saturating_neg(), y];
+    // As the chip is mounted, it reads these when the right or the top of the LEDs is low.
+    flock.wind = [x, y.saturating_neg()];
 }
 
 /// Lights the LEDs that have half as many particles again as their share.

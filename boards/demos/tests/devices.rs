@@ -125,12 +125,12 @@ fn the_matrix_lights_each_led_of_its_picture_and_no_other_even_for_a_moment() {
 
 #[test]
 fn tilt_blows_the_swarm_to_one_side_and_a_lost_sensor_stops_only_the_wind() {
-    let read = || Transaction::write_read(0x19, vec![0xa8], vec![0x00, 0xc0, 0, 0, 0, 0]);
+    let read = || Transaction::write_read(0x19, vec![0xa8], vec![0x00, 0x40, 9, 0, 0, 0]);
     let mut calls = [[0x20, 0x57], [0x23, 0x80]]
         .map(|bytes| Transaction::write(0x19, bytes.into()))
         .to_vec();
     calls.extend(
-        (0..100)
+        (20..100)
             .map(|_| read())
             .chain([read().with_error(ErrorKind::Bus)]),
     );
@@ -150,7 +150,7 @@ fn tilt_blows_the_swarm_to_one_side_and_a_lost_sensor_stops_only_the_wind() {
     assert!(lit(0) + lit(1) == 0 && lit(4) >= 2, "{picture:?}");
     assert_eq!(
         (world.resource::<Flock>().unwrap().wind, tilt::fault(&world)),
-        ([16_384, 0], None)
+        ([16_384, -9], None)
     );
 
     schedule.run(&mut world, 100).unwrap();

@@ -17,9 +17,12 @@ pub type Bus = Twim<'static>;
 
 bind_interrupts!(struct Interrupts { TWISPI0 => twim::InterruptHandler<peripherals::TWISPI0>; });
 
-/// Starts the chip and Embassy's clock. It works once.
+/// Starts the chip, its instruction cache and Embassy's clock. It works once.
 pub fn start() -> (Leds<LedPin, 5, 5>, Bus) {
     let p = embassy_nrf::init(Default::default());
+    embassy_nrf::pac::NVMC
+        .icachecnf()
+        .modify(|w| w.set_cacheen(true));
     let rows: [Peri<AnyPin>; 5] = [
         p.P0_21.into(),
         p.P0_22.into(),

@@ -17,6 +17,10 @@ pub enum Fault {
     I2c(i2c::ErrorKind),
     /// An SPI transfer failed.
     Spi(spi::ErrorKind),
+    /// A sensor's answer was refused by [`Reading::decode`](super::Reading::decode).
+    BadData,
+    /// A part of your own has failed, with a code of your choice.
+    Other(u8),
 }
 
 message!([] Fault, |fault, f, say| match fault {
@@ -25,6 +29,8 @@ message!([] Fault, |fault, f, say| match fault {
     Fault::I2c(i2c::ErrorKind::NoAcknowledge(_)) => say!(f, "the I2C device does not answer"),
     Fault::I2c(_) => say!(f, "the I2C bus has failed"),
     Fault::Spi(_) => say!(f, "the SPI bus has failed"),
+    Fault::BadData => say!(f, "the answer makes no sense"),
+    Fault::Other(code) => say!(f, "the part has failed with code {}", code),
 });
 
 impl core::error::Error for Fault {}

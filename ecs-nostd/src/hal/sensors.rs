@@ -10,22 +10,24 @@ use crate::{BitMut, Component, ResMut, Time, WriteOnly, opaque_format};
 
 /// A component that a device fills, stored whole or field by field. It has its default until then.
 pub trait Reading: Component + Default {
-    /// The bytes of one answer, such as `[u8; 6]`.
+    /// The bytes of one answer, such as `[u8; 6]`. An array can have up to 32.
     type Bytes: AsMut<[u8]> + Default;
     /// Each is written to the device before its first reading, and again after a failure, since it
     /// may have lost power.
     const SET_UP: &'static [&'static [u8]] = &[];
+    /// The time from then until the device has a value. Its [`Health`] is disabled meanwhile.
+    const SETTLE_TICKS: u32 = 0;
     /// What is written before each answer is read, such as a register's address. It may be empty.
     const REQUEST: &'static [u8];
 
-    /// The value of an answer.
-    fn decode(bytes: Self::Bytes) -> Self;
+    /// The value of an answer. `None` is the fault [`Fault::BadData`], as for a wrong checksum.
+    fn decode(bytes: Self::Bytes) -> Option<Self>;
 }
 
 /// When a device is read.
 struct Poll {
     period_ticks: u32,
-    /// `None` until the device has been set up and has answered.
+    /// `None` until the device has been set up.
     due_at: Option<u64>,
 }
 
@@ -42,28 +44,36 @@ impl Poll {
     /// second, either of which may be empty.
     fn run<T: Reading>(
         &mut self,
-        (health, bit): (&mut Health, BitMut<'_>),
+        (health, mut bit): (&mut Health, BitMut<'_>),
         now: u64,
         mut transfer: impl FnMut(&[u8], &mut [u8]) -> Result<(), Fault>,
     ) -> Option<T> {
-        if self.due_at.is_some_and(|due_at| now < due_at) {
+        if self.due_at.is_some_and(|due_at| now < due_at) || !health.is_due(now) {
             return None;
         }
         let was_due_at = self.due_at.take();
-        let bytes = health.attempt(bit, now, || {
-            if was_due_at.is_none() {
-                T::SET_UP
-                    .iter()
-                    .try_for_each(|bytes| transfer(bytes, &mut []))?;
-            }
+        let set_up = match was_due_at {
+            None => T::SET_UP
+                .iter()
+                .try_for_each(|bytes| transfer(bytes, &mut [])),
+            Some(_) => Ok(()),
+        };
+        if was_due_at.is_none() && set_up.is_ok() && T::SETTLE_TICKS > 0 {
+            // Only a reading ends a run of failures.
+            self.due_at = Some(now.saturating_add(T::SETTLE_TICKS.into()));
+            bit.set(false);
+            return None;
+        }
+        let reading = health.attempt(bit, now, || {
             let mut bytes = T::Bytes::default();
-            transfer(T::REQUEST, bytes.as_mut()).map(|()| bytes)
+            set_up.and_then(|()| transfer(T::REQUEST, bytes.as_mut()))?;
+            T::decode(bytes).ok_or(Fault::BadData)
         })?;
         // A late reading keeps the rhythm, unless a whole one has been missed.
         let after = |time: u64| time.saturating_add(self.period_ticks.into());
         let in_rhythm = was_due_at.map(after).filter(|&next| next > now);
         self.due_at = Some(in_rhythm.unwrap_or(after(now)));
-        Some(T::decode(bytes))
+        Some(reading)
     }
 }
 

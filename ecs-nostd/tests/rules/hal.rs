@@ -34,9 +34,9 @@ impl Reading for Climate {
     const SET_UP: &[&[u8]] = &[&[0x20, 1], &[0x21, 2]];
     const REQUEST: &[u8] = &[0x28];
 
-    fn decode([high, low, damp]: [u8; 3]) -> Self {
+    fn decode([high, low, damp]: [u8; 3]) -> Option<Self> {
         let heat = i16::from_be_bytes([high, low]);
-        Self { heat, damp }
+        Some(Self { heat, damp })
     }
 }
 
@@ -48,8 +48,23 @@ impl Reading for Light {
     type Bytes = [u8; 1];
     const REQUEST: &[u8] = &[];
 
-    fn decode([level]: [u8; 1]) -> Self {
-        Self(level)
+    fn decode([level]: [u8; 1]) -> Option<Self> {
+        Some(Self(level))
+    }
+}
+
+/// From a device that takes a while to start, and whose two bytes must agree.
+#[derive(Component, Debug, Default, PartialEq)]
+struct Gas(u8);
+
+impl Reading for Gas {
+    type Bytes = [u8; 2];
+    const SET_UP: &[&[u8]] = &[&[1]];
+    const SETTLE_TICKS: u32 = 3;
+    const REQUEST: &[u8] = &[];
+
+    fn decode([level, again]: [u8; 2]) -> Option<Self> {
+        (level == again).then_some(Self(level))
     }
 }
 
@@ -96,7 +111,7 @@ impl spi::SpiDevice for Broken {
 
 schema! {
     Rig: Level, Duty, Health, Input<Pin>, Output<Pin>, Pwm<Channel>, Signals<Edge>[8],
-    I2cSensor<I2c>, Resource<I2c>, SpiSensor<Spi>, SpiSensor<Broken>, Climate, Light,
+    I2cSensor<I2c>, Resource<I2c>, SpiSensor<Spi>, SpiSensor<Broken>, Climate, Light, Gas,
     Strip<Spi>, Place, Glow, ScratchSpace[16]
 }
 
@@ -341,6 +356,29 @@ fn a_silent_sensor_keeps_its_reading_stops_no_other_and_is_set_up_again() {
         Fault::I2c(silence).to_string(),
         "the I2C device does not answer"
     );
+    bus.done();
+}
+
+#[test]
+fn a_sensor_is_not_healthy_until_it_has_settled_and_makes_sense() {
+    let attempt = |again| [I2cCall::write(4, vec![1]), I2cCall::read(4, vec![7, again])];
+    let mut bus = I2c::new(&[0, 0, 7].map(attempt).concat());
+    let (mut world, mut schedule) = rig!(hal::poll_i2c::<I2c, Gas>);
+    world.insert_resource(bus.clone());
+    let sensor = world.spawn(hal::i2c_sensor::<I2c, Gas>(4, 100)).unwrap();
+    // Each reading comes 3 ticks after a set-up, and the pauses are 8 and 16.
+    for now in 0..40 {
+        schedule.run(&mut world, now).unwrap();
+        let is_bad = world.get::<Health>(sensor).unwrap().fault() == Some(Fault::BadData);
+        assert_eq!(
+            (is_bad, failing(&world).is_empty()),
+            ((3..33).contains(&now), now >= 33)
+        );
+        assert_eq!(
+            world.get::<Gas>(sensor),
+            Ok(&Gas(if now >= 33 { 7 } else { 0 }))
+        );
+    }
     bus.done();
 }
 

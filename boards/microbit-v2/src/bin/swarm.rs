@@ -17,7 +17,7 @@ use ecs_nostd::hal::{Health, I2cSensor, Level, Output};
 use ecs_nostd::{Budget, CommandQueue, Config, Resource, ScheduleBuffer, schema, storage};
 use embassy_time::{Duration, Instant, Ticker};
 
-/// Few enough for a tick to fit in the time of one row of LEDs.
+/// A row of LEDs stays lit during a tick, so many more would make them flicker.
 const PARTICLES: usize = 200;
 const ROWS_PER_TICK: u32 = 16;
 

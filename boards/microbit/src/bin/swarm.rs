@@ -20,7 +20,11 @@ storage! { static STORE: Board, config = CONFIG, chunks = CHUNKS }
 #[cortex_m_rt::entry]
 fn main() -> ! {
     defmt::println!("kernels: {}", ecs_kernels::BACKEND);
-    let print = |line: &str| defmt::println!("{=str}", line);
+    let print = |line: &str| {
+        defmt::println!("{=str}", line);
+        // The whole frame would nearly fill the log's buffer.
+        defmt::flush();
+    };
     ecs_microbit::finish(swarm::run::<Q15, _>(
         &STORE,
         ENTITIES,

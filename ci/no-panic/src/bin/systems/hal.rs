@@ -55,10 +55,11 @@ struct Value(u8);
 impl Reading for Value {
     type Bytes = [u8; 1];
     const SET_UP: &[&[u8]] = &[&[1, 2]];
+    const SETTLE_TICKS: u32 = 5;
     const REQUEST: &[u8] = &[3];
 
-    fn decode(bytes: [u8; 1]) -> Self {
-        Self(black_box(bytes[0]))
+    fn decode(bytes: [u8; 1]) -> Option<Self> {
+        black_box(Some(Self(bytes[0])))
     }
 }
 
