@@ -68,7 +68,5 @@ pub fn normalize_multiply(quaternions: [&mut f32; 4], factors: [&f32; 4]) {
 /// ```
 #[kernel(strict, fast, coarse)]
 pub fn spin(quaternions: [&mut f32; 4], speeds: &f32, axis: [f32; 3], dt: f32) {
-    let [sine, cosine] = sin_cos(*speeds * (dt * 0.5));
-    let turn = [sine * axis[0], sine * axis[1], sine * axis[2], cosine];
-    quaternions = quaternion_product(unit(quaternions), turn);
+    quaternions = spun(quaternions, axis, *speeds * (dt * 0.5));
 }

@@ -178,7 +178,10 @@ pub unsafe fn test_words<K: Kernel>(kernel: K, words: Words<'_>, out: &mut [u32]
                 if is_dense && words.count == WORD {
                     test_whole(kernel.skip(start), bits, core::slice::from_mut(out));
                 } else {
-                    *out ^= (*out ^ backend::mixed(kernel, start, words.count, bits, *out)) & bits;
+                    let found = backend::mixed(kernel, start, words.count, bits, *out);
+                    // Only vectors give bits for elements that are off.
+                    let has_more = cfg!(any(backend = "wide", backend = "helium"));
+                    *out = *out & !bits | if has_more { found & bits } else { found };
                 }
             }
             true

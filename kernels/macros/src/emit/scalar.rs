@@ -166,6 +166,12 @@ impl Emitter<'_> {
             Op::AddSaturating => quote!(__lanes::scalar::add_saturating(#a, #b)),
             Op::SubSaturating => quote!(__lanes::scalar::sub_saturating(#a, #b)),
             Op::Scale(15) => quote!(__lanes::scalar::scale(#a, #b)),
+            Op::Max if self.program[node.inputs[1]].op == Op::Constant(0) => {
+                quote!(::core::cmp::Ord::max(#a, 0))
+            }
+            Op::Min if matches!(self.program[node.inputs[1]].op, Op::Constant(_)) => {
+                quote!(::core::cmp::Ord::min(#a, #b))
+            }
             Op::Min => quote!(__lanes::scalar::min(#a, #b)),
             Op::Max => quote!(__lanes::scalar::max(#a, #b)),
             Op::BitAnd => quote!(#a & #b),
