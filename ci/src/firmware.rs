@@ -1,5 +1,6 @@
 //! Building firmware images.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -79,6 +80,22 @@ impl Firmware {
             maps: Some([usual, map(board.large_map)]),
             ..Self::demos(board)
         }
+    }
+
+    /// The names of its binaries, in order.
+    pub fn bins(&self) -> Result<Vec<String>> {
+        let mut names = Vec::new();
+        for entry in fs::read_dir(self.dir.join("src/bin"))? {
+            let path = entry?.path();
+            if path.is_dir() || path.extension().is_some_and(|extension| extension == "rs") {
+                names.extend(
+                    path.file_stem()
+                        .map(|stem| stem.to_string_lossy().into_owned()),
+                );
+            }
+        }
+        names.sort();
+        Ok(names)
     }
 
     /// Whether the crate has this binary.

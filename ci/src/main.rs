@@ -153,11 +153,8 @@ impl Image {
             .chain(&rtos)
             .find(|firmware| firmware.has(&self.demo));
         let owner = owner.with_context(|| {
-            let hint = if board.has_demos {
-                "`swarm` or `selftest`"
-            } else {
-                "`kernel-checks`"
-            };
+            let demos = crates[0].bins();
+            let hint = demos.map_or_else(|_| "kernel-checks".into(), |demos| demos.join(", "));
             format!("{} has no demo `{}`: try {hint}", self.board, self.demo)
         })?;
         owner.build(&self.demo, self.optimise.goal())

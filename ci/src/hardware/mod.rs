@@ -115,18 +115,7 @@ impl Hardware {
 
     /// The names of its images, in order.
     pub fn demos(&self) -> Result<Vec<String>> {
-        let mut names = Vec::new();
-        for entry in fs::read_dir(self.dir().join("src/bin"))? {
-            let path = entry?.path();
-            if path.is_dir() || path.extension().is_some_and(|extension| extension == "rs") {
-                names.extend(
-                    path.file_stem()
-                        .map(|stem| stem.to_string_lossy().into_owned()),
-                );
-            }
-        }
-        names.sort();
-        Ok(names)
+        self.firmware()?.bins()
     }
 
     /// Fails, with the choices, unless it has this image.
