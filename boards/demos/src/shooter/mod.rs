@@ -1,4 +1,4 @@
-//! `shooter`: a game of 300 sprites in fixed point, on a [screen](crate::screen) without a
+//! `shooter`: a game of 300 sprites in fixed point, on a [screen] without a
 //! framebuffer. Stars make up the number, so every tick moves as many.
 
 mod arcade;
