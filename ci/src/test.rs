@@ -13,7 +13,7 @@ use clap::ValueEnum;
 use crate::bench::Suite;
 use crate::board::{self, Board};
 use crate::firmware::{self, Firmware, Goal};
-use crate::process::{Run, cargo, on_host, root};
+use crate::process::{Run, cargo, on_host, print, root};
 use crate::{desktop, hardware, images, microbit_game, neon, qemu, rtt, sysroot, tools, x86};
 
 /// The features that each library must build with.
@@ -59,9 +59,9 @@ pub fn run(filter: &str) -> Result<()> {
     let passed = checks.passed.load(Ordering::Relaxed);
     ensure!(passed > 0, "no check has `{filter}` in its name");
     for line in checks.not_run.lock().expect("no check panics").iter() {
-        println!("NOT RUN  {line}");
+        print(&format!("NOT RUN  {line}"));
     }
-    println!("{passed} passed, 0 failed");
+    print(&format!("{passed} passed, 0 failed"));
     Ok(())
 }
 
@@ -80,7 +80,10 @@ impl Checks<'_> {
             let start = Instant::now();
             let outcome = check().inspect_err(|_| self.failed.store(true, Ordering::Relaxed));
             outcome.with_context(|| format!("the check `{name}` failed"))?;
-            println!("ok  {name} ({:.0} s)", start.elapsed().as_secs_f64());
+            print(&format!(
+                "ok  {name} ({:.0} s)",
+                start.elapsed().as_secs_f64()
+            ));
             self.passed.fetch_add(1, Ordering::Relaxed);
         }
         Ok(())
