@@ -99,3 +99,11 @@ pub fn symbols(elf: &Path) -> Result<Vec<Symbol>> {
     });
     symbols.collect()
 }
+
+/// The value of the symbol with this name.
+pub fn value_of(symbols: &[Symbol], name: &str) -> Result<u64> {
+    let symbol = symbols.iter().find(|symbol| symbol.name == name);
+    Ok(symbol
+        .with_context(|| format!("the image has no symbol `{name}`"))?
+        .value)
+}

@@ -100,8 +100,8 @@ impl Firmware {
 
     /// Whether the crate has this binary.
     pub fn has(&self, bin: &str) -> bool {
-        let path = self.dir.join("src/bin").join(bin);
-        path.is_dir() || path.with_extension("rs").is_file()
+        self.bins()
+            .is_ok_and(|bins| bins.iter().any(|name| name == bin))
     }
 
     /// `cargo <subcommand>` for this crate and board.

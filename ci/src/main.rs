@@ -28,7 +28,7 @@ use clap::{Args, Parser};
 use board::Board;
 use firmware::{Firmware, Goal};
 use hardware::Hardware;
-use process::print;
+use process::{exit_code, print};
 
 /// Builds, runs, tests and measures everything in this repository.
 #[derive(Parser)]
@@ -168,8 +168,7 @@ impl Image {
                 "{board} has no emulator: `cargo xtask flash {board} {demo}` runs it on a real one"
             );
             let status = Command::new(self.build()?).args(flags).status()?;
-            let code = status.code().and_then(|code| u8::try_from(code).ok());
-            return code.with_context(|| format!("the demo ended with {status}"));
+            return exit_code(status).with_context(|| format!("the demo ended with {status}"));
         };
         anyhow::ensure!(flags.is_empty(), "only desktop demos take flags");
         Ok(qemu::run(board, &self.build()?, print)?.status)

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use defmt_decoder::{DecodeError, StreamDecoder, Table};
 
 use crate::board::Board;
-use crate::process::wait_or_kill;
+use crate::process::{exit_code, wait_or_kill};
 use crate::tools::QEMU;
 use crate::{elf, rtt};
 
@@ -88,8 +88,7 @@ pub fn wait(qemu: &mut Child, image: &Path) -> Result<u8> {
     let Some(status) = wait_or_kill(qemu, TIME_LIMIT)? else {
         bail!("{} did not end within {TIME_LIMIT:?}", image.display());
     };
-    let status = status.code().and_then(|code| u8::try_from(code).ok());
-    status.context("QEMU was ended by a signal")
+    exit_code(status).context("QEMU was ended by a signal")
 }
 
 /// An image with the large map of the nRF51 names the sizes that it needs. Any other gets the real

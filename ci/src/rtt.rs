@@ -9,7 +9,6 @@ use std::{fs, thread};
 
 use anyhow::{Context, Result, bail, ensure};
 use defmt_decoder::{StreamDecoder, Table};
-
 use wait_timeout::ChildExt;
 
 use crate::board::Board;
@@ -46,15 +45,7 @@ pub fn with_machine<T>(
     work: impl FnOnce(&mut Machine<'_>) -> Result<T>,
 ) -> Result<T> {
     let symbols = elf::symbols(image)?;
-    let value = |name: &'static str| {
-        anyhow::Ok(
-            symbols
-                .iter()
-                .find(|symbol| symbol.name == name)
-                .context(name)?
-                .value,
-        )
-    };
+    let value = |name| elf::value_of(&symbols, name);
     let channel = value(CONTROL_BLOCK)? + CHANNEL;
     // The image then waits for its log to be read before it exits. Set later, this might be too late.
     let attached = image.with_extension(format!("attached-{}", std::process::id()));

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use super::Hardware;
 use crate::board::Board;
 use crate::firmware::Goal;
-use crate::process::{Run, exists};
+use crate::process::{Run, exists, exit_code};
 
 /// Builds a demo, and hands it to the board's runner, which flashes it and shows its log.
 pub fn flash(board: &Hardware, demo: &str, goal: Goal, flags: &[String]) -> Result<u8> {
@@ -44,6 +44,5 @@ pub fn flash(board: &Hardware, demo: &str, goal: Goal, flags: &[String]) -> Resu
         .args(flags)
         .arg(image)
         .status()?;
-    let code = status.code().and_then(|code| u8::try_from(code).ok());
-    code.with_context(|| format!("`{program}` ended with {status}"))
+    exit_code(status).with_context(|| format!("`{program}` ended with {status}"))
 }

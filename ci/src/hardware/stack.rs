@@ -74,7 +74,7 @@ pub fn estimate(image: &Path) -> Result<Estimate> {
     };
 
     let find = |end: &str| symbols.iter().find(|symbol| symbol.name.ends_with(end));
-    let value = |name: &'static str| anyhow::Ok(find(name).context(name)?.value);
+    let value = |name| elf::value_of(&symbols, name);
     let vectors = value("__vector_table")?..value("_stext")?;
     let (mut handlers, mut pointers) = (BTreeSet::new(), BTreeSet::new());
     let built = graph
