@@ -122,6 +122,12 @@ impl Machine<'_> {
 
     /// The lines that the image has logged since the last call.
     pub fn new_lines(&mut self) -> Result<Vec<String>> {
+        self.receive()?;
+        qemu::decoded_lines(&mut *self.decoder)
+    }
+
+    /// Moves what is new in the log to the decoder.
+    fn receive(&mut self) -> Result<()> {
         let [buffer, size, written, read] =
             [0, 4, 8, 12].map(|field| self.word(self.channel + field).map(u64::from));
         let (buffer, size, written, read) = (buffer?, size?, written?, read?);
@@ -140,7 +146,7 @@ impl Machine<'_> {
             // An image that waits for this may exit before QEMU answers.
             let _ = self.ask(&format!("writel {:#x} {}", self.channel + 12, end % size));
         }
-        qemu::decoded_lines(&mut *self.decoder)
+        Ok(())
     }
 
     /// Runs the image to its end, and hands each line of its log to `show`.
@@ -149,12 +155,13 @@ impl Machine<'_> {
         // A panic ends in a hard fault, from which only a probe would go on.
         let mut has_faulted = false;
         loop {
-            let (is_in_fault, new) = match self.poll() {
-                Ok(state) => state,
+            let is_in_fault = match self.poll() {
+                Ok(is_in_fault) => is_in_fault,
                 // QEMU answers no more once the image has exited.
                 Err(_) if self.qemu.wait_timeout(Duration::from_secs(10))?.is_some() => break,
                 Err(error) => return Err(error),
             };
+            let new = qemu::decoded_lines(&mut *self.decoder)?;
             new.iter().for_each(|line| show(line));
             if has_faulted && new.is_empty() {
                 bail!(
@@ -174,8 +181,10 @@ impl Machine<'_> {
         Ok(Outcome { status, lines })
     }
 
-    fn poll(&mut self) -> Result<(bool, Vec<String>)> {
-        Ok((self.word(ICSR)? & 0x1ff == HARD_FAULT, self.new_lines()?))
+    /// Receives the log, and says whether the core was in a hard fault before that.
+    fn poll(&mut self) -> Result<bool> {
+        let is_in_fault = self.word(ICSR)? & 0x1ff == HARD_FAULT;
+        self.receive().map(|()| is_in_fault)
     }
 }
 
