@@ -1,8 +1,13 @@
 //! The shooter plays itself.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
 use ecs_demos::screen::{SIDE, STRIP_BYTES, STRIP_ROWS, Screen, Strip};
-use ecs_demos::shooter::{Bomb, CONFIG, Controls, Enemy, Game, SPRITES, Ship, Status};
+use ecs_demos::shooter::{
+    self, Bomb, CONFIG, Cabinet, Controls, Enemy, Game, SPRITES, Ship, Status,
+};
 use ecs_nostd::{Dispatch, Mailbox, OneCore, World};
+use embedded_hal_mock::eh1::delay::{CheckedDelay, Transaction};
 
 const IDLE: Controls = Controls {
     left: false,
@@ -14,7 +19,7 @@ fn game(seed: u64) -> Game {
     Game::new(World::boxed(CONFIG).unwrap(), seed).unwrap()
 }
 
-/// Keeps the strips of the last frame.
+/// Keeps every strip.
 struct Recorder(Strip, Vec<u8>);
 
 impl Screen for Recorder {
@@ -23,7 +28,7 @@ impl Screen for Recorder {
     }
 
     fn send_spare(&mut self, is_first: bool) {
-        assert_eq!(is_first, self.1.is_empty());
+        assert_eq!(is_first, self.1.len().is_multiple_of(2 * SIDE * SIDE));
         self.1.extend(self.0);
         // A strip comes back with whatever it held.
         self.0.fill(0xff);
@@ -148,4 +153,83 @@ fn two_cores_play_and_draw_what_one_does() {
     assert!(frame(&one, &mut OneCore(0)) == frame(&two, &mut cores));
     drop(cores);
     second.join().unwrap();
+}
+
+/// Holds the left button in the sixth frame, and ends the loop at the eleventh.
+struct Visitor {
+    frames: u32,
+    reports: Vec<(Status, u32)>,
+}
+
+impl Cabinet for Visitor {
+    fn now_us(&mut self) -> u32 {
+        if self.frames == 10 {
+            resume_unwind(Box::new(()));
+        }
+        // Each frame takes 3,333 µs.
+        (self.frames * shooter::TICK_US).saturating_sub(30_000)
+    }
+
+    fn controls(&mut self) -> Controls {
+        self.frames += 1;
+        Controls {
+            left: self.frames == 6,
+            ..IDLE
+        }
+    }
+
+    fn report(&mut self, status: Status, overruns: u32) {
+        self.reports.push((status, overruns));
+    }
+}
+
+#[test]
+fn on_a_board_it_keeps_its_pace_and_plays_itself_until_a_button_is_pressed() {
+    let (mut played, mut expected) = (game(1), game(1));
+    let mut visitor = Visitor {
+        frames: 0,
+        reports: Vec::new(),
+    };
+    let mut screen = Recorder([0; STRIP_BYTES], Vec::new());
+    let mut delay = CheckedDelay::new(&vec![Transaction::delay_ns(30_000_000); 9]);
+    let play = || {
+        shooter::play(
+            &mut played,
+            &mut visitor,
+            &mut screen,
+            &mut delay,
+            &mut OneCore(0),
+        )
+    };
+    assert!(catch_unwind(AssertUnwindSafe(play)).unwrap_err().is::<()>());
+    delay.done();
+
+    assert_eq!(screen.1.len(), 10 * 2 * SIDE * SIDE);
+    for (nth, shown) in screen.1.chunks(2 * SIDE * SIDE).enumerate() {
+        let pressed = Controls {
+            left: nth == 5,
+            ..IDLE
+        };
+        let controls = if nth < 5 {
+            expected.autopilot()
+        } else {
+            pressed
+        };
+        expected.tick(controls, &mut OneCore(0)).unwrap();
+        assert!(
+            shown == frame(&expected, &mut OneCore(0)).as_flattened(),
+            "frame {nth}"
+        );
+    }
+    assert_eq!(
+        visitor.reports,
+        [(
+            Status {
+                score: 0,
+                wave: 1,
+                lives: 3
+            },
+            0
+        )]
+    );
 }
