@@ -48,6 +48,16 @@ pub fn saturate<const MIN: i32, const MAX: i32, const SHIFT: u32>(value: i32) ->
     (value >> SHIFT).max(MIN).min(MAX)
 }
 
+/// The magnitude of a number above `i32::MIN`.
+#[inline(always)]
+pub fn abs(value: i32) -> i32 {
+    cfg_select! {
+        backend = "dsp" => super::backend::abs(value),
+        backend = "m0" => super::backend::scalar::abs(value),
+        _ => value.wrapping_abs(),
+    }
+}
+
 /// `a` times the q15 number `b`, rounded and saturated.
 #[inline(always)]
 pub fn scale(a: i32, b: i32) -> i32 {

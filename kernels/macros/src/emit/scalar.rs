@@ -160,12 +160,13 @@ impl Emitter<'_> {
             Op::Sub => quote!(#a.wrapping_sub(#b)),
             Op::Mul => quote!(#a.wrapping_mul(#b)),
             Op::Abs if *self.program[node.inputs[0]].range.start() > i32::MIN.into() => {
-                quote!(#a.wrapping_abs())
+                quote!(__lanes::scalar::abs(#a))
             }
             Op::Abs => quote!(#a.saturating_abs()),
             Op::AddSaturating => quote!(__lanes::scalar::add_saturating(#a, #b)),
             Op::SubSaturating => quote!(__lanes::scalar::sub_saturating(#a, #b)),
             Op::Scale(15) => quote!(__lanes::scalar::scale(#a, #b)),
+            // On the M0, the compiler does these two in fewer instructions than the back end's assembly.
             Op::Max if self.program[node.inputs[1]].op == Op::Constant(0) => {
                 quote!(::core::cmp::Ord::max(#a, 0))
             }

@@ -39,6 +39,23 @@ pub unsafe fn dense<K: Kernel>(kernel: K, count: usize, was: u32) -> u32 {
     }
 }
 
+/// The magnitude, in two instructions. The compiler takes three, or four if `value` is used again.
+#[inline(always)]
+pub fn abs(value: i32) -> i32 {
+    let result;
+    // SAFETY: the block writes only its operand.
+    unsafe {
+        core::arch::asm!(
+            "eor {result}, {value}, {value}, asr #31",
+            "sub {result}, {result}, {value}, asr #31",
+            result = out(reg) result,
+            value = in(reg) value,
+            options(pure, nomem, nostack, preserves_flags),
+        );
+    }
+    result
+}
+
 /// `value >> SHIFT`, clamped to the integer of 8 or 16 bits that goes from `MIN` to `MAX`.
 #[inline(always)]
 pub fn saturate<const MIN: i32, const MAX: i32, const SHIFT: u32>(value: i32) -> i32 {

@@ -81,6 +81,25 @@ macro_rules! extremes {
 
 extremes!(min: "ble", max: "bge");
 
+/// The magnitude, by one branch. The compiler would copy the code after it into both arms.
+#[inline(always)]
+pub fn abs(value: i32) -> i32 {
+    let result;
+    // SAFETY: the block writes only its operand and flags.
+    unsafe {
+        asm!(
+            "movs {result}, {value}",
+            "bpl 2f",
+            "negs {result}, {result}",
+            "2:",
+            result = lateout(reg) result,
+            value = in(reg) value,
+            options(pure, nomem, nostack),
+        );
+    }
+    result
+}
+
 /// `a - b`
 #[inline(always)]
 pub fn sub(a: f32, b: f32) -> f32 {
