@@ -179,9 +179,11 @@ pub unsafe fn test_words<K: Kernel>(kernel: K, words: Words<'_>, out: &mut [u32]
                     test_whole(kernel.skip(start), bits, core::slice::from_mut(out));
                 } else {
                     let found = backend::mixed(kernel, start, words.count, bits, *out);
-                    // Only vectors give bits for elements that are off.
-                    let has_more = cfg!(any(backend = "wide", backend = "helium"));
-                    *out = *out & !bits | if has_more { found & bits } else { found };
+                    // Only vectors change the bits of elements that are off.
+                    *out = match cfg!(any(backend = "wide", backend = "helium")) {
+                        true => *out & !bits | found & bits,
+                        false => found,
+                    };
                 }
             }
             true

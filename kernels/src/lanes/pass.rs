@@ -42,6 +42,10 @@ impl<K: Kernel> Pass<K> {
                         as_written();
                         let found = step(&mut self.kernel, self.was.wrapping_shr(($nth * width) as u32));
                         self.found |= found.wrapping_shl(WORD.wrapping_sub(round - $nth * width) as u32);
+                        if K::IS_TEST && width == 1 {
+                            // The compiler would keep each step's bit in a register of its own.
+                            self.found = opaque(self.found as usize) as u32;
+                        }
                     }
                 )*};
             }
@@ -131,8 +135,8 @@ pub fn stays_mixed<K, V>(bits: u32) -> bool {
     bits != u32::MAX
 }
 
-/// Runs on the elements from `start` whose `bits` are set, one at a time, and returns a test's bits
-/// for them. For a test, `start` is a multiple of 32.
+/// Runs on the elements from `start` whose `bits` are set, one at a time, and returns `was` with a
+/// test's bits for them. For a test, `start` is a multiple of 32.
 ///
 /// # Safety
 ///
@@ -148,7 +152,11 @@ pub unsafe fn picked<K: Kernel>(
     // In a longer kernel, one more register makes no difference.
     let is_crowded = (25..=60).contains(&K::SCALAR_COST)
         || (12..25).contains(&K::SCALAR_COST) && size_of::<K>() > 6 * size_of::<u32>();
-    let mut found = 0;
+    // Starting from the bits that stay frees the registers of `bits` and `was` for the loop.
+    let mut found = was & !bits;
+    if IS_REVERSED {
+        found = found.reverse_bits();
+    }
     // SAFETY: the caller's promise, and each element's bit is set.
     unsafe {
         each_set_bit(

@@ -58,6 +58,6 @@ pub unsafe fn mixed<K: Kernel>(kernel: K, start: usize, count: usize, bits: u32,
     match bits & u32::MAX.unbounded_shl(done as u32) {
         0 => found,
         // SAFETY: the caller's promise.
-        rest => found | unsafe { picked(kernel, start, count, rest, was) },
+        rest => found | unsafe { picked(kernel, start, count, rest, was) } & rest,
     }
 }
