@@ -117,7 +117,7 @@ impl Body<'_> {
         arguments: &[Term],
     ) -> maths::Result<Term> {
         let value = match (name, arguments) {
-            ("from", [term]) => self.program.convert(term, format)?,
+            ("from", [term]) => self.program.convert(term, format, self.target)?,
             ("from_bits", [term]) => {
                 let bits = self.program.value_in(term, format.of_bits())?;
                 self.program.cast(bits, format.kind)

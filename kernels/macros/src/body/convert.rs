@@ -4,10 +4,11 @@ use super::maths::Result;
 use super::term::{Number, Term};
 use crate::format::{F32, Format, I32, Kind, Meaning, PX, Q7, Q15, U8};
 use crate::program::{Op, Program, Relation, Value};
+use crate::target::Target;
 
 impl Program {
     /// The nearest number in `to`.
-    pub fn convert(&mut self, term: &Term, to: Format) -> Result<Value> {
+    pub fn convert(&mut self, term: &Term, to: Format, target: Target) -> Result<Value> {
         let Number {
             format: from,
             value,
@@ -45,7 +46,17 @@ impl Program {
                 let level = self.apply_constant(Op::Scale(bits), value, 255);
                 self.narrow(level, Kind::U8)
             }
-            (U8, Q15 | PX | Q7, ..) => self.fixed_of_level(value, to),
+            (U8, Q15, ..) => {
+                // Both are recorded, so that the limit on operations is the same for all targets.
+                let in_lanes = self.fixed_of_level(value, to);
+                let alone = self.q15_of_level_by_product(value);
+                if target == Target::M0 {
+                    alone
+                } else {
+                    in_lanes
+                }
+            }
+            (U8, PX | Q7, ..) => self.fixed_of_level(value, to),
             _ => {
                 return Err(format!(
                     "there is no conversion from `{}` to `{}`",
@@ -87,6 +98,16 @@ impl Program {
             }
         };
         self.narrow(fixed, to.kind)
+    }
+
+    /// The same for a core that works in 32 bits anyway. The factor is just short of `257 / 2`, so
+    /// that only the last level comes out a step lower, and nothing has to saturate.
+    fn q15_of_level_by_product(&mut self, level: Value) -> Value {
+        let level = self.cast(level, Kind::I32);
+        let product = self.apply_constant(Op::Mul, level, (257 << 15) - 1);
+        let biased = self.apply_constant(Op::Add, product, (1 << 15) + 254);
+        let fixed = self.apply(Op::Shr(16), &[biased]);
+        self.narrow(fixed, Kind::I16)
     }
 
     fn float_of(&mut self, value: Value, fraction_bits: u32) -> Value {
