@@ -218,6 +218,13 @@ impl Body<'_> {
             (_, "shr_logical", &[Term::Literal(shift, _)], true) => {
                 self.one(Op::ShrLogical(shift as u32), a)
             }
+            // The caller knows that half a step can be added without overflow.
+            (_, "shr_rounding", &[Term::Literal(shift, _)], true) => {
+                let (value, half) = (self.program.value_in(a, I32)?, 1 << (shift as u32 - 1));
+                let room = i32::MIN.into()..=i64::from(i32::MAX) - half;
+                self.program.assume(value, &room);
+                self.one(Op::ShrRounding(shift as u32), a)
+            }
             (_, "exact_sqrt", [], true) => self.one(Op::Sqrt, a),
             (_, "min" | "max" | "clamp", ..) => Err(format!(
                 "a kernel has no `{name}`: use `at_least` and `at_most`, which keep a NaN"
