@@ -17,6 +17,8 @@ use crate::program::{Node, Op, Program, Value};
 const REGISTERS: usize = 32;
 /// A selection has four inputs, and may need a copy of the first.
 const MIN_GROUPS: usize = 5;
+/// A loop is unrolled if one vector takes at most this many instructions, which have four bytes each.
+const MAX_UNROLLED_BODY: usize = 80;
 
 /// The lanes, and a loop over `count` elements, which is a positive multiple of them. There is none
 /// for a program with integers, or one that would have to load anything twice.
@@ -93,7 +95,54 @@ impl Emitter<'_> {
         if let Some(last) = self.invariants.len().checked_sub(1) {
             emit!(self.out, "vldmia {{invariants}}, {}", list(0, last));
         }
-        emit!(self.out, "2:");
+        let start = self.out.lines.len();
+        self.body(steps, allocation);
+        let body = self.out.lines.split_off(start);
+        if body.len() <= MAX_UNROLLED_BODY {
+            self.unrolled(&body);
+        } else {
+            emit!(self.out, "2:");
+            self.out.lines.extend(body);
+            emit!(self.out, "subs {{count}}, #{}", self.lanes);
+            emit!(self.out, "bne 2b");
+        }
+
+        let mut operands = Operand::columns(self.program.columns.len());
+        let invariants = self
+            .invariants
+            .iter()
+            .map(|&value| invariant_bits(&self.program[value]));
+        operands.push(Operand::new(
+            "invariants",
+            "in",
+            quote!(&[#(#invariants),*]),
+        ));
+        operands.push(Operand::new("count", "inout", quote!(count => _)));
+        let doubles = self.register(allocation.registers, 0) / 2;
+        self.out.finish(operands, quote!(), doubles)
+    }
+
+    /// A loop of four bodies. The first round starts at the one that leaves only whole rounds.
+    fn unrolled(&mut self, body: &[String]) {
+        let (out, lanes) = (&mut self.out, self.lanes);
+        emit!(out, "tst {{count}}, #{}", 2 * lanes);
+        emit!(out, "beq 6f");
+        emit!(out, "tst {{count}}, #{lanes}");
+        emit!(out, "bne 3f");
+        emit!(out, "b 4f");
+        emit!(out, "6:");
+        emit!(out, "tst {{count}}, #{lanes}");
+        emit!(out, "bne 5f");
+        for label in 2..=5 {
+            emit!(out, "{label}:");
+            out.lines.extend_from_slice(body);
+        }
+        emit!(out, "subs {{count}}, #{}", 4 * lanes);
+        emit!(out, "bhi 2b");
+    }
+
+    /// The work on one vector, after which the pointers are at the next.
+    fn body(&mut self, steps: &[Step], allocation: &Allocation) {
         for (at, instruction) in allocation.body.iter().enumerate() {
             match *instruction {
                 Instruction::Compute {
@@ -113,22 +162,6 @@ impl Emitter<'_> {
                 _ => unreachable!("the loop has no spills"),
             }
         }
-        emit!(self.out, "subs {{count}}, #{}", self.lanes);
-        emit!(self.out, "bne 2b");
-
-        let mut operands = Operand::columns(self.program.columns.len());
-        let invariants = self
-            .invariants
-            .iter()
-            .map(|&value| invariant_bits(&self.program[value]));
-        operands.push(Operand::new(
-            "invariants",
-            "in",
-            quote!(&[#(#invariants),*]),
-        ));
-        operands.push(Operand::new("count", "inout", quote!(count => _)));
-        let doubles = self.register(allocation.registers, 0) / 2;
-        self.out.finish(operands, quote!(), doubles)
     }
 
     fn register(&self, group: Register, lane: usize) -> usize {
