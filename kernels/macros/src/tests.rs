@@ -215,6 +215,11 @@ fn a_kernel_runs_in_the_narrowest_lanes_that_the_back_end_has_for_it() {
             "fn f(a: &mut Q15, b: Q15) { *a = *a * b + *a * *a; }",
             [0, 0, 32, 32],
         ),
+        // Helium has products of the even and of the odd lanes, but only of two vectors.
+        (
+            "fn f(a: &mut Q15, b: &Q15) { *a = *a * *b - *a * *a; }",
+            [0, 0, 32, 16],
+        ),
         // The floats are uniforms, so they are not in the loop.
         (
             "fn f(a: &mut Q15, b: f32) { *a += Q15::from(b / 3.0); }",

@@ -73,6 +73,7 @@ pub fn add(table: &mut Table<'_>) {
     table.format = "mixed";
     cases! { table:
         [roots] (write(Q12), write(Q14), write(Q7), write(Q30)) => roots_reference;
+        [torque] (write(Px), write(Q7), reads(Px; 2), reads(Q12; 2); out) => torque_reference;
         [particle]
             (write(Px), write(u8), write(f32), read(Q7), read(Q15), uniform(Q15), uniform(u8); out)
             => particle_reference;
@@ -112,6 +113,21 @@ fn roots_reference(r: &mut Row) {
     for value in &mut r.c[..3] {
         *value = value.sqrt();
     }
+}
+
+/// Only its products need 32 bits, so Helium keeps it in lanes of 16.
+#[kernel]
+fn torque(turn: &mut Px, lean: &mut Q7, arm: [&Px; 2], force: [&Q12; 2]) -> bool {
+    *turn = arm[0] * force[1] - arm[1] * force[0];
+    *lean = -*lean;
+    *turn > 0
+}
+
+fn torque_reference(r: &mut Row) {
+    let [_, lean, x, y, force_x, force_y, ..] = r.c;
+    r.c[0] = (x * force_y - y * force_x).rounded();
+    r.c[1] = -lean;
+    r.passes_if(r.c[0].is_positive());
 }
 
 /// A condition of each width chooses a value of the other.

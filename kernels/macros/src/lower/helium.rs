@@ -4,6 +4,59 @@ use super::promote::store;
 use crate::format::Kind;
 use crate::program::{Op, Program, Relation, Value};
 
+/// The program with each rounded sum of products of halves done on the even and on the odd lanes, if
+/// nothing else in it needs 32 bits. A load then fetches eight numbers, and not four.
+pub fn in_halves(program: &Program) -> Option<Program> {
+    let program = program.rewrite(|new, value, inputs| {
+        let node = &program[value];
+        let paired = match (node.op, node.kind, inputs) {
+            (Op::Cast, Kind::I16, &[long]) => paired_sum(new, long),
+            _ => None,
+        };
+        match paired {
+            Some(paired) => new.assume(paired, &node.range),
+            None => new.copy(node, inputs),
+        }
+    });
+    let is_long = |value: &Value| program[*value].kind.bits() == 32;
+    let is_from_pairs = |value: Value| {
+        matches!(program[value].op, Op::MulLong { .. }) || program[value].inputs.iter().any(is_long)
+    };
+    let fits = (0..program.nodes.len()).filter(is_long).all(is_from_pairs);
+    (fits && program.has(|op| matches!(op, Op::MulLong { .. }))).then_some(program)
+}
+
+/// `long` in halves, if it is a rounded and saturated sum of products.
+fn paired_sum(new: &mut Program, long: Value) -> Option<Value> {
+    let (Op::Saturate(Kind::I16), &[rounded]) = (new[long].op, &new[long].inputs[..]) else {
+        return None;
+    };
+    let (Op::RoundSum(shift), &[sum]) = (new[rounded].op, &new[rounded].inputs[..]) else {
+        return None;
+    };
+    let sums = [half_sum(new, sum, false)?, half_sum(new, sum, true)?];
+    Some(narrow(new, sums, shift, true, Kind::I16))
+}
+
+/// `sum` for the even or the odd lanes, if all its terms are products of halves.
+fn half_sum(new: &mut Program, sum: Value, odd: bool) -> Option<Value> {
+    let (op, &[a, b]) = (new[sum].op, &new[sum].inputs[..]) else {
+        return None;
+    };
+    let half = |factor: Value| match (new[factor].op, &new[factor].inputs[..]) {
+        (Op::Cast, &[half]) if new[half].kind == Kind::I16 => Some(half),
+        _ => None,
+    };
+    match op {
+        Op::Mul => Some(mul_long(new, odd, half(a)?, half(b)?)),
+        Op::Add | Op::Sub | Op::AddSaturating | Op::SubSaturating => {
+            let terms = [half_sum(new, a, odd)?, half_sum(new, b, odd)?];
+            Some(new.apply(op, &terms))
+        }
+        _ => None,
+    }
+}
+
 /// Changes factors to suit an instruction, while an invariant one can still leave the loop.
 pub fn adjust_factors(program: &Program) -> Program {
     program.rewrite(|new, value, inputs| match (program[value].op, inputs) {

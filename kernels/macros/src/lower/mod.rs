@@ -32,8 +32,13 @@ pub fn lower(program: &Program, target: Target, mode: Mode) -> Lowered {
     }
     let scalar = (target != Target::Helium).then(|| for_one_element(&program, target));
 
-    let straight = program.straightened();
-    let widest = straight.nodes.iter().map(|node| node.kind.bits()).max();
+    let mut straight = program.straightened();
+    let mut widest = straight.nodes.iter().map(|node| node.kind.bits()).max();
+    if target == Target::Helium
+        && let Some(paired) = helium::in_halves(&straight)
+    {
+        (straight, widest) = (paired, Some(16));
+    }
     let mut widths = [8, 16, 32].into_iter().filter(|&bits| Some(bits) >= widest);
     let vector = widths.find_map(|bits| {
         let extras = if target == Target::Helium {
