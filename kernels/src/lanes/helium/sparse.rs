@@ -16,7 +16,7 @@ type Room = MaybeUninit<[u32; 64]>;
 /// Whether an element takes more instructions than listing it does.
 #[inline(always)]
 fn is_long<K: Kernel>() -> bool {
-    K::VECTOR_COST >= 8 * K::LANES
+    K::VECTOR_COST >= 7 * K::LANES
 }
 
 /// Whether a word is worth listing. For a long kernel, one that is half full is. [`List::of`] has the
@@ -43,6 +43,7 @@ pub fn stays_mixed<K: Kernel, V: Fields>(bits: u32) -> bool {
 }
 
 /// The index of the first element of some items that have the fields of `V`, each as wide as a lane.
+/// Those of one word come from the highest down, since Arm counts zeros from the top.
 struct List<'a, K, V> {
     start: *mut u8,
     end: *mut u8,
@@ -71,10 +72,9 @@ impl<'a, K: Kernel, V: Fields> List<'a, K, V> {
             ($store:literal, [$($run:literal),*], [$($clear:literal),*] $($operands:tt)*) => {
                 core::arch::asm!(
                     "2:",
-                    "ldr {bits}, [{words}], #4",
-                    "cmp {bits}, #0",
-                    "beq 4f",
-                    "and {t}, {bits}, {bits}, lsr #1",
+                    "ldr r4, [{words}], #4",
+                    "cbz r4, 4f",
+                    "and {t}, r4, r4, lsr #1",
                     $($run,)*
                     "bne 5f",
                     // All the indices of a byte fit.
@@ -83,30 +83,30 @@ impl<'a, K: Kernel, V: Fields> List<'a, K, V> {
                     "bhi 5f",
                     ".endif",
                     $($clear,)*
-                    "rbit {bits}, {bits}",
-                    "mov {index}, {first}",
+                    "mov {index}, {last}",
                     "3:",
-                    "clz {t}, {bits}",
-                    "mla {index}, {t}, {fields}, {index}",
-                    "lsl {bits}, {bits}, {t}",
-                    "bics {bits}, {bits}, #0x80000000",
+                    "clz {t}, r4",
+                    "mls {index}, {t}, {fields}, {index}",
+                    "lsl r4, r4, {t}",
+                    "bics r4, r4, #0x80000000",
                     concat!($store, " {index}, [{end}], #{WIDTH}"),
                     "bne 3b",
                     "4:",
-                    "add {first}, {first}, {fields}, lsl #5",
+                    "add {last}, {last}, {fields}, lsl #5",
                     "le lr, 2b",
                     "mov lr, #0",
                     "5:",
                     words = inout(reg) words.as_ptr() => _,
                     end = inout(reg) end,
                     last_start = in(reg) start.add(size_of::<Room>() - WORD * Self::INDEX_BYTES),
-                    first = inout(reg) 0 => _,
+                    last = inout(reg) (WORD - 1) * const { fields::<V>() } => _,
                     fields = in(reg) const { fields::<V>() },
-                    bits = out(reg) _,
                     index = out(reg) _,
                     t = out(reg) _,
                     WIDTH = const 16 / K::LANES,
                     $($operands)*
+                    // The bits of a word. `cbz` takes only a low register.
+                    out("r4") _,
                     inout("lr") count => left,
                     options(nostack),
                 )
@@ -134,7 +134,7 @@ impl<'a, K: Kernel, V: Fields> List<'a, K, V> {
             match out {
                 None => by_length!([]),
                 Some(out) => by_length!(
-                    ["ldr {t}, [{words}, {to_out}]", "bic {t}, {t}, {bits}", "str {t}, [{words}, {to_out}]"]
+                    ["ldr {t}, [{words}, {to_out}]", "bic {t}, {t}, r4", "str {t}, [{words}, {to_out}]"]
                     to_out = in(reg) out.as_mut_ptr().expose_provenance().wrapping_sub(words.as_ptr().addr() + 4),
                 ),
             }
