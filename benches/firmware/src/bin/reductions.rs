@@ -1,15 +1,18 @@
 //! Counts the instructions of each reduction, and of the plain Rust loop that does the same.
 //!
-//! Each line of the log is `<case> <impl> <instructions> <elements>`. A case without a suffix has
+//! Each line of the log is `<case> <impl> <instructions> <count>`. A case without a suffix has
 //! no mask; `_100`, `_50` and `_5` give the percentage of elements that a mask has on. The count
 //! covers the whole call, with its checks. Floats are in fast mode, but for `_strict`. Values are
 //! random, but for `_falling`, where each is a new minimum. `Px` runs the same code as q15.
+//!
+//! The row `overhead` is what `ours` takes more, if its elements are split between two calls.
 
 #![no_std]
 #![no_main]
 
 use core::array;
 use core::hint::black_box;
+use core::ops::Range;
 
 use ecs_emulated::{InstructionCounter, fail};
 use ecs_kernels::reduce::{self, Reducible, fast};
@@ -52,7 +55,8 @@ fn main() -> ! {
     bench.case(
         "count",
         PartialEq::eq,
-        |mask| reduce::count(len, mask),
+        [&[(); ELEMENTS]],
+        |[elements], mask| reduce::count(elements.len(), mask),
         |mask| {
             let Some(words) = mask else { return len };
             let last = words
@@ -73,14 +77,16 @@ fn q15_cases(bench: &mut Bench, rng: &mut impl Rng) {
     bench.case(
         "sum_q15",
         PartialEq::eq,
-        |mask| Ok(reduce::sum(a, mask)?.to_bits()),
+        [a],
+        |[a], mask| Ok(reduce::sum(a, mask)?.to_bits()),
         |mask| fold(a.iter(), mask, 0, |sum, a| sum + i64::from(a.to_bits())),
     );
     let product = |a: &Q15, b: &Q15| i64::from(i32::from(a.to_bits()) * i32::from(b.to_bits()));
     bench.case(
         "dot_q15",
         PartialEq::eq,
-        |mask| Ok(reduce::dot(a, b, mask)?.to_bits()),
+        [a, b],
+        |[a, b], mask| Ok(reduce::dot(a, b, mask)?.to_bits()),
         |mask| fold(a.iter().zip(b), mask, 0, |sum, (a, b)| sum + product(a, b)),
     );
     let (key, limits) = (Q15::to_bits, (Q15::MIN, Q15::MAX));
@@ -106,13 +112,26 @@ fn f32_cases(bench: &mut Bench, rng: &mut impl Rng) {
     let is_near = |a: &f32, b: &f32| (a - b).abs() < 1e-4;
     let sum = |mask: Mask<'_>| fold(a.iter(), mask, 0.0, |sum, a| sum + a);
     let dot = |mask: Mask<'_>| fold(a.iter().zip(b), mask, 0.0, |sum, (a, b)| sum + a * b);
-    bench.case("sum_f32", is_near, |mask| fast::sum(a, mask), sum);
-    bench.case("sum_f32_strict", is_near, |mask| reduce::sum(a, mask), sum);
-    bench.case("dot_f32", is_near, |mask| fast::dot(a, b, mask), dot);
+    bench.case("sum_f32", is_near, [a], |[a], mask| fast::sum(a, mask), sum);
+    bench.case(
+        "sum_f32_strict",
+        is_near,
+        [a],
+        |[a], mask| reduce::sum(a, mask),
+        sum,
+    );
+    bench.case(
+        "dot_f32",
+        is_near,
+        [a, b],
+        |[a, b], mask| fast::dot(a, b, mask),
+        dot,
+    );
     bench.case(
         "dot_f32_strict",
         is_near,
-        |mask| reduce::dot(a, b, mask),
+        [a, b],
+        |[a, b], mask| reduce::dot(a, b, mask),
         dot,
     );
     let (key, limits) = (|value: f32| value, (f32::NEG_INFINITY, f32::INFINITY));
@@ -140,13 +159,15 @@ fn extreme_cases<T: Reducible, K: PartialOrd>(
     bench.case(
         max,
         PartialEq::eq,
-        |mask| reduce::max(values, mask),
+        [values],
+        |[values], mask| reduce::max(values, mask),
         |mask| first_best(values, mask, lowest, |new, old| key(new) > key(old)),
     );
     bench.case(
         bounds,
         PartialEq::eq,
-        |mask| reduce::bounds(values, mask),
+        [values],
+        |[values], mask| reduce::bounds(values, mask),
         |mask| {
             let (low, high) = fold(
                 values.iter(),
@@ -174,7 +195,8 @@ fn min_case<T: Reducible, K: PartialOrd>(
     bench.case(
         name,
         PartialEq::eq,
-        |mask| reduce::min(values, mask),
+        [values],
+        |[values], mask| reduce::min(values, mask),
         |mask| first_best(values, mask, highest, |new, old| key(new) < key(old)),
     );
 }
@@ -183,33 +205,44 @@ impl Bench {
     /// Measures both implementations under each mask, and fails the run unless they `agree` on a
     /// result other than that of no elements. The compiler sees neither the length nor the mask.
     #[inline(never)]
-    fn case<R: Default>(
+    fn case<T, R: Default, const N: usize>(
         &mut self,
         name: &str,
         agree: fn(&R, &R) -> bool,
-        ours: impl Fn(Mask<'_>) -> Result<R, Error>,
+        columns: [&[T]; N],
+        ours: impl Fn([&[T]; N], Mask<'_>) -> Result<R, Error>,
         plain: impl Fn(Mask<'_>) -> R,
     ) {
         for (suffix, words) in &self.masks {
             let mask = black_box(words.as_ref().map(|words| &words[..]));
             let (mut by_ours, mut by_plain) = (R::default(), R::default());
-            let ours = self.counter.count(|| match ours(mask) {
-                Ok(result) => by_ours = result,
-                Err(error) => fail(error),
-            });
+            let mut count = |words: Range<usize>| {
+                let columns = columns.map(|column| &column[words.start * 32..words.end * 32]);
+                let mask = mask.map(|mask| &mask[words]);
+                self.counter.count(|| match ours(columns, mask) {
+                    Ok(result) => by_ours = result,
+                    Err(error) => fail(error),
+                })
+            };
+            let in_halves = count(0..WORDS / 2) + count(WORDS / 2..WORDS);
+            let ours = count(0..WORDS);
             let plain = self.counter.count(|| by_plain = plain(mask));
             if !agree(&by_ours, &by_plain) || agree(&by_ours, &R::default()) {
                 defmt::error!("{=str}{=str}", name, suffix);
                 fail("the result is wrong");
             }
-            for (implementation, count) in [("ours", ours), ("plain", plain)] {
+            for (implementation, total, count) in [
+                ("ours", ours, ELEMENTS),
+                ("overhead", in_halves.saturating_sub(ours), 1),
+                ("plain", plain, ELEMENTS),
+            ] {
                 defmt::println!(
                     "{=str}{=str} {=str} {} {}",
                     name,
                     suffix,
                     implementation,
-                    count,
-                    ELEMENTS
+                    total,
+                    count
                 );
             }
         }
