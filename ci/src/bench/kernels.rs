@@ -1,5 +1,7 @@
 //! The report of a suite of kernels: its table, and where it falls short.
 
+use anyhow::{Result, ensure};
+
 use super::targets::Targets;
 use super::{Row, distinct, value};
 
@@ -14,16 +16,18 @@ const MASKS: [(&str, &str); 4] = [
     ("_50", "50% on"),
     ("_5", "5% on"),
 ];
+const SLOWER: &str = "Slower than plain by more than the overhead of a call";
+
+/// Fails if a case takes more than its plain loop and the overhead of a call.
+pub fn none_is_slower(rows: &[Row]) -> Result<()> {
+    let slower = slower(rows);
+    ensure!(slower.is_empty(), section(SLOWER, &slower));
+    Ok(())
+}
 
 /// `rows` are those whose cases contain `filter`.
 pub fn report(rows: &[Row], targets: &Targets, filter: &str) -> String {
-    let mut parts = vec![
-        table(rows),
-        section(
-            "Slower than plain by more than the overhead of a call",
-            &slower(rows),
-        ),
-    ];
+    let mut parts = vec![table(rows), section(SLOWER, &slower(rows))];
     if let Some(gain) = targets.gain {
         parts.push(section(
             &format!("Element-wise in 8 or 16 bits, and under {gain} times as fast as scalar"),
@@ -166,6 +170,9 @@ mod tests {
             squeezed(&slower(&rows)),
             ["a_5 2.08, plain 2.00, overhead 0.08"]
         );
+        assert!(none_is_slower(&rows[..3]).is_ok());
+        let error = none_is_slower(&rows).unwrap_err();
+        assert!(error.to_string().contains("a_5"), "{error}");
     }
 
     #[test]

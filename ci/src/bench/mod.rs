@@ -145,6 +145,10 @@ fn kernels(board: &'static Board, goal: Goal) -> Result<Vec<Row>> {
         ensure!(is_new, "two cases are named `{}`", row.case);
         rows.push(row);
     }
+    // The kernels are tuned against the loops of opt-level 3.
+    if goal == Goal::Speed {
+        kernels::none_is_slower(&rows)?;
+    }
     Ok(rows)
 }
 
