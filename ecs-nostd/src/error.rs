@@ -91,6 +91,8 @@ pub enum Pool {
     Commands,
     /// [`Observers`](crate::Observers).
     Observers,
+    /// Places in a queue of [`Signals`](crate::Signals). Only a snapshot can have too many for them.
+    Signals,
     /// Timers of [`Signals`](crate::Signals).
     Timers,
     /// Places in an [`Inbox`](crate::Inbox).
@@ -112,6 +114,7 @@ impl Pool {
             Self::SharedValues => "shared_values",
             Self::Commands => "command bytes",
             Self::Observers => "observers",
+            Self::Signals => "signals",
             Self::Timers => "timers",
             Self::Inbox => "places in the inbox",
             Self::Scratch => "scratch bytes",

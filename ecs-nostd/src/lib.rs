@@ -49,7 +49,10 @@
 //! - `bitvec`: a chunk's mask as a `bitvec` slice.
 //! - `defmt`: `defmt::Format` for public types and errors.
 //! - `embedded-hal`: the module `hal`, whose entities stand for pins, sensors and LED strips.
+//! - `fixed`: snapshots of the numbers of the crate `fixed`. It implies `snapshot`.
+//! - `inspect`: the module `inspect`, the device's end of `ecs-inspect`. It implies `snapshot`.
 //! - `kernels`: `?` turns an error of `ecs-kernels` into an [`Error`].
+//! - `snapshot`: the module `snapshot`, which saves and loads worlds.
 //! - `std`: `Threads`, a dispatcher over rayon. It implies `alloc`.
 
 #![no_std]
@@ -59,7 +62,7 @@ extern crate alloc;
 #[cfg(feature = "std")]
 extern crate std;
 // The derives name the crate.
-#[cfg(feature = "embedded-hal")]
+#[cfg(any(feature = "embedded-hal", feature = "snapshot"))]
 extern crate self as ecs_nostd;
 
 mod budget;
@@ -73,11 +76,15 @@ mod event;
 mod geometry;
 #[cfg(feature = "embedded-hal")]
 pub mod hal;
+#[cfg(feature = "inspect")]
+pub mod inspect;
 mod macros;
 mod query;
 mod schedule;
 #[allow(unsafe_code)]
 mod schema;
+#[cfg(feature = "snapshot")]
+pub mod snapshot;
 mod storage;
 #[allow(unsafe_code)]
 mod store;

@@ -11,6 +11,7 @@ mod fields;
 mod list;
 mod member;
 mod query;
+mod reflect;
 mod relation;
 mod signal;
 mod storage;
@@ -25,6 +26,11 @@ pub fn component(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(Relation, attributes(relation))]
 pub fn relation(input: TokenStream) -> TokenStream {
     expand(input, relation::derive)
+}
+
+#[proc_macro_derive(Reflect, attributes(reflect, serde))]
+pub fn reflect(input: TokenStream) -> TokenStream {
+    expand(input, reflect::derive)
 }
 
 #[proc_macro_derive(Signal)]

@@ -8,14 +8,14 @@ use crate::{Entity, Error, Pool};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Entry {
-    entity: Entity,
-    names: u32,
+    pub(super) entity: Entity,
+    pub(super) names: u32,
     /// How much older the entry before it in its chain is, or 0.
     gap: u16,
     /// For the bucket with this entry's position as its index: where its chain may start.
     newest: u16,
     /// Whether a later entry is for the same entity.
-    superseded: bool,
+    pub(super) superseded: bool,
 }
 
 impl Entry {
@@ -30,9 +30,9 @@ impl Entry {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Timer {
-    due: u64,
-    entity: Entity,
-    names: u32,
+    pub(super) due: u64,
+    pub(super) entity: Entity,
+    pub(super) names: u32,
 }
 
 impl Timer {
@@ -46,16 +46,30 @@ impl Timer {
 pub(crate) struct Head {
     pub ring: Ring,
     /// Until it is first set, timers count from 0.
-    now: Option<u64>,
+    pub(super) now: Option<u64>,
     /// This many timers are in use, the one that is due last first.
-    timers: usize,
+    pub(super) timers: usize,
+    /// Whether the time has been set other than by a snapshot.
+    #[cfg(feature = "snapshot")]
+    pub(super) has_own_time: bool,
+    /// What the ring had sent when a reader last took from it. Readers that run at once store the same.
+    #[cfg(feature = "snapshot")]
+    pub(super) taken: core::sync::atomic::AtomicU32,
 }
 
 impl Head {
+    #[cfg_attr(
+        feature = "snapshot",
+        expect(clippy::declare_interior_mutable_const, reason = "it is only copied")
+    )]
     pub(super) const EMPTY: Self = Self {
         ring: Ring::EMPTY,
         now: None,
         timers: 0,
+        #[cfg(feature = "snapshot")]
+        has_own_time: false,
+        #[cfg(feature = "snapshot")]
+        taken: core::sync::atomic::AtomicU32::new(0),
     };
 
     /// When the first timer is due.
@@ -107,7 +121,7 @@ pub(super) fn merged(
 }
 
 /// All of a queue of signals, for writing.
-pub(super) struct Log<'w> {
+pub(crate) struct Log<'w> {
     pub head: &'w mut Head,
     pub entries: &'w mut [Entry],
     pub timers: &'w mut [Timer],
@@ -149,14 +163,13 @@ impl Log<'_> {
         }
     }
 
-    /// If it is full, it first drops the timers of the entities that are not `alive`.
-    pub fn send_after(
+    /// Counts one more timer, and returns all, of which the last is the caller's to write. If it is
+    /// full, it first drops the timers of the entities that are not `alive`.
+    #[inline]
+    pub(super) fn add_timer(
         &mut self,
-        entity: Entity,
-        names: u32,
-        delay: u32,
         alive: &dyn Fn(Entity) -> bool,
-    ) -> Result<(), Error> {
+    ) -> Result<&mut [Timer], Error> {
         if self.head.timers == self.timers.len() {
             let timers = core::cell::Cell::from_mut(&mut *self.timers).as_slice_of_cells();
             let kept = timers.iter().filter(|timer| alive(timer.get().entity));
@@ -170,10 +183,22 @@ impl Log<'_> {
             .timers
             .get_mut(..=self.head.timers)
             .ok_or(Error::Full { pool, limit })?;
+        self.head.timers += 1;
+        Ok(timers)
+    }
+
+    pub fn send_after(
+        &mut self,
+        entity: Entity,
+        names: u32,
+        delay: u32,
+        alive: &dyn Fn(Entity) -> bool,
+    ) -> Result<(), Error> {
         let due = self.head.now.unwrap_or(0).saturating_add(delay.into());
+        let timers = self.add_timer(alive)?;
         let later = timers
             .iter()
-            .take(self.head.timers)
+            .take(timers.len().saturating_sub(1))
             .take_while(|timer| timer.due > due)
             .count();
         timers
@@ -182,16 +207,24 @@ impl Log<'_> {
             .fold(Timer { due, entity, names }, |timer, place| {
                 core::mem::replace(place, timer)
             });
-        self.head.timers += 1;
         Ok(())
     }
 
     /// Sends what is due, but no more than the ring holds, so that no timer overwrites another.
     pub fn advance(&mut self, now: u64) {
-        if self.head.now.replace(now).is_none() {
-            self.timers
-                .iter_mut()
-                .for_each(|timer| timer.due = timer.due.saturating_add(now));
+        #[cfg(feature = "snapshot")]
+        {
+            self.head.has_own_time = true;
+        }
+        // A clock that starts, or starts again, leaves each timer its delay.
+        let last = self.head.now.replace(now);
+        if last.is_none_or(|last| last > now) {
+            for timer in &mut *self.timers {
+                timer.due = timer
+                    .due
+                    .saturating_sub(last.unwrap_or(0))
+                    .saturating_add(now);
+            }
         }
         for _ in 0..self.entries.len() {
             let first = self

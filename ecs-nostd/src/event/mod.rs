@@ -1,5 +1,7 @@
 //! Telling systems what has happened.
 
+#[cfg(feature = "snapshot")]
+mod backlog;
 mod inbox;
 mod log;
 mod members;
@@ -10,6 +12,8 @@ mod ring;
 mod signal;
 
 pub use inbox::Inbox;
+#[cfg(feature = "snapshot")]
+pub(crate) use log::Log;
 pub use members::{Members, Membership};
 pub use queue::{EventReader, EventWriter, Events};
 pub use ring::Cursor;

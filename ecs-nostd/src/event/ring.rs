@@ -84,6 +84,13 @@ impl Ring {
         }
     }
 
+    /// How many entries it has ever had, less what a word cannot hold.
+    #[cfg(feature = "snapshot")]
+    #[inline]
+    pub(super) fn sent(&self) -> u32 {
+        self.sent as u32
+    }
+
     /// How many entries it holds.
     #[inline]
     pub(super) fn len(&self, capacity: usize) -> usize {

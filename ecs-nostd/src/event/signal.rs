@@ -226,6 +226,10 @@ impl<N> Iterator for SignalReader<'_, N> {
     fn next(&mut self) -> Option<Self::Item> {
         if self.age == self.unread {
             self.cursor.advance(self.unread);
+            #[cfg(feature = "snapshot")]
+            self.head
+                .taken
+                .store(self.head.ring.sent(), core::sync::atomic::Ordering::Relaxed);
         }
         loop {
             let age = self.age;
@@ -266,7 +270,8 @@ impl<S: Schema> World<S> {
     }
 
     /// Sets the time that delays count from, and sends the signals that are due. A schedule does so
-    /// at the start of each run. Delays from before the first call count from that.
+    /// at the start of each run. Delays from before the first call count from that, and if the time goes
+    /// back, as after a reset, each timer keeps the delay that it had left.
     ///
     /// It sends no more to a queue than that keeps. The rest stay due for the next call.
     #[inline]
@@ -280,3 +285,35 @@ impl<S: Schema> World<S> {
         self.store.next_timer()
     }
 }
+
+#[cfg(feature = "snapshot")]
+impl<S: Schema> Store<S> {
+    /// The parts of the member `id`, if that is a queue of signals.
+    fn queue(&self, id: u8) -> Option<Parts<Signals<Unnamed>>> {
+        let extra = S::EXTRAS
+            .iter()
+            .find(|extra| extra.id == id && extra.timers.is_some());
+        // SAFETY: only `Signals` have timers, and their parts are the same for all names.
+        extra.map(|_| unsafe { self.parts_of(id) })
+    }
+
+    pub(crate) fn backlog(&self, id: u8) -> Option<super::backlog::Backlog<'_>> {
+        // SAFETY: `&self` excludes writers.
+        let (head, entries, timers) = unsafe { self.queue(id)?.get() };
+        Some(super::backlog::Backlog {
+            head,
+            entries,
+            timers,
+        })
+    }
+
+    pub(crate) fn log(&mut self, id: u8) -> Option<Log<'_>> {
+        // SAFETY: `&mut self` has the queue alone.
+        Some(unsafe { log(self.queue(id)?) })
+    }
+}
+
+/// Stands for the names of any queue.
+#[cfg(feature = "snapshot")]
+#[derive(crate::Signal, Clone, Copy)]
+struct Unnamed;

@@ -30,6 +30,9 @@ pub(super) struct Calls<S: Schema, E> {
     has_news: unsafe fn(NonNull<u8>, &World<S>) -> bool,
     drop: unsafe fn(NonNull<u8>),
     footprint: Footprint,
+    /// The members that it writes, and all that it uses.
+    #[cfg(feature = "inspect")]
+    touches: [crate::schema::ComponentSet; 2],
 }
 
 impl<S: Schema, E: From<Error> + 'static> Calls<S, E> {
@@ -48,6 +51,8 @@ impl<S: Schema, E: From<Error> + 'static> Calls<S, E> {
                 has_news: |system, world| system.cast::<T>().as_ref().has_news(world),
                 drop: |system| system.cast::<T>().drop_in_place(),
                 footprint: T::ACCESS.footprint::<S>(),
+                #[cfg(feature = "inspect")]
+                touches: T::ACCESS.touches::<S>(),
             }
         }
     }
@@ -110,6 +115,11 @@ impl<S: Schema, E> Stored<S, E> {
     #[inline]
     pub fn footprint(&self) -> &'static Footprint {
         &self.calls.footprint
+    }
+
+    #[cfg(feature = "inspect")]
+    pub fn touches(&self) -> &'static [crate::schema::ComponentSet; 2] {
+        &self.calls.touches
     }
 
     /// The outer error is why the system could not run, and the inner its own.

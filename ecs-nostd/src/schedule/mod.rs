@@ -2,6 +2,8 @@
 
 #[allow(unsafe_code)]
 mod arena;
+#[cfg(feature = "inspect")]
+mod describe;
 mod dot;
 mod entry;
 mod error;

@@ -72,6 +72,7 @@ pub struct Prefabs;
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[cfg_attr(feature = "snapshot", derive(serde::Serialize, serde::Deserialize))]
 pub struct ChildOf;
 
 // SAFETY: its entry is that of a relation without data.

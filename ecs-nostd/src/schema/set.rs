@@ -135,6 +135,15 @@ pub trait Signature: Copy + 'static {
         word.is_some_and(|word| word >> (id % 32) & 1 != 0)
     }
 
+    /// Puts `id` in it.
+    #[cfg(feature = "snapshot")]
+    #[inline]
+    fn insert(&mut self, id: u8) {
+        if let Some(word) = self.words_mut().get_mut(usize::from(id / 32)) {
+            *word |= 1 << (id % 32);
+        }
+    }
+
     /// Equality, without the call to `memcmp` that arrays may make.
     #[inline(always)]
     fn same(&self, other: &Self) -> bool {

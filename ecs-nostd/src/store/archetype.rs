@@ -429,6 +429,24 @@ impl<S: Schema> Archetypes<S> {
         }
         link.set(archetype.next_in_bucket.get());
 
+        self.unlink(archetype);
+        archetype.next.set(self.first_free.replace(archetype));
+    }
+
+    /// Moves an archetype that is in use to the end of the visiting order.
+    #[cfg(feature = "snapshot")]
+    pub fn make_newest(&mut self, archetype: ArchetypePtr) {
+        self.unlink(archetype);
+        archetype.next.set(None);
+        archetype.previous.set(self.last);
+        match self.last.replace(archetype) {
+            Some(previous) => previous.next.set(Some(archetype)),
+            None => self.first = Some(archetype),
+        }
+    }
+
+    #[inline(always)]
+    fn unlink(&mut self, archetype: ArchetypePtr) {
         let (previous, next) = (archetype.previous.get(), archetype.next());
         match previous {
             Some(previous) => previous.next.set(next),
@@ -438,7 +456,6 @@ impl<S: Schema> Archetypes<S> {
             Some(next) => next.previous.set(previous),
             None => self.last = previous,
         }
-        archetype.next.set(self.first_free.replace(archetype));
     }
 }
 

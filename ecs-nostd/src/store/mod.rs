@@ -10,6 +10,8 @@
 //! - The bits of unused rows are set. So are all bits of a chunk that is not marked as masked.
 //! - A chunk points to the shared values that its archetype's signature has the keys of.
 //! - An edge joins two living entities, and is in the list of each.
+//!
+//! While a snapshot is loaded, less holds: see `intake`.
 
 mod access;
 mod archetype;
@@ -26,6 +28,8 @@ mod fields;
 mod header;
 mod hint;
 mod instantiate;
+#[cfg(feature = "snapshot")]
+mod intake;
 mod layout;
 mod links;
 mod observers;
@@ -38,6 +42,8 @@ mod rows;
 mod shared;
 mod slots;
 mod structure;
+#[cfg(feature = "snapshot")]
+mod survey;
 mod transfer;
 mod tree;
 
@@ -66,6 +72,8 @@ pub use fields::{
 pub(crate) use header::{Header, PoolLayout};
 pub(crate) use hint::keep_rolled;
 pub(crate) use instantiate::{CloneRows, RemapRow, clone_rows, remap_row};
+#[cfg(feature = "snapshot")]
+pub(crate) use intake::{Fit, Intake, OpenRow, with_room_for};
 pub(crate) use layout::{DropRows, Relocate, drop_rows, relocate};
 pub use layout::{Layout, Mut, Ref, Slice, SliceMut, Whole};
 pub use links::Links;
@@ -78,6 +86,8 @@ pub use slots::SlotTable;
 use slots::{Place, Slot, Slots};
 pub(crate) use structure::Finally;
 pub use structure::Spawned;
+#[cfg(feature = "snapshot")]
+pub(crate) use survey::{Spot, Walk};
 pub(crate) use transfer::INLINE_WORDS;
 
 use crate::config::Plan;
@@ -99,7 +109,7 @@ pub(crate) struct Store<S: Schema> {
 
 // SAFETY: the store owns its region and the components in it, and `S` is `Send` only if they are.
 unsafe impl<S: Schema + Send> Send for Store<S> {}
-// SAFETY: `&Store` writes nothing and lends only `&T`, and `S` is `Sync` only if every `T` is.
+// SAFETY: `&Store` writes only atomics and lends only `&T`, and `S` is `Sync` only if every `T` is.
 unsafe impl<S: Schema + Sync> Sync for Store<S> {}
 
 impl<S: Schema> Store<S> {

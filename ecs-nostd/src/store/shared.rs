@@ -113,10 +113,10 @@ impl SharedPool {
 /// Gives the shared values of one bundle their keys. A new value is written to a free place,
 /// which stays free until an archetype has it, so nothing needs undoing if the operation fails.
 pub struct Keys<'s, S: Schema> {
-    pool: &'s SharedPool,
-    signature: S::Signature,
+    pub(super) pool: &'s SharedPool,
+    pub(super) signature: S::Signature,
     /// The last free key that this bundle has taken.
-    taken: u32,
+    pub(super) taken: u32,
 }
 
 impl<S: Schema> Keys<'_, S> {

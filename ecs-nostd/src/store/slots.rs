@@ -237,3 +237,129 @@ impl Slots {
         }
     }
 }
+
+/// For snapshots. Those that change slots leave the counts to [`recount`](Self::recount), and keep
+/// just the free slots in their list.
+#[cfg(feature = "snapshot")]
+impl Slots {
+    const RETIRED: Slot = Slot {
+        generation: 0,
+        link: Link { next_free: NONE },
+    };
+
+    /// The address after the last slot.
+    #[cfg(feature = "inspect")]
+    pub fn end(&self) -> usize {
+        self.table.0.addr().get() + self.capacity as usize * size_of::<Slot>()
+    }
+
+    /// The slot with its generation, if it is free.
+    pub fn if_free(&self, index: u32) -> Option<(u32, u32)> {
+        let generation = self.get(index)?.generation;
+        (generation != 0 && generation % 2 == 0).then_some((index, generation))
+    }
+
+    /// The free slot after `last`, or the oldest.
+    pub fn free_after(&self, last: Option<u32>) -> Option<(u32, u32)> {
+        self.if_free(match last {
+            Some(last) => self.get(last)?.next_free(),
+            None => self.oldest_free,
+        })
+    }
+
+    fn set(&mut self, index: u32, slot: Slot) {
+        if index < self.fresh {
+            // SAFETY: `fresh` is at most the capacity.
+            unsafe { self.at(index).write(slot) };
+        }
+    }
+
+    /// Makes every slot fresh.
+    pub fn reset(&mut self) {
+        // SAFETY: the same room as before.
+        *self = unsafe { Self::new(self.table.0, self.capacity) };
+    }
+
+    /// Retires the fresh slots below `end`.
+    pub fn extend(&mut self, end: u32) -> Result<(), Error> {
+        if end > self.capacity {
+            let (pool, limit) = (Pool::Entities, self.capacity);
+            return Err(Error::Full { pool, limit });
+        }
+        while self.fresh < end {
+            self.fresh += 1;
+            self.set(self.fresh - 1, Self::RETIRED);
+        }
+        Ok(())
+    }
+
+    /// Retires all free slots but the newest `count`.
+    pub fn keep_free(&mut self, count: u32) {
+        for _ in count as usize..self.free().count() {
+            let oldest = self.oldest_free;
+            self.oldest_free = self.get(oldest).map_or(NONE, Slot::next_free);
+            self.set(oldest, Self::RETIRED);
+        }
+    }
+
+    /// Whether the slot has been used, and is not free.
+    pub fn can_claim(&self, index: u32) -> bool {
+        index < self.fresh && self.if_free(index).is_none()
+    }
+
+    /// Frees a slot that can be claimed at a generation that a free one can have, or returns `false`.
+    pub fn push_free(&mut self, index: u32, generation: u32) -> bool {
+        if !self.can_claim(index) || generation == 0 || generation % 2 == 1 {
+            return false;
+        }
+        self.set(
+            index,
+            Slot {
+                generation,
+                ..Self::RETIRED
+            },
+        );
+        match self
+            .get(self.newest_free)
+            .filter(|_| self.oldest_free != NONE)
+        {
+            Some(newest) => self.set(
+                self.newest_free,
+                Slot {
+                    link: Link { next_free: index },
+                    ..newest
+                },
+            ),
+            None => self.oldest_free = index,
+        }
+        self.newest_free = index;
+        true
+    }
+
+    /// Gives a slot to an entity, whichever had it.
+    ///
+    /// # Safety
+    ///
+    /// It [can be claimed](Self::can_claim), and the row at `place` is to name it.
+    pub unsafe fn claim(&mut self, entity: Entity, place: Place) -> Entity {
+        let (generation, link) = (entity.generation(), Link { place });
+        self.set(entity.index(), Slot { generation, link });
+        entity
+    }
+
+    /// Retires a slot if its entity is at `place`.
+    pub fn vacate(&mut self, index: u32, place: Place) {
+        if self.get(index).and_then(Slot::place) == Some(place) {
+            self.set(index, Self::RETIRED);
+        }
+    }
+
+    pub fn recount(&mut self) {
+        let (mut free, mut retired) = (0, 0);
+        for slot in (0..self.fresh).filter_map(|index| self.get(index)) {
+            retired += u32::from(slot.generation == 0);
+            free += u32::from(slot.generation != 0 && slot.generation % 2 == 0);
+        }
+        (self.available, self.retired) = (free + (self.capacity - self.fresh), retired);
+    }
+}

@@ -67,6 +67,13 @@ impl SystemAccess {
         all
     }
 
+    /// The members that it writes, and all that it uses or filters by.
+    #[cfg(feature = "inspect")]
+    pub(crate) const fn touches<S: Schema>(&self) -> [ComponentSet; 2] {
+        let [writes, uses, _, tests] = self.access.across_cores::<S>();
+        [writes, uses.union(tests)]
+    }
+
     pub(crate) const fn footprint<S: Schema>(&self) -> Footprint {
         let [mut writes, mut uses, writes_bits, tests] = self.access.across_cores::<S>();
         // Each core records in a part of the queue.

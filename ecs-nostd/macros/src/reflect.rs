@@ -1,0 +1,166 @@
+//! `#[derive(Reflect)]`. It follows what serde's derives make of the same attributes.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::{Attribute, Data, DeriveInput, Error, Fields, Meta, Result, Token, Type, parse_quote};
+
+/// Options of serde that change no byte of postcard.
+const HARMLESS: [&str; 11] = [
+    "alias",
+    "bound",
+    "crate",
+    "default",
+    "deny_unknown_fields",
+    "expecting",
+    "other",
+    "rename",
+    "rename_all",
+    "rename_all_fields",
+    "transparent",
+];
+/// Those that write another type in a value's place.
+const CONVERSIONS: [&str; 6] = [
+    "deserialize_with",
+    "from",
+    "into",
+    "serialize_with",
+    "try_from",
+    "with",
+];
+
+/// What the attributes of a type, a variant or a field say.
+#[derive(Default)]
+struct Options {
+    is_skipped: bool,
+    stored_as: Option<Type>,
+}
+
+fn options_of(attributes: &[Attribute], name: &str) -> Result<Vec<Meta>> {
+    let mut all = Vec::new();
+    for attribute in attributes.iter().filter(|each| each.path().is_ident(name)) {
+        all.extend(attribute.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated)?);
+    }
+    Ok(all)
+}
+
+impl Options {
+    fn parse(attributes: &[Attribute]) -> Result<Self> {
+        let mut options = Self::default();
+        for attribute in attributes.iter().filter(|it| it.path().is_ident("reflect")) {
+            attribute.parse_nested_meta(|option| {
+                if !option.path.is_ident("as") {
+                    return Err(option.error("expected `as = Type`"));
+                }
+                options.stored_as = Some(option.value()?.parse()?);
+                Ok(())
+            })?;
+        }
+        for option in options_of(attributes, "serde")? {
+            let is_in = |names: &[&str]| names.iter().any(|name| option.path().is_ident(name));
+            let refuse = |message| Err(Error::new(option.path().span(), message));
+            if is_in(&["skip"]) {
+                options.is_skipped = true;
+            } else if is_in(&CONVERSIONS) {
+                if options.stored_as.is_none() {
+                    return refuse("say what this is stored as, with `#[reflect(as = Type)]`");
+                }
+            } else if !is_in(&HARMLESS) {
+                return refuse("a snapshot cannot hold a type with this option of serde");
+            }
+        }
+        Ok(options)
+    }
+}
+
+/// The type of a struct or a variant, and the arm of a `match` that visits its entities.
+fn describe(path: TokenStream, fields: &Fields, is_packed: bool) -> Result<[TokenStream; 2]> {
+    let snapshot = quote!(::ecs_nostd::snapshot);
+    let (mut parts, mut bindings, mut visits) = (Vec::new(), Vec::new(), Vec::new());
+    for (field, member) in fields.iter().zip(fields.members()) {
+        let options = Options::parse(&field.attrs)?;
+        if options.is_skipped {
+            continue;
+        }
+        let name = field.ident.as_ref().map(|name| name.unraw().to_string());
+        let (name, ty) = (name.unwrap_or_default(), &field.ty);
+        if let Some(other) = options.stored_as {
+            parts.push(quote!(#snapshot::Part::new(#name, #snapshot::Type::stand_in::<#other>())));
+            continue;
+        }
+        let reflect = quote_spanned!(ty.span()=> <#ty as ::ecs_nostd::snapshot::Reflect>);
+        parts.push(quote!(#snapshot::Part::new(#name, #reflect::TYPE)));
+        let binding = format_ident!("__field{}", parts.len());
+        if is_packed {
+            visits.push(quote! {
+                let mut #binding = self.#member;
+                #reflect::visit_entities(&mut #binding, __visit);
+                self.#member = #binding;
+            });
+        } else {
+            bindings.push(quote!(#member: ref mut #binding));
+            visits.push(quote!(#reflect::visit_entities(#binding, __visit);));
+        }
+    }
+    let form = match fields {
+        Fields::Named(_) => quote!(structure),
+        _ => quote!(tuple),
+    };
+    Ok([
+        quote!(&#snapshot::Type::#form(&[#(#parts),*])),
+        quote!(#path { #(#bindings,)* .. } => { #(#visits)* }),
+    ])
+}
+
+pub fn derive(input: DeriveInput) -> Result<TokenStream> {
+    let snapshot = quote!(::ecs_nostd::snapshot);
+    let (ty, arms) = match (Options::parse(&input.attrs)?.stored_as, &input.data) {
+        (Some(other), _) => (
+            quote!(#snapshot::Type::stand_in::<#other>()),
+            vec![quote!(_ => {})],
+        ),
+        (None, Data::Struct(data)) => {
+            let representation = options_of(&input.attrs, "repr")?;
+            let is_packed = representation.iter().any(|it| it.path().is_ident("packed"));
+            let [ty, arm] = describe(quote!(Self), &data.fields, is_packed)?;
+            (ty, vec![arm])
+        }
+        (None, Data::Enum(data)) => {
+            let (mut parts, mut arms) = (Vec::new(), Vec::new());
+            for variant in &data.variants {
+                let (options, ident) = (Options::parse(&variant.attrs)?, &variant.ident);
+                if options.is_skipped || options.stored_as.is_some() {
+                    let message = "a snapshot cannot skip or convert a whole variant";
+                    return Err(Error::new(ident.span(), message));
+                }
+                let [ty, arm] = describe(quote!(Self::#ident), &variant.fields, false)?;
+                let name = ident.unraw().to_string();
+                parts.push(quote!(#snapshot::Part::new(#name, #ty)));
+                arms.push(arm);
+            }
+            (quote!(&#snapshot::Type::enumeration(&[#(#parts),*])), arms)
+        }
+        (None, Data::Union(_)) => {
+            let message = "say what a union is stored as, with `#[reflect(as = Type)]`";
+            return Err(Error::new(input.ident.span(), message));
+        }
+    };
+
+    let mut generics = input.generics.clone();
+    for parameter in generics.type_params_mut() {
+        parameter.bounds.push(parse_quote!(#snapshot::Reflect));
+    }
+    let (ident, (parameters, arguments, bounds)) = (&input.ident, generics.split_for_impl());
+    Ok(quote! {
+        impl #parameters #snapshot::Reflect for #ident #arguments #bounds {
+            const TYPE: &'static #snapshot::Type = #ty;
+
+            #[inline]
+            fn visit_entities(&mut self, __visit: &mut dyn ::core::ops::FnMut(&mut ::ecs_nostd::Entity)) {
+                match *self { #(#arms)* }
+            }
+        }
+    })
+}

@@ -1,0 +1,60 @@
+//! The requests that change a world. Each counts as a write, as the same call of the firmware would.
+
+use super::View;
+use super::protocol::{Place, Refusal};
+use crate::snapshot::input::Bytes;
+use crate::snapshot::item::Put;
+use crate::snapshot::{Error, Kind};
+use crate::store::Intake;
+use crate::{Entity, On, Schema};
+
+impl From<crate::Error> for Refusal {
+    fn from(error: crate::Error) -> Self {
+        match error {
+            crate::Error::NoSuchEntity(_) => Self::NoSuchEntity,
+            crate::Error::Full { .. } => Self::Full,
+            _ => Self::Missing,
+        }
+    }
+}
+
+impl<S: Schema, E> View<'_, S, E> {
+    pub(super) fn set(
+        &mut self,
+        member: u8,
+        place: Place,
+        mut value: &[u8],
+    ) -> Result<(), Refusal> {
+        let (item, ends @ [entity, _]) = self.locate(member, place)?;
+        let mut left = value.len();
+        let mut decode = |put: Put<'_, '_, S>| {
+            let decoded = (item.decode)(Bytes::new(&mut value, &mut left), &mut |_| (), put);
+            decoded
+                .map_err(|_| Refusal::BadValue)?
+                .map_err(|_: Error| Refusal::Missing)
+        };
+        let intake = &mut Intake::new(&mut self.world.store);
+        match item.kind {
+            Kind::Component { .. } => intake.edit(entity, |row| decode(Put::Row(row)))??,
+            Kind::Shared => intake.reshare(entity, |intake| decode(Put::Store(intake, ends)))?,
+            Kind::Relation { .. } => return decode(Put::Edge(intake, ends)),
+            _ => return decode(Put::Store(intake, ends)),
+        }
+        intake.notify(On::Set, entity, |id| id == member);
+        Ok(())
+    }
+
+    pub(super) fn set_enabled(
+        &mut self,
+        member: Option<u8>,
+        entity: Entity,
+        enabled: bool,
+    ) -> Result<(), Refusal> {
+        let Some(member) = member else {
+            return Ok(self.world.set_entity_enabled(entity, enabled)?);
+        };
+        let intake = &mut Intake::new(&mut self.world.store);
+        let has_bit = intake.edit(entity, |row| row.set_enabled(member, enabled))?;
+        has_bit.then_some(()).ok_or(Refusal::Missing)
+    }
+}

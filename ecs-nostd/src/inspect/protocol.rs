@@ -1,0 +1,331 @@
+//! What `ecs-inspect` and a device say to each other. Firmware needs nothing from here.
+//!
+//! The host sends a [`Packet`], and the device answers with a [`Reply`] that is followed by a piece of
+//! the answer. Each is in postcard, followed by its CRC-32, and sent as a COBS frame between zeros.
+//! A packet with the id of the one before gets the same frame again and is not carried out twice, so
+//! the host can repeat whatever may have been lost.
+//!
+//! An answer that does not fit a frame is asked for again with a higher offset. The device then makes
+//! it anew, and its digest tells whether the pieces belong together.
+//!
+//! A *member* is a position in the schema. Postcard numbers variants by their order, so a later
+//! version only adds some at the end.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Entity;
+use crate::error::message;
+use crate::snapshot::Kind;
+use crate::snapshot::format::CRC;
+
+/// The version of the protocol.
+pub const VERSION: u8 = 1;
+/// The most entities in one answer.
+pub const PAGE: usize = 16;
+
+/// The most bytes of a frame with `len` bytes of contents.
+pub const fn frame_bytes(len: usize) -> usize {
+    cobs::max_encoding_length(len + 4) + 2
+}
+
+/// Makes a frame of `pieces`, and returns its length, unless it does not fit.
+pub fn encode_frame(pieces: &[&[u8]], frame: &mut [u8]) -> Option<usize> {
+    let len = pieces.iter().map(|piece| piece.len()).sum();
+    let [first, inner @ .., _] = frame.get_mut(..frame_bytes(len))? else {
+        return None;
+    };
+    *first = 0;
+    let (mut encoder, mut digest) = (cobs::CobsEncoder::new(inner), CRC.digest());
+    for piece in pieces {
+        digest.update(piece);
+        encoder.push(piece).ok()?;
+    }
+    encoder.push(&digest.finalize().to_le_bytes()).ok()?;
+    let end = 1 + encoder.finalize();
+    *frame.get_mut(end)? = 0;
+    Some(end + 1)
+}
+
+/// The contents of the bytes between two zeros, if they are a frame. It decodes them in place.
+pub fn decode_frame(frame: &mut [u8]) -> Option<&[u8]> {
+    let len = cobs::decode_in_place(frame).ok()?;
+    let (contents, checksum) = frame.get(..len)?.split_last_chunk()?;
+    (CRC.checksum(contents).to_le_bytes() == *checksum).then_some(contents)
+}
+
+/// From the host.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Packet<'p> {
+    /// Another for each new packet. A host starts at a random one.
+    pub id: u32,
+    /// The position of a world among those that the device offers.
+    pub world: u8,
+    /// Where in the answer the piece is to start.
+    pub offset: u32,
+    /// What is asked.
+    #[serde(borrow)]
+    pub request: Request<'p>,
+}
+
+/// What the host can ask, and the answer to each. Those that name none have an empty one.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum Request<'r> {
+    /// A [`Hello`].
+    Hello,
+    /// A [`WorldInfo`].
+    World,
+    /// A [`MemberInfo`], then its description as a snapshot has it.
+    Member(u8),
+    /// By visiting order: an [`ArchetypeInfo`], then a byte for each of its members. Nothing after
+    /// the last.
+    Archetype(u32),
+    /// A [`Page`] of the entities that pass a query, by their slots.
+    Entities {
+        /// The first slot to look at.
+        from: u32,
+        /// Members that must be there and enabled.
+        with: &'r [u8],
+        /// Members that must be missing or disabled.
+        without: &'r [u8],
+        /// Whether disabled entities and prefabs pass too.
+        hidden: bool,
+    },
+    /// For a slot: an [`EntityInfo`], then for each component its member and whether it is enabled.
+    Entity(u32),
+    /// Up to [`PAGE`] targets of an entity, one after the other.
+    Targets {
+        /// The entity.
+        source: Entity,
+        /// The relation.
+        member: u8,
+        /// The last target of the answer before.
+        after: Option<Entity>,
+    },
+    /// The value of a member, in postcard.
+    Value(u8, Place),
+    /// Replaces that value.
+    Set(u8, Place, &'r [u8]),
+    /// Sets the enabled bit of a component, or without one of the entity.
+    SetEnabled(Option<u8>, Entity, bool),
+    /// By the order of the schedule: a [`SystemInfo`], then for each member that it touches that
+    /// member and whether it writes it.
+    System(u16),
+    /// The schedule as Graphviz DOT.
+    Dot,
+    /// Holds the firmware's ticks.
+    Pause,
+    /// Lets them run.
+    Resume,
+    /// Pauses after this many more.
+    Step(u32),
+    /// Tells the firmware which entity is looked at.
+    Select(Option<Entity>),
+    /// Has the changes in `count` slots reported to the firmware, in place of any others.
+    Trace {
+        /// The first slot.
+        first: u32,
+        /// With 0, it ends.
+        count: u32,
+    },
+    /// Starts a snapshot, for which the world must stand still.
+    StartSave,
+    /// Whether the snapshot has ended, then more of its contents, or nothing for now. The host cuts
+    /// those into blocks.
+    ContinueSave,
+}
+
+/// Whose value is meant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub enum Place {
+    /// That of an entity's component.
+    Component(Entity),
+    /// That of the edge from the first entity to the second.
+    Edge(Entity, Entity),
+    /// The world's.
+    Resource,
+}
+
+/// From the device.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Reply {
+    /// That of the packet.
+    pub id: u32,
+    /// The length and the CRC-32 of the whole answer, or why there is none.
+    pub outcome: Result<(u32, u32), Refusal>,
+}
+
+/// Why a request was not carried out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Refusal {
+    /// The device does not know it.
+    Unknown,
+    /// It has fewer worlds.
+    NoSuchWorld,
+    /// The entity does not live.
+    NoSuchEntity,
+    /// The schema, the entity or the schedule lacks what is named.
+    Missing,
+    /// The catalog does not list the member.
+    NotListed,
+    /// The firmware does not allow edits.
+    ReadOnly,
+    /// The firmware does not allow pauses.
+    NoPause,
+    /// The type refuses the value.
+    BadValue,
+    /// A pool of the world, or the inspector's table for tracing, is too small.
+    Full,
+    /// The world is offered without a schedule, or with one that does not build.
+    NoSchedule,
+    /// The world is offered without a callback.
+    NoCallback,
+    /// The world has changed during the save, or has commands that wait.
+    Moving,
+}
+
+message!([] Refusal, |refusal, f, say| say!(f, "{}", match refusal {
+    Refusal::Unknown => "the device does not know this request",
+    Refusal::NoSuchWorld => "the device offers no such world",
+    Refusal::NoSuchEntity => "the entity does not exist",
+    Refusal::Missing => "that is not there",
+    Refusal::NotListed => "the firmware's catalog does not list that",
+    Refusal::ReadOnly => "the device is read-only: its firmware does not call `allow_edits`",
+    Refusal::NoPause => "the device cannot be paused: its firmware does not call `allow_pause`",
+    Refusal::BadValue => "the type has refused the value",
+    Refusal::Full => "the device has no room for that",
+    Refusal::NoSchedule => "the firmware offers no schedule for this world, or one that does not build",
+    Refusal::NoCallback => "the firmware takes no notices for this world",
+    Refusal::Moving => "the world does not stand still, so it cannot be saved",
+}));
+
+impl core::error::Error for Refusal {}
+
+/// The state of the device's service.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Hello {
+    /// Its [`VERSION`]. It comes first in every version.
+    pub version: u8,
+    /// The longest frame that it takes.
+    pub frame_bytes: u32,
+    /// How many worlds it offers.
+    pub worlds: u8,
+    /// Whether it can be paused.
+    pub allows_pause: bool,
+    /// Whether it can be edited.
+    pub allows_edits: bool,
+    /// While it is paused, the steps that are left.
+    pub steps: Option<u32>,
+    /// The ticks that it has let run. It wraps.
+    pub ticks: u32,
+}
+
+/// The use, the peak and the limit of a pool.
+pub type PoolInfo = [u32; 3];
+
+/// A world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct WorldInfo<'w> {
+    /// What the firmware calls it.
+    pub name: &'w str,
+    /// The members of its schema.
+    pub members: u16,
+    /// The systems of its schedule.
+    pub systems: u16,
+    /// All its memory.
+    pub bytes: u64,
+    /// The size of a chunk.
+    pub chunk_bytes: u32,
+    /// Its slots.
+    pub entities: PoolInfo,
+    /// Its chunks.
+    pub chunks: PoolInfo,
+    /// Its archetypes.
+    pub archetypes: PoolInfo,
+    /// Its edges.
+    pub edges: Option<PoolInfo>,
+    /// Its shared values.
+    pub shared_values: Option<PoolInfo>,
+}
+
+/// A member of a schema.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct MemberInfo<'m> {
+    /// Its name in the catalog, or else in the schema, where names can repeat.
+    pub name: &'m str,
+    /// Queues of events and of commands count as resources.
+    pub kind: Kind,
+    /// Whether the catalog lists it, so that its values can be read.
+    pub is_listed: bool,
+}
+
+/// An archetype: see [`ArchetypeUsage`](crate::ArchetypeUsage).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct ArchetypeInfo {
+    /// Its entities.
+    pub entities: u32,
+    /// Its chunks, of which all but the last are full.
+    pub chunks: u32,
+    /// The entities that each has room for.
+    pub rows_per_chunk: u32,
+    /// The bytes of its chunks that hold no value.
+    pub wasted_bytes: u32,
+}
+
+/// Some of the entities that pass a query.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Page {
+    /// The slot to go on from, if any is left.
+    pub next: Option<u32>,
+    /// There may be none, and yet more to come.
+    pub entities: heapless::Vec<Entity, PAGE>,
+}
+
+#[cfg(feature = "defmt")]
+impl defmt::Format for Page {
+    fn format(&self, f: defmt::Formatter<'_>) {
+        defmt::write!(
+            f,
+            "Page {{ next: {}, entities: {} }}",
+            self.next,
+            self.entities.as_slice()
+        );
+    }
+}
+
+/// An entity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct EntityInfo {
+    /// Its handle.
+    pub entity: Entity,
+    /// Its own enabled bit.
+    pub is_enabled: bool,
+    /// Its prefab mark.
+    pub is_prefab: bool,
+}
+
+/// A system.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct SystemInfo<'s> {
+    /// Its name.
+    pub name: &'s str,
+    /// That of its phase.
+    pub phase: &'s str,
+    /// The ticks between its runs, or 0 for every run.
+    pub period: u32,
+    /// Its last and its worst run, if the schedule has a [clock](crate::Schedule::set_clock).
+    pub timing: Option<(u32, u32)>,
+    /// Whether it takes the whole world.
+    pub is_exclusive: bool,
+}

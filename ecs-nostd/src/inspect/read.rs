@@ -1,0 +1,230 @@
+//! The answers that change nothing.
+
+use core::fmt;
+use core::iter::successors;
+
+use super::View;
+use super::protocol::{
+    ArchetypeInfo, EntityInfo, MemberInfo, PAGE, Page, Place, PoolInfo, Refusal, Request, WorldInfo,
+};
+use crate::schema::{Kind as Storage, Signature};
+use crate::snapshot::format::CRC;
+use crate::snapshot::item::{Ends, NO_ENDS};
+use crate::snapshot::output::Output;
+use crate::snapshot::{Item, Kind};
+use crate::store::{Spot, Walk};
+use crate::{Entity, PoolUsage, Schema};
+
+/// The most slots that one request looks at.
+const SLOTS_PER_PAGE: u32 = 256;
+
+fn pool(usage: PoolUsage) -> PoolInfo {
+    [usage.used, usage.peak, usage.limit]
+}
+
+fn members_of<S: Schema>(signature: S::Signature) -> impl Iterator<Item = u8> {
+    (0..=u8::MAX)
+        .take(S::SHAPES.len())
+        .filter(move |&member| signature.has(member))
+}
+
+fn has<S: Schema>(spot: Spot<'_, S>, member: u8) -> bool {
+    usize::from(member) < S::SHAPES.len() && spot.signature().has(member)
+}
+
+impl fmt::Write for Output<'_> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.put(text.as_bytes());
+        Ok(())
+    }
+}
+
+impl<S: Schema, E> View<'_, S, E> {
+    pub(super) fn read(
+        &mut self,
+        request: Request<'_>,
+        out: &mut Output<'_>,
+    ) -> Result<(), Refusal> {
+        match request {
+            Request::World => out.write(&self.world_info()),
+            Request::Member(member) => self.member(member, out).ok_or(Refusal::Missing)?,
+            Request::Archetype(index) => {
+                if let Some(usage) = self.world.archetypes().nth(index as usize) {
+                    out.write(&ArchetypeInfo {
+                        entities: usage.entities,
+                        chunks: usage.chunks,
+                        rows_per_chunk: usage.rows_per_chunk,
+                        wasted_bytes: usage.wasted_bytes,
+                    });
+                    members_of::<S>(usage.signature).for_each(|member| out.write(&member));
+                }
+            }
+            Request::Entities {
+                from,
+                with,
+                without,
+                hidden,
+            } => {
+                out.write(&self.page(from, &|spot| {
+                    let is_on = |&member: &u8| has(spot, member) && spot.is_enabled(member);
+                    let is_shown = hidden || spot.is_entity_enabled() && !spot.is_prefab();
+                    is_shown && with.iter().all(is_on) && !without.iter().any(is_on)
+                }));
+            }
+            Request::Entity(slot) => {
+                let spot = self.world.store.spot(slot).ok_or(Refusal::NoSuchEntity)?;
+                out.write(&EntityInfo {
+                    entity: spot.entity(),
+                    is_enabled: spot.is_entity_enabled(),
+                    is_prefab: spot.is_prefab(),
+                });
+                members_of::<S>(spot.signature())
+                    .for_each(|member| out.write(&(member, spot.is_enabled(member))));
+            }
+            Request::Targets {
+                source,
+                member,
+                after,
+            } => {
+                self.spot(source)?;
+                self.edges(source, member, after)
+                    .for_each(|[_, target]| out.write(&target));
+            }
+            Request::Value(member, place) => {
+                let (item, ends) = self.locate(member, place)?;
+                (item.encode)(&self.world.store, ends, out).map_err(|_| Refusal::Missing)?;
+            }
+            Request::System(index) => {
+                let schedule = self.schedule.as_mut().ok_or(Refusal::NoSchedule)?;
+                schedule
+                    .describe(index.into(), out)
+                    .ok_or(Refusal::Missing)?;
+            }
+            Request::Dot => {
+                let schedule = self.schedule.as_mut().ok_or(Refusal::NoSchedule)?;
+                schedule.write_dot(out).map_err(|_| Refusal::NoSchedule)?;
+            }
+            _ => return Err(Refusal::Unknown),
+        }
+        Ok(())
+    }
+
+    fn world_info(&self) -> WorldInfo<'_> {
+        let (usage, (bytes, chunk_bytes)) = (self.world.usage(), self.world.store.size());
+        WorldInfo {
+            name: self.name,
+            members: S::SHAPES.len() as u16,
+            systems: self
+                .schedule
+                .as_ref()
+                .map_or(0, |schedule| schedule.timings().count() as u16),
+            bytes,
+            chunk_bytes,
+            entities: pool(usage.entities),
+            chunks: pool(usage.chunks),
+            archetypes: pool(usage.archetypes),
+            edges: usage.edges.map(pool),
+            shared_values: usage.shared_values.map(pool),
+        }
+    }
+
+    fn member(&self, member: u8, out: &mut Output<'_>) -> Option<()> {
+        let (shape, item) = (S::SHAPES.get(usize::from(member))?, self.item(member));
+        let unlisted = match shape.kind {
+            Storage::Row => Kind::Component {
+                enableable: shape.enableable,
+            },
+            Storage::Shared => Kind::Shared,
+            Storage::PerChunk => Kind::PerChunk,
+            Storage::Relation | Storage::ChildOf => Kind::Relation {
+                exclusive: false,
+                acyclic: false,
+            },
+            _ if self.world.store.backlog(member).is_some() => Kind::Signals,
+            _ => Kind::Resource,
+        };
+        out.write(&MemberInfo {
+            name: self.member_name(member)?,
+            kind: item.map_or(unlisted, |item| item.kind),
+            is_listed: item.is_some(),
+        });
+        item.inspect(|item| out.describe(item.ty));
+        Some(())
+    }
+
+    fn page(&self, from: u32, passes: &dyn Fn(Spot<'_, S>) -> bool) -> Page {
+        let (store, mut entities, mut slot) = (&self.world.store, heapless::Vec::new(), from);
+        let end = store.used_slots().min(from.saturating_add(SLOTS_PER_PAGE));
+        while slot < end && !entities.is_full() {
+            if let Some(spot) = store.spot(slot).filter(|&spot| passes(spot)) {
+                let _ = entities.push(spot.entity());
+            }
+            slot += 1;
+        }
+        let next = (slot < store.used_slots()).then_some(slot);
+        Page { next, entities }
+    }
+
+    pub(super) fn spot(&self, entity: Entity) -> Result<Spot<'_, S>, Refusal> {
+        let spot = self.world.store.spot(entity.index());
+        spot.filter(|spot| spot.entity() == entity)
+            .ok_or(Refusal::NoSuchEntity)
+    }
+
+    /// A page of the edges from an entity.
+    fn edges(
+        &self,
+        source: Entity,
+        member: u8,
+        after: Option<Entity>,
+    ) -> impl Iterator<Item = Ends> {
+        let next = move |last| {
+            self.world
+                .store
+                .next_edge(member, Walk::Outgoing, source.index(), last)
+        };
+        successors(next(after.map(|target| [source, target])), move |&last| {
+            next(Some(last))
+        })
+        .take(PAGE)
+    }
+
+    /// What has the value that a request names, unless that is a resource which is absent.
+    pub(super) fn locate(
+        &self,
+        member: u8,
+        place: Place,
+    ) -> Result<(&'static Item<S>, Ends), Refusal> {
+        let item = self.item(member).ok_or(Refusal::NotListed)?;
+        let ends = match (item.kind, place) {
+            (Kind::Component { .. } | Kind::Shared, Place::Component(entity)) => {
+                has(self.spot(entity)?, member).then_some([entity; 2])
+            }
+            (Kind::Relation { .. }, Place::Edge(source, target)) => self
+                .spot(source)
+                .and(self.spot(target))
+                .map(|_| Some([source, target]))?,
+            (Kind::Resource, Place::Resource) => Some(NO_ENDS),
+            _ => None,
+        };
+        Ok((item, ends.ok_or(Refusal::Missing)?))
+    }
+
+    pub(super) fn state_digest(&self, entity: Entity, member: Option<u8>) -> Option<u32> {
+        let (spot, mut digest) = (self.spot(entity).ok()?, CRC.digest());
+        let Some(member) = member else {
+            return Some(u32::from(spot.is_entity_enabled()) | u32::from(spot.is_prefab()) << 1);
+        };
+        let own = has(spot, member).then_some([entity; 2]);
+        let mut sink = |bytes: &[u8]| digest.update(bytes);
+        let mut out = Output::new(&mut sink);
+        for ends in own.into_iter().chain(self.edges(entity, member, None)) {
+            out.write(&(ends, spot.is_enabled(member)));
+            // A value that cannot be written counts as unchanged.
+            let _ = self
+                .item(member)
+                .map(|item| (item.encode)(&self.world.store, ends, &mut out));
+        }
+        (out.len != 0).then(|| digest.finalize())
+    }
+}

@@ -1,0 +1,229 @@
+//! Frames in, frames out, and what is the same for every world.
+
+use embedded_io::{Read, ReadReady, Write, WriteReady};
+
+use super::Inspect;
+use super::protocol::{self, Hello, Packet, Refusal, Reply, Request};
+use super::save::Saving;
+use super::trace::Trace;
+use crate::snapshot::format::CRC;
+use crate::snapshot::output::Output;
+
+/// The most that a [`Reply`] takes.
+const REPLY_BYTES: usize = 16;
+
+/// A link that can tell whether reading or writing would block, such as a buffered UART.
+pub trait Link: Read + ReadReady + Write + WriteReady {}
+
+impl<L: Read + ReadReady + Write + WriteReady> Link for L {}
+
+/// A service that answers `ecs-inspect`. It changes nothing unless the firmware allows it, and it
+/// trusts whoever has the link.
+///
+/// It has two buffers of `FRAME` bytes, which also bounds a value that can be edited, and 16 bytes for
+/// each of the `TRACED` entities, components and relations that can be traced at once.
+pub struct Inspector<L, const FRAME: usize = 256, const TRACED: usize = 32> {
+    link: L,
+    received: heapless::Vec<u8, FRAME>,
+    /// Whether the frame that is coming in is too long, and is dropped.
+    is_overrun: bool,
+    /// The last reply, and how much of it has gone out.
+    reply: [u8; FRAME],
+    reply_len: usize,
+    sent: usize,
+    last_id: Option<u32>,
+    allows_pause: bool,
+    allows_edits: bool,
+    /// While it is paused, the steps that are left.
+    steps: Option<u32>,
+    ticks: u32,
+    trace: Trace<TRACED>,
+    saving: Option<(u8, Saving)>,
+}
+
+crate::opaque_format!([L, const FRAME: usize, const TRACED: usize] Inspector<L, FRAME, TRACED>, "Inspector");
+
+impl<L: Link> Inspector<L> {
+    /// A service that only reads.
+    pub const fn new(link: L) -> Self {
+        Self::with_capacities(link)
+    }
+}
+
+impl<L: Link, const FRAME: usize, const TRACED: usize> Inspector<L, FRAME, TRACED> {
+    /// The most bytes of an answer in one frame.
+    const PIECE: usize = {
+        assert!(FRAME >= 64, "a frame has at least 64 bytes");
+        FRAME - (protocol::frame_bytes(FRAME) - FRAME) - REPLY_BYTES
+    };
+
+    /// [`new`](Inspector::new) with other capacities.
+    pub const fn with_capacities(link: L) -> Self {
+        Self {
+            link,
+            received: heapless::Vec::new(),
+            is_overrun: false,
+            reply: [0; FRAME],
+            reply_len: 0,
+            sent: 0,
+            last_id: None,
+            allows_pause: false,
+            allows_edits: false,
+            steps: None,
+            ticks: 0,
+            trace: Trace::new(),
+            saving: None,
+        }
+    }
+
+    /// Lets the host pause and step, by way of [`should_tick`](Self::should_tick). It needs that to
+    /// save a world that is running. A device stays paused when the host goes away.
+    #[must_use]
+    pub const fn allow_pause(mut self) -> Self {
+        self.allows_pause = true;
+        self
+    }
+
+    /// Lets the host change values and enabled bits.
+    #[must_use]
+    pub const fn allow_edits(mut self) -> Self {
+        self.allows_edits = true;
+        self
+    }
+
+    /// Call it when a tick is due, and run that only if this is true. It uses up one of the host's steps.
+    pub fn should_tick(&mut self) -> bool {
+        let runs = self.steps != Some(0);
+        self.steps = self.steps.map(|steps| steps.saturating_sub(1));
+        self.ticks = self.ticks.wrapping_add(runs.into());
+        runs
+    }
+
+    /// The link, such as to clear a fault of it.
+    pub fn link_mut(&mut self) -> &mut L {
+        &mut self.link
+    }
+
+    /// Does what can be done without waiting: it moves at most a frame each way, answers at most one
+    /// request, and looks at what is traced. Call it between ticks, with the worlds in the same order.
+    ///
+    /// A request takes at most the work of a value, of a schedule's description, of 256 entities, or of
+    /// a step for each chunk.
+    ///
+    /// # Errors
+    ///
+    /// Those of the link. The service stays usable.
+    pub fn poll(&mut self, worlds: &mut [&mut dyn Inspect]) -> Result<(), L::Error> {
+        self.trace.update(worlds);
+        if self.sent == self.reply_len && self.receive()? {
+            self.answer_frame(worlds);
+        }
+        while let Some(rest @ [_, ..]) = self.reply.get(self.sent..self.reply_len)
+            && self.link.write_ready()?
+        {
+            match self.link.write(rest)?.min(rest.len()) {
+                0 => break,
+                taken => self.sent += taken,
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns whether a frame has ended.
+    fn receive(&mut self) -> Result<bool, L::Error> {
+        for _ in 0..FRAME {
+            let mut byte = [0];
+            if !self.link.read_ready()? || self.link.read(&mut byte)? == 0 {
+                break;
+            }
+            match byte {
+                [0] if core::mem::take(&mut self.is_overrun) => self.received.clear(),
+                [0] if self.received.is_empty() => {}
+                [0] => return Ok(true),
+                [byte] => self.is_overrun |= self.received.push(byte).is_err(),
+            }
+        }
+        Ok(false)
+    }
+
+    #[inline(never)]
+    fn answer_frame(&mut self, worlds: &mut [&mut dyn Inspect]) {
+        let mut frame = core::mem::take(&mut self.received);
+        let contents = protocol::decode_frame(&mut frame).unwrap_or_default();
+        let Ok((id, _)) = postcard::take_from_bytes::<u32>(contents) else {
+            return;
+        };
+        self.sent = 0;
+        if self.last_id.replace(id) == Some(id) {
+            return;
+        }
+
+        let packet = postcard::from_bytes::<Packet<'_>>(contents).map_err(|_| Refusal::Unknown);
+        let (mut piece, mut digest) = (heapless::Vec::<u8, FRAME>::new(), CRC.digest());
+        let mut skip = packet.map_or(0, |packet| packet.offset as usize);
+        let mut sink = |bytes: &[u8]| {
+            digest.update(bytes);
+            let room = Self::PIECE.saturating_sub(piece.len());
+            bytes
+                .iter()
+                .skip(skip)
+                .take(room)
+                .for_each(|&byte| _ = piece.push(byte));
+            skip = skip.saturating_sub(bytes.len());
+        };
+        let mut out = Output::new(&mut sink);
+        let outcome = packet.and_then(|packet| self.answer(packet, worlds, &mut out));
+        let len = out.len as u32;
+        let outcome = outcome.map(|()| (len, digest.finalize()));
+
+        let mut reply = [0; REPLY_BYTES];
+        let reply = postcard::to_slice(&Reply { id, outcome }, &mut reply).unwrap_or_default();
+        let piece = if outcome.is_ok() { &piece[..] } else { &[] };
+        self.reply_len = protocol::encode_frame(&[reply, piece], &mut self.reply).unwrap_or(0);
+    }
+
+    fn answer(
+        &mut self,
+        packet: Packet<'_>,
+        worlds: &mut [&mut dyn Inspect],
+        out: &mut Output<'_>,
+    ) -> Result<(), Refusal> {
+        let count = u8::try_from(worlds.len()).unwrap_or(u8::MAX);
+        let world = worlds
+            .get_mut(usize::from(packet.world))
+            .ok_or(Refusal::NoSuchWorld);
+        match packet.request {
+            Request::Hello => out.write(&Hello {
+                version: protocol::VERSION,
+                frame_bytes: FRAME as u32,
+                worlds: count,
+                allows_pause: self.allows_pause,
+                allows_edits: self.allows_edits,
+                steps: self.steps,
+                ticks: self.ticks,
+            }),
+            Request::Pause | Request::Resume | Request::Step(_) if !self.allows_pause => {
+                return Err(Refusal::NoPause);
+            }
+            Request::Pause => self.steps = Some(0),
+            Request::Resume => self.steps = None,
+            Request::Step(count) => {
+                self.steps = Some(self.steps.unwrap_or(0).saturating_add(count))
+            }
+            Request::Set(..) | Request::SetEnabled(..) if !self.allows_edits => {
+                return Err(Refusal::ReadOnly);
+            }
+            Request::Trace { first, count } => {
+                self.trace.start(packet.world, *world?, first, count)?
+            }
+            Request::StartSave => self.saving = Some((packet.world, world?.start_save()?)),
+            Request::ContinueSave => {
+                let saving = self.saving.as_mut().filter(|(own, _)| *own == packet.world);
+                let (_, saving) = saving.ok_or(Refusal::Missing)?;
+                world?.continue_save(saving, Self::PIECE, out)?;
+            }
+            request => world?.answer(request, out)?,
+        }
+        Ok(())
+    }
+}

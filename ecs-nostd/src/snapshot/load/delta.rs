@@ -1,0 +1,102 @@
+//! The further readings that a delta takes: to make room, and to tell observers.
+
+use super::check::based;
+use super::reader::Reader;
+use crate::snapshot::Error;
+use crate::snapshot::format::{ItemSet, Record};
+use crate::store::Intake;
+use crate::{On, Schema};
+
+/// What is done about the rows that a delta does not keep.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Farewell {
+    /// Their observers are called, while the world is still whole.
+    Notify,
+    /// Those that no row of the delta will overwrite are dropped, so that the world never needs
+    /// more room than it ends with.
+    Cut,
+}
+
+impl Farewell {
+    pub fn run<S: Schema>(
+        self,
+        reader: &mut Reader<'_, S>,
+        intake: &mut Intake<'_, S>,
+    ) -> Result<(), Error> {
+        let mut kept = 0;
+        intake.start_group();
+        while let Some(record) = reader.next()? {
+            match record {
+                Record::Group { items, is_kept, .. } => {
+                    self.end_group(intake);
+                    reader.open_group(items, intake, &mut |_| ())?;
+                    if is_kept {
+                        based(intake.rewind())?;
+                        intake.make_newest();
+                        kept += 1;
+                    }
+                }
+                Record::Row { .. } => _ = self.replace_row(intake),
+                Record::Keep { rows, .. } => based(intake.pass(rows as usize))?,
+                _ => {}
+            }
+        }
+        self.end_group(intake);
+        match self {
+            Self::Notify => intake.notify_others(On::Remove, kept),
+            Self::Cut => intake.cut_others(kept),
+        }
+        Ok(())
+    }
+
+    /// Returns whether there was a row.
+    fn replace_row<S: Schema>(self, intake: &mut Intake<'_, S>) -> bool {
+        if self == Self::Notify
+            && let Some(entity) = intake.peek()
+        {
+            intake.notify(On::Remove, entity, |_| true);
+        }
+        intake.pass(1)
+    }
+
+    fn end_group<S: Schema>(self, intake: &mut Intake<'_, S>) {
+        match self {
+            Self::Notify => while self.replace_row(intake) {},
+            Self::Cut => intake.cut(),
+        }
+    }
+}
+
+/// Tells observers of the rows and values that a delta has written.
+pub(super) fn welcome<S: Schema>(
+    reader: &mut Reader<'_, S>,
+    intake: &mut Intake<'_, S>,
+) -> Result<(), Error> {
+    let (mut next, mut ids) = (None, ItemSet::default());
+    while let Some(record) = reader.next()? {
+        match record {
+            Record::Row { entity, .. } => intake.notify(On::Add, entity, |_| true),
+            Record::Keep {
+                first,
+                updated: Some(items),
+                ..
+            } => {
+                ids = items
+                    .filter_map(|number| reader.item(number))
+                    .map(|item| item.id)
+                    .collect();
+                next = Some(first);
+            }
+            Record::Update { .. } => {
+                let entity = next.ok_or(Error::WrongBase)?;
+                intake.notify(On::Set, entity, |id| ids.contains(id));
+                let spot = intake
+                    .store()
+                    .and_then(|store| store.spot(entity.index())?.next());
+                next = spot.map(|spot| spot.entity());
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}

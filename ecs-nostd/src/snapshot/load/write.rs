@@ -1,0 +1,130 @@
+//! The reading that fills the world.
+
+use super::check::based;
+use super::reader::Reader;
+use crate::snapshot::error::ensure;
+use crate::snapshot::format::{DISABLED, Header, ItemSet, PREFAB, Record};
+use crate::snapshot::item::{Map, NO_ENDS, Put};
+use crate::snapshot::{Error, Merged};
+use crate::store::{Intake, OpenRow};
+use crate::{Entity, Schema};
+
+/// What a reading has written, so that it can be taken back.
+#[derive(Default)]
+pub(super) struct Written {
+    /// The ids of the resources.
+    pub resources: ItemSet,
+    /// The entities of a merge.
+    pub entities: usize,
+}
+
+fn fill<S: Schema>(
+    reader: &mut Reader<'_, S>,
+    row: &mut OpenRow<'_, S>,
+    marks: u8,
+    map: Map<'_>,
+) -> Result<(), Error> {
+    while let Some((item, enabled)) = reader.next_value()? {
+        reader.decode(item, map, Put::Row(row))?;
+        row.set_enabled(item.id, enabled);
+    }
+    row.mark(marks & DISABLED == 0, marks & PREFAB != 0);
+    Ok(())
+}
+
+/// For a merge, `merged` has the handles that the next spawns will get.
+pub(super) fn write<S: Schema>(
+    reader: &mut Reader<'_, S>,
+    header: Header,
+    intake: &mut Intake<'_, S>,
+    merged: Option<Merged<'_>>,
+    written: &mut Written,
+) -> Result<(), Error> {
+    let new = |old| merged.map_or(old, |all| all.get(old).unwrap_or(Entity::PLACEHOLDER));
+    let map: Map<'_> = &mut |entity| *entity = new(*entity);
+    if merged.is_none() {
+        intake.use_slots(header.slots)?;
+        intake.clear_queues();
+    }
+    // The id of the current queue, and the time that its timers count from.
+    let mut queue = None;
+    while let Some(record) = reader.next()? {
+        match (record, merged) {
+            (Record::Group { items, is_kept, .. }, _) => {
+                reader.open_group(items, intake, map)?;
+                if is_kept {
+                    based(intake.rewind())?;
+                    intake.make_newest();
+                }
+            }
+            (Record::Row { entity, marks }, None) => {
+                intake.write_row(Some(entity), |row| fill(reader, row, marks, map))?;
+            }
+            (Record::Row { entity, marks }, Some(merged)) => {
+                let expected = merged.old(written.entities);
+                ensure(expected == Some(entity), super::SAME_TWICE)?;
+                intake.write_row(None, |row| fill(reader, row, marks, map))?;
+                written.entities += 1;
+            }
+            (Record::Edge { source, target, .. }, _) => {
+                if let Some((item, _)) = reader.next_value()? {
+                    reader.decode(item, map, Put::Store(intake, [source, target].map(new)))?;
+                }
+            }
+            (
+                Record::Order {
+                    item,
+                    source,
+                    target,
+                },
+                _,
+            ) => {
+                if let Some(item) = reader.item(item) {
+                    intake.order_edge(item.id, [source, target].map(new))?;
+                }
+            }
+            (Record::Queue { item, now }, _) => {
+                queue = reader.item(item).map(|item| (item.id, now.unwrap_or(0)));
+                let log = queue.and_then(|(id, _)| intake.queue(id));
+                if let Some((mut log, _)) = log.filter(|_| merged.is_none()) {
+                    log.adopt_time(now);
+                }
+            }
+            (Record::Signal { entity, names }, _) => {
+                if let Some((mut log, _)) = queue.and_then(|(id, _)| intake.queue(id)) {
+                    log.send(new(entity), names);
+                }
+            }
+            (Record::Timer { entity, names, due }, _) => {
+                if let Some((id, then)) = queue
+                    && let Some((mut log, is_alive)) = intake.queue(id)
+                {
+                    log.restore_timer(new(entity), names, due, then, &is_alive)?;
+                }
+            }
+            (_, Some(_)) | (Record::Item { .. } | Record::End, _) => {}
+
+            (Record::KeepFree { count, .. }, None) => intake.keep_free(count),
+            (Record::Free { slot, generation }, None) => intake.free(slot, generation)?,
+            (Record::Keep { rows, updated, .. }, None) => {
+                based(updated.is_some() || intake.pass(rows as usize))?;
+            }
+            (Record::Update { marks }, None) => {
+                intake.update_row(|row| fill(reader, row, marks, map))?;
+            }
+            (Record::ClearEdges, None) => intake.clear_edges(),
+            (Record::Resource { item, is_present }, None) => {
+                let Some(item) = reader.item(item) else {
+                    continue;
+                };
+                written.resources.insert(item.id);
+                if is_present && reader.next_value()?.is_some() {
+                    reader.decode(item, map, Put::Store(intake, NO_ENDS))?;
+                } else {
+                    (item.remove)(intake);
+                }
+            }
+        }
+    }
+    Ok(())
+}

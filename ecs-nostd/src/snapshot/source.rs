@@ -1,0 +1,80 @@
+//! What a snapshot is read from.
+
+use embedded_io::{Read, ReadExactError, Seek, SeekFrom};
+
+use super::Error;
+
+/// A snapshot that can be read more than once, so that it is validated before the world is touched.
+/// Slices are, and so is what [`Seekable`] and [`Flash::latest`](super::Flash::latest) give.
+pub trait Source {
+    /// Fills `buffer` with the bytes from `offset` on.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Truncated`] if there are not that many, and [`Error::Io`].
+    fn read_at(&mut self, offset: u64, buffer: &mut [u8]) -> Result<(), Error>;
+}
+
+impl<T: AsRef<[u8]> + ?Sized> Source for &T {
+    fn read_at(&mut self, offset: u64, buffer: &mut [u8]) -> Result<(), Error> {
+        let start = usize::try_from(offset).ok();
+        let bytes = start.and_then(|start| (**self).as_ref().get(start..)?.get(..buffer.len()));
+        buffer.copy_from_slice(bytes.ok_or(Error::Truncated)?);
+        Ok(())
+    }
+}
+
+impl<T: Source + ?Sized> Source for &mut T {
+    fn read_at(&mut self, offset: u64, buffer: &mut [u8]) -> Result<(), Error> {
+        (**self).read_at(offset, buffer)
+    }
+}
+
+/// A reader that goes through a snapshot once, from its start.
+pub(super) struct Stream<R>(pub R);
+
+impl<R: Read> Source for Stream<R> {
+    fn read_at(&mut self, _: u64, buffer: &mut [u8]) -> Result<(), Error> {
+        self.0.read_exact(buffer).map_err(|error| match error {
+            ReadExactError::UnexpectedEof => Error::Truncated,
+            ReadExactError::Other(error) => Error::io(error),
+        })
+    }
+}
+
+/// A file, or any reader that can seek, as a [`Source`].
+pub struct Seekable<R> {
+    reader: R,
+    start: u64,
+    /// The offset that the reader is known to be at.
+    offset: Option<u64>,
+}
+
+impl<R: Read + Seek> Seekable<R> {
+    /// For the snapshot that starts where `reader` stands. A load leaves it right after that.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Io`].
+    pub fn new(mut reader: R) -> Result<Self, Error> {
+        Ok(Self {
+            start: reader.stream_position().map_err(Error::io)?,
+            reader,
+            offset: Some(0),
+        })
+    }
+}
+
+impl<R: Read + Seek> Source for Seekable<R> {
+    fn read_at(&mut self, offset: u64, buffer: &mut [u8]) -> Result<(), Error> {
+        if self.offset.take() != Some(offset) {
+            let place = SeekFrom::Start(self.start.saturating_add(offset));
+            self.reader.seek(place).map_err(Error::io)?;
+        }
+        Stream(&mut self.reader).read_at(offset, buffer)?;
+        self.offset = offset.checked_add(buffer.len() as u64);
+        Ok(())
+    }
+}
+
+crate::opaque_format!([R] Seekable<R>, "Seekable");
