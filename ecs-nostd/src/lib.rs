@@ -51,6 +51,7 @@
 //! - `embedded-hal`: the module `hal`, whose entities stand for pins, sensors and LED strips.
 //! - `fixed`: snapshots of the numbers of the crate `fixed`. It implies `snapshot`.
 //! - `inspect`: the module `inspect`, the device's end of `ecs-inspect`. It implies `snapshot`.
+//! - `json`: the module `snapshot::json`, for scenes as text. It implies `snapshot` and `std`.
 //! - `kernels`: `?` turns an error of `ecs-kernels` into an [`Error`].
 //! - `snapshot`: the module `snapshot`, which saves and loads worlds.
 //! - `std`: `Threads`, a dispatcher over rayon. It implies `alloc`.

@@ -46,6 +46,8 @@ pub(crate) mod format;
 mod handover;
 pub(crate) mod input;
 pub(crate) mod item;
+#[cfg(feature = "json")]
+pub mod json;
 mod load;
 pub(crate) mod output;
 mod records;

@@ -10,6 +10,7 @@ mod dispatch;
 mod entities;
 mod events;
 mod hal;
+mod json;
 mod layout;
 mod parallel;
 mod prefabs;

@@ -1,0 +1,242 @@
+//! JSON text, taken apart on demand into pieces that know their place in it.
+//!
+//! `serde_json` checks the whole text once, and then splits one level at a time. So a byte is read
+//! once for each level above it, and a type has at most 32. Keys can be looked at in any order, and
+//! numbers keep their digits.
+
+use alloc::borrow::Cow;
+use alloc::collections::BTreeSet;
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+use core::fmt;
+
+use serde::Deserializer;
+use serde::de::{MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::{Error, MAX_SCENE_BYTES, Mistake};
+
+/// One value or key of a text whose syntax is right.
+#[derive(Clone, Copy)]
+pub(super) struct Span<'t>(&'t str);
+
+/// A mistake whose line has not been counted yet.
+pub(super) struct Fault<'t> {
+    at: Span<'t>,
+    message: String,
+}
+
+pub(super) type Parsed<'t, T> = Result<T, Fault<'t>>;
+
+/// A key of an object, with its value.
+pub(super) struct Member<'t> {
+    pub name: Cow<'t, str>,
+    pub key: Span<'t>,
+    pub value: Span<'t>,
+}
+
+/// Has `work` go through the one value of a file, and finds the place of its fault.
+pub(super) fn read<'t, T>(
+    file: &'t [u8],
+    work: impl FnOnce(Span<'t>) -> Parsed<'t, T>,
+) -> Result<T, Error> {
+    if file.len() > MAX_SCENE_BYTES {
+        return Err(Error::TooLong);
+    }
+    if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, _, ..] | [_, 0, ..] = file {
+        return Err(Mistake::after("", "this looks like UTF-16: save the file as UTF-8").into());
+    }
+    let file = file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(file);
+    let text = str::from_utf8(file).map_err(|error| {
+        let before = String::from_utf8_lossy(&file[..error.valid_up_to()]);
+        Mistake::after(&before, "this is not UTF-8: save the file as UTF-8")
+    })?;
+    let root: &RawValue = serde_json::from_str(text).map_err(|error| bad_syntax(text, &error))?;
+    work(Span(root.get())).map_err(|fault| {
+        let offset = fault.at.0.as_ptr().addr() - text.as_ptr().addr();
+        Mistake::after(&text[..offset], &fault.message).into()
+    })
+}
+
+fn bad_syntax(text: &str, error: &serde_json::Error) -> Mistake {
+    let lines = text
+        .split_inclusive('\n')
+        .take(error.line().saturating_sub(1));
+    let offset = (lines.map(str::len).sum::<usize>() + error.column()).saturating_sub(1);
+    let offset = if error.is_eof() {
+        text.trim_end().len()
+    } else {
+        offset
+    };
+    let (before, rest) = text.split_at(text.floor_char_boundary(offset));
+    if rest.starts_with([']', '}'])
+        && let Some(before) = before.trim_end().strip_suffix(',')
+    {
+        return Mistake::after(
+            before,
+            "JSON has no comma after the last of a list or an object",
+        );
+    }
+    let starts = |words: &[&str]| words.iter().any(|word| rest.starts_with(word));
+    let hint = match () {
+        () if starts(&["//", "/*", "#"]) => ": JSON has no comments",
+        () if starts(&["NaN", "inf", "Inf"]) => ": write \"NaN\", \"inf\" and \"-inf\" in quotes",
+        () if starts(&["'", "“", "”", "„"]) => ": JSON has only straight double quotes",
+        () => "",
+    };
+    Mistake::after(before, &format!("{}{hint}", reason(error)))
+}
+
+/// The message without its place.
+fn reason(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    let reason = message.split(" at line ").next().unwrap_or_default();
+    reason.replace("EOF while parsing", "the text ends within")
+}
+
+/// Words of the text, cut to a length that suits a message.
+pub(super) fn excerpt(words: &str) -> String {
+    match words.char_indices().nth(60) {
+        Some((end, _)) => format!("`{}...`", &words[..end]),
+        None => format!("`{words}`"),
+    }
+}
+
+impl<'t> Span<'t> {
+    #[expect(dead_code)]
+    pub fn raw(self) -> &'t str {
+        self.0
+    }
+
+    pub fn fault(self, message: impl Into<String>) -> Fault<'t> {
+        Fault {
+            at: self,
+            message: message.into(),
+        }
+    }
+
+    pub fn expected(self, what: impl fmt::Display) -> Fault<'t> {
+        let found = match self.0.as_bytes() {
+            [b'{', ..] => "an object".into(),
+            [b'[', ..] => "an array".into(),
+            _ => excerpt(self.0),
+        };
+        self.fault(format!("expected {what}, found {found}"))
+    }
+
+    pub fn unknown<'n>(
+        self,
+        what: &str,
+        name: &str,
+        known: impl IntoIterator<Item = &'n str>,
+    ) -> Fault<'t> {
+        let known: Vec<_> = known.into_iter().map(|name| format!("`{name}`")).collect();
+        let choice = match &known[..] {
+            [] => "there are none".into(),
+            [only] => format!("expected {only}"),
+            _ => format!("expected one of {}", known.join(", ")),
+        };
+        self.fault(format!("unknown {what} {}: {choice}", excerpt(name)))
+    }
+
+    pub fn is_null(self) -> bool {
+        self.0 == "null"
+    }
+
+    pub fn is_string(self) -> bool {
+        self.0.starts_with('"')
+    }
+
+    pub fn is_object(self) -> bool {
+        self.0.starts_with('{')
+    }
+
+    pub fn as_number(self) -> Option<&'t str> {
+        matches!(self.0.as_bytes(), [b'-' | b'0'..=b'9', ..]).then_some(self.0)
+    }
+
+    pub fn bool(self) -> Parsed<'t, bool> {
+        self.0
+            .parse()
+            .map_err(|_| self.expected("`true` or `false`"))
+    }
+
+    pub fn string(self) -> Parsed<'t, Cow<'t, str>> {
+        if !self.is_string() {
+            Err(self.expected("a string"))
+        } else if self.0.contains('\\') {
+            let unescaped = serde_json::from_str::<String>(self.0);
+            unescaped
+                .map(Cow::Owned)
+                .map_err(|_| self.fault("a `\\u` escape is half of a pair"))
+        } else {
+            Ok(Cow::Borrowed(&self.0[1..self.0.len() - 1]))
+        }
+    }
+
+    pub fn elements(self) -> Parsed<'t, Vec<Self>> {
+        let elements: Vec<&RawValue> =
+            serde_json::from_str(self.0).map_err(|_| self.expected("an array"))?;
+        Ok(elements.into_iter().map(|raw| Self(raw.get())).collect())
+    }
+
+    /// In the order of the text. No key repeats.
+    pub fn members(self) -> Parsed<'t, Vec<Member<'t>>> {
+        let pairs = serde_json::Deserializer::from_str(self.0).deserialize_map(Pairs);
+        let pairs = pairs.map_err(|_| self.expected("an object"))?;
+        let mut names = BTreeSet::new();
+        let members = pairs.into_iter().map(|[key, value]| {
+            let name = key.string()?;
+            if !names.insert(name.clone()) {
+                return Err(key.fault(format!("the key {} comes twice", excerpt(&name))));
+            }
+            Ok(Member { name, key, value })
+        });
+        members.collect()
+    }
+
+    /// Sorts the values of an object into `places`, one for each of the `names` that it may have.
+    pub fn sort_into<'n>(
+        self,
+        what: &str,
+        names: impl Iterator<Item = &'n str> + Clone,
+        places: &mut [Option<Self>],
+    ) -> Parsed<'t, ()> {
+        for Member { name, key, value } in self.members()? {
+            let index = names.clone().position(|known| known == name);
+            places[index.ok_or_else(|| key.unknown(what, &name, names.clone()))?] = Some(value);
+        }
+        Ok(())
+    }
+
+    /// The values of an object that has no other keys than these.
+    pub fn keys<const N: usize>(self, names: [&str; N]) -> Parsed<'t, [Option<Self>; N]> {
+        let mut places = [None; N];
+        self.sort_into("key", names.into_iter(), &mut places)?;
+        Ok(places)
+    }
+
+    /// The value of a key that this object must have.
+    pub fn needs(self, name: &str, value: Option<Self>) -> Parsed<'t, Self> {
+        value.ok_or_else(|| self.fault(format!("this object lacks `{name}`")))
+    }
+}
+
+struct Pairs;
+
+impl<'t> Visitor<'t> for Pairs {
+    type Value = Vec<[Span<'t>; 2]>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'t>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        let mut pairs = Vec::new();
+        while let Some((key, value)) = map.next_entry::<&RawValue, &RawValue>()? {
+            pairs.push([Span(key.get()), Span(value.get())]);
+        }
+        Ok(pairs)
+    }
+}

@@ -1,0 +1,3 @@
+//! Snapshots as JSON.
+
+mod values;
