@@ -28,12 +28,13 @@ const TRACES: [&str; 8] = [
     "unsatisfied trait bound",
 ];
 
-/// The library, as a user gets it: with its default features.
+/// The library, as a user gets it, with the one feature that has errors of its own.
 static LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args([
         "build",
         "--locked",
+        "--features=snapshot",
         "--message-format=json-render-diagnostics",
     ]);
     let output = succeed(

@@ -101,6 +101,9 @@ pub(crate) struct Store<S: Schema> {
     archetypes: Archetypes<S>,
     /// What a write stamps its column with.
     version: Version,
+    /// When a load last replaced its slots.
+    #[cfg(feature = "snapshot")]
+    wiped: Version,
     /// Last, so that it is freed after the components are dropped, even if one of them panics.
     #[cfg(feature = "alloc")]
     allocation: Option<region::Allocation>,
@@ -137,6 +140,8 @@ impl<S: Schema> Store<S> {
                     plan.geometry,
                 ),
                 version: Version::ZERO.next(),
+                #[cfg(feature = "snapshot")]
+                wiped: Version::ZERO,
                 #[cfg(feature = "alloc")]
                 allocation: None,
                 contents: PhantomData,

@@ -166,6 +166,11 @@ impl<S: Schema> Store<S> {
         )
     }
 
+    /// Whether a load has replaced all its entities and free slots.
+    pub fn is_wiped(&self, since: Version) -> bool {
+        self.wiped > since
+    }
+
     /// The slots that have ever had an entity.
     pub fn used_slots(&self) -> u32 {
         self.slots.fresh

@@ -19,6 +19,7 @@ mod relations;
 mod resources;
 mod schedule;
 mod schemas;
+mod snapshots;
 mod systems;
 mod user_code;
 mod values;

@@ -76,7 +76,7 @@ impl<S: Schema> Catalog<S> {
     }
 
     /// Writes what has changed since `base`, and moves that on: a delta for [`apply`](Self::apply),
-    /// or a whole snapshot if it is [`Base::NONE`].
+    /// or a whole snapshot if it is [`Base::NONE`] or the world has been loaded since.
     ///
     /// # Errors
     ///
@@ -94,7 +94,8 @@ impl<S: Schema> Catalog<S> {
     pub fn change_saver<'w>(&'w self, world: &'w mut World<S>, base: &'w mut Base) -> Saver<'w, S> {
         let version = world.checkpoint();
         let mut saver = self.saver(world);
-        saver.encoder.follow(base.0);
+        let known = base.0.filter(|known| !world.store.is_wiped(known.version));
+        saver.encoder.follow(known);
         saver.base = Some((base, version));
         saver
     }

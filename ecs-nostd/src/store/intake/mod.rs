@@ -186,6 +186,7 @@ impl<'s, S: Schema> Intake<'s, S> {
         self.clear_edges();
         self.clear_queues();
         self.store.slots.reset();
+        self.store.wiped = self.store.version;
         (self.is_torn, self.group) = (false, Group::EMPTY);
         let archetypes = successors(self.store.archetypes.first, |archetype| archetype.next());
         let _free = Finally(|| {

@@ -1,0 +1,162 @@
+//! Adding a snapshot's entities to a world.
+
+use ecs_nostd::snapshot::{Catalog, Error, Item, Mapping, Reflect, Seekable};
+use ecs_nostd::{Component, Cursor, Entity, Pool, World, schema};
+use serde::{Deserialize, Serialize};
+
+use super::fleet::*;
+use super::whole::Slow;
+
+fn sorted(mut all: Vec<Seen>) -> Vec<Seen> {
+    all.sort_by_key(|seen| seen.entity.index());
+    all
+}
+
+#[test]
+fn every_reference_is_remapped_and_the_worlds_own_entities_stay() {
+    for seed in 0..40 {
+        let (saved, mut world) = (grown(seed, 200, 512), grown(seed + 100, 200, 384));
+        let ((mut expected, score), bytes) = (state(&world), save(&saved));
+        let mut scratch = vec![Mapping::EMPTY; saved.len()];
+        // The scratch needs no cleaning in between.
+        for _ in 0..2 {
+            let merged = SAVED.merge(&mut world, &bytes, &mut scratch).unwrap();
+            assert!(merged.iter().map(|(old, _)| old).eq(saved.entities()));
+            let map = |old: &mut Entity| *old = merged.get(*old).unwrap_or(Entity::PLACEHOLDER);
+            for mut seen in entities(&saved) {
+                map(&mut seen.entity);
+                seen.edges.iter_mut().flatten().flatten().for_each(map);
+                if let Some(
+                    Task::Follow(other)
+                    | Task::Deliver {
+                        to: Some(other), ..
+                    },
+                ) = &mut seen.task
+                {
+                    map(other);
+                }
+                expected.push(seen);
+            }
+            assert_eq!(
+                sorted(entities(&world)),
+                sorted(expected.clone()),
+                "seed {seed}"
+            );
+        }
+        assert_eq!(state(&world).1, score);
+    }
+}
+
+#[test]
+fn signals_and_timers_go_to_the_new_entities() {
+    let (mut saved, mut world) = (world(512), world(512));
+    let (old, own) = (saved.spawn(()).unwrap(), world.spawn(()).unwrap());
+    saved.set_time(100);
+    saved.signal_writer().send(old, Alarm::Hit).unwrap();
+    saved
+        .signal_writer()
+        .send_after(old, Alarm::Low, 5)
+        .unwrap();
+    world.set_time(20);
+    world
+        .signal_writer()
+        .send_after(own, Alarm::Hit, 9)
+        .unwrap();
+
+    let (mut scratch, mut cursor) = ([Mapping::EMPTY], Cursor::new());
+    let merged = SAVED.merge(&mut world, &save(&saved), &mut scratch);
+    let new = merged.unwrap().get(old).unwrap();
+    for (now, expected) in [(24, (new, 2)), (25, (new, 1)), (29, (own, 2))] {
+        world.set_time(now);
+        assert_eq!(signals(&world, &mut cursor), [expected]);
+    }
+}
+
+#[test]
+fn a_merge_that_does_not_fit_changes_nothing() {
+    let mut saved = world(512);
+    saved.spawn_batch((0..100).map(Fuel)).unwrap();
+    let (bytes, full) = (save(&saved), |pool, limit| ecs_nostd::Error::Full {
+        pool,
+        limit,
+    });
+    let short = ecs_nostd::Error::BufferTooShort {
+        needed: 100,
+        len: 99,
+    };
+    let rows = roomy(512).rows_per_chunk::<Fleet, Fuel>();
+    let chunks = 110_usize.div_ceil(rows);
+    for (entities, chunks, places, expected) in [
+        (110, chunks, 100, None),
+        (110, chunks, 99, Some(short)),
+        (109, chunks, 100, Some(full(Pool::Entities, 109))),
+        (
+            110,
+            chunks - 1,
+            100,
+            Some(full(Pool::Chunks, chunks as u32 - 1)),
+        ),
+    ] {
+        let mut world = World::boxed(roomy(512).entities(entities).chunks(chunks)).unwrap();
+        world.spawn_batch((0..10).map(Fuel)).unwrap();
+        let (before, mut scratch) = (save(&world), vec![Mapping::EMPTY; places]);
+        let error = SAVED.merge(&mut world, &bytes, &mut scratch).err();
+        assert_eq!(
+            error.map(|error| error.cause),
+            expected.map(Error::TooLarge)
+        );
+        assert_eq!(save(&world) == before, expected.is_some());
+    }
+}
+
+#[test]
+fn a_source_that_fails_midway_leaves_the_worlds_own_entities() {
+    let bytes = save(&grown(1, 200, 512));
+    for limit in (bytes.len()..2 * bytes.len()).step_by(53) {
+        let mut world = grown(2, 100, 512);
+        let before = state(&world);
+        let file = Seekable::new(Slow::new(bytes.clone(), limit)).unwrap();
+        let error = SAVED
+            .merge(&mut world, file, &mut [Mapping::EMPTY; 200])
+            .err();
+        assert!(!error.unwrap().emptied);
+        assert_eq!(state(&world), before);
+    }
+}
+
+#[test]
+fn handles_in_shared_values_edges_and_containers_are_remapped_too() {
+    #[derive(Component, Clone, Copy, PartialEq, Serialize, Deserialize, Reflect)]
+    #[component(shared)]
+    struct Leader(Entity);
+    #[derive(ecs_nostd::Relation, Clone, Copy, Serialize, Deserialize, Reflect)]
+    struct Via(Entity);
+    #[derive(Component, Serialize, Deserialize, Reflect)]
+    struct Route(heapless::Vec<(u8, [Option<Entity>; 1]), 2>);
+    schema! { Convoy: Leader, Via, Route }
+    static CONVOY: Catalog<Convoy> = Catalog::new(&[
+        Item::component::<Leader>(),
+        Item::relation::<Via>(),
+        Item::component::<Route>(),
+    ]);
+
+    let (mut world, mut bytes) = (World::boxed(roomy(512)).unwrap(), Vec::new());
+    let [first, last] = [(); 2].map(|()| world.spawn(()).unwrap());
+    let route = Route([(0, [Some(last)])].into());
+    assert!(world.insert(first, (Leader(last), route)).is_ok());
+    world.insert(last, Leader(first)).ok().unwrap();
+    world.relate(first, Via(last), first).unwrap();
+    CONVOY.save(&world, &mut bytes).unwrap();
+
+    let mut scratch = [Mapping::EMPTY; 2];
+    let merged = CONVOY.merge(&mut world, &bytes, &mut scratch).unwrap();
+    let [first, last] = [first, last].map(|old| merged.get(old).unwrap());
+    assert_eq!([first.index(), last.index()], [2, 3]);
+    assert_eq!(world.get::<Leader>(first).unwrap().0, last);
+    assert_eq!(world.get::<Route>(first).unwrap().0, [(0, [Some(last)])]);
+    assert_eq!(
+        world.links::<Via>(first).unwrap().to(first).unwrap().0,
+        last
+    );
+    world.check().unwrap();
+}

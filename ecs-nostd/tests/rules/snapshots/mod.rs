@@ -1,0 +1,13 @@
+//! Saving and loading worlds.
+
+mod deltas;
+mod flash;
+mod fleet;
+mod forged;
+mod format;
+mod handover;
+mod merging;
+mod refusals;
+mod updates;
+mod user_code;
+mod whole;
