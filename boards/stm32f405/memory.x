@@ -1,7 +1,7 @@
-/* STM32F405RG */
+/* STM32F405RG. The last 256K of its flash are for snapshots: see `src/flash.rs`. */
 MEMORY
 {
-  FLASH : ORIGIN = 0x08000000, LENGTH = 1024K
+  FLASH : ORIGIN = 0x08000000, LENGTH = 768K
   CCM   : ORIGIN = 0x10000000, LENGTH = 64K
   RAM   : ORIGIN = 0x20000000, LENGTH = 128K
 }

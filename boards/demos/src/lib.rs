@@ -33,6 +33,8 @@ mod random;
 pub mod screen;
 pub mod selftest;
 pub mod sensors;
+#[cfg(feature = "inspect")]
+pub mod serial;
 pub mod shooter;
 pub mod st7789;
 pub mod swarm;

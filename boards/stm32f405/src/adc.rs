@@ -2,10 +2,11 @@
 
 use core::array;
 
+use stm32f4xx_hal::ClearFlags;
 use stm32f4xx_hal::adc::config::{AdcConfig, Clock, Continuous, Dma, SampleTime, Scan, Sequence};
 use stm32f4xx_hal::adc::{Adc, Temperature, Vref};
 use stm32f4xx_hal::dma::config::DmaConfig;
-use stm32f4xx_hal::dma::{DMAError, PeripheralToMemory, Stream0, StreamsTuple, Transfer};
+use stm32f4xx_hal::dma::{DMAError, DmaFlag, PeripheralToMemory, Stream0, StreamsTuple, Transfer};
 use stm32f4xx_hal::gpio::{Analog, PA4, PA5, PA6, PA7, PC4, PC5};
 use stm32f4xx_hal::pac::{ADC1, DMA2};
 use stm32f4xx_hal::rcc::Rcc;
@@ -68,6 +69,12 @@ impl Scanner {
             transfer,
             spare: Some(spare),
         }
+    }
+
+    /// Gives up a buffer that has been full for an unknown time. The stream may be about to switch to
+    /// it, and would stop for good if its address were written just then.
+    pub fn skip(&mut self) {
+        self.transfer.clear_flags(DmaFlag::TransferComplete);
     }
 
     /// The mean of each input in the buffer that has just been filled, unless that was missed.

@@ -1,8 +1,10 @@
-//! Any board with an STM32F405RG: its clocks, its ADC and its log.
+//! Any board with an STM32F405RG: its clocks, its ADC, its flash, a UART and its log.
 
 #![no_std]
 
 pub mod adc;
+pub mod flash;
+pub mod uart;
 
 use stm32f4xx_hal::pac;
 use stm32f4xx_hal::prelude::*;

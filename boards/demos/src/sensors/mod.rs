@@ -3,18 +3,26 @@
 //! A channel's alarm is an enabled bit. Each change of one is a signal, and a pin is on while any is.
 
 mod generator;
+#[cfg(feature = "inspect")]
+mod station;
 mod systems;
 
 use ecs_kernels::{Q12, Q15};
 use ecs_nostd::hal::{self, Health, Level, Output, Polarity};
+#[cfg(feature = "inspect")]
+use ecs_nostd::snapshot::Reflect;
 use ecs_nostd::{
-    BufferIndex, Component, Config, Has, Includes, Phase, Resource, ScheduleBuffer, Schema, Signal,
-    Signals, World, group,
+    BufferIndex, Component, Config, Entity, Has, IncludeDisabled, Includes, Phase, Resource,
+    ScheduleBuffer, Schema, Signal, Signals, With, World, group,
 };
 use embedded_hal::digital::OutputPin;
+#[cfg(feature = "inspect")]
+use serde::{Deserialize, Serialize};
 
 use crate::Error;
 pub use generator::Generator;
+#[cfg(feature = "inspect")]
+pub use station::{Equipment, Event, SAVE_TICKS, Station, items};
 
 /// How many channels there are, which is also the most signals of a tick.
 pub const CHANNELS: usize = 512;
@@ -22,15 +30,16 @@ pub const CHANNELS: usize = 512;
 pub const SMOOTHING: Q15 = Q15::lit("0.125");
 /// An alarm comes on at the second of these levels, and goes off at the first.
 pub const THRESHOLDS: [Q15; 2] = [Q15::lit("0.6"), Q15::lit("0.7")];
-/// The capacities of its world.
+/// The capacities of its world. One chunk is spare, for the siren to get its pin.
 pub const CONFIG: Config = Config::new()
     .entities(CHANNELS + 1)
     .chunk_bytes(4096)
-    .chunks(3);
+    .chunks(4);
 
 /// A channel's place among the inputs.
 #[derive(Component)]
 #[component(group = Channels)]
+#[cfg_attr(feature = "inspect", derive(Serialize, Deserialize, Reflect))]
 pub struct Source(pub u16);
 
 impl BufferIndex for Source {
@@ -42,6 +51,7 @@ impl BufferIndex for Source {
 /// A channel's latest input, as a share of the converter's range.
 #[derive(Component, Clone, Copy)]
 #[component(by_field, group = Channels)]
+#[cfg_attr(feature = "inspect", derive(Serialize, Deserialize, Reflect))]
 pub struct Sample {
     value: Q15,
 }
@@ -49,6 +59,7 @@ pub struct Sample {
 /// What corrects a channel's samples.
 #[derive(Component, Clone, Copy)]
 #[component(by_field, group = Channels)]
+#[cfg_attr(feature = "inspect", derive(Serialize, Deserialize, Reflect))]
 pub struct Calibration {
     /// This is subtracted first.
     pub offset: Q15,
@@ -59,6 +70,7 @@ pub struct Calibration {
 /// A channel's filtered value.
 #[derive(Component, Clone, Copy)]
 #[component(by_field, group = Channels)]
+#[cfg_attr(feature = "inspect", derive(Serialize, Deserialize, Reflect))]
 pub struct Filtered {
     /// It starts at zero.
     pub level: Q15,
@@ -67,11 +79,13 @@ pub struct Filtered {
 /// It is enabled while a channel is too high.
 #[derive(Component)]
 #[component(enableable, group = Channels)]
+#[cfg_attr(feature = "inspect", derive(Serialize, Deserialize, Reflect))]
 pub struct Alarm;
 
 /// Marks the output that follows the alarms.
 #[derive(Component)]
 #[component(group = Channels)]
+#[cfg_attr(feature = "inspect", derive(Serialize, Deserialize, Reflect))]
 pub struct Siren;
 
 group! {
@@ -81,6 +95,7 @@ group! {
 
 /// What a channel is sent when its alarm changes.
 #[derive(Signal, Clone, Copy)]
+#[cfg_attr(feature = "inspect", derive(Reflect))]
 pub enum Crossing {
     /// It has come on.
     Raised,
@@ -89,14 +104,23 @@ pub enum Crossing {
 }
 
 /// The state of the demo outside its channels.
+#[cfg_attr(feature = "inspect", derive(Serialize, Deserialize, Reflect))]
 pub struct Plant {
     /// Readings of 12 bits.
+    #[cfg_attr(feature = "inspect", serde(skip, default = "no_inputs"))]
     inputs: [u16; CHANNELS],
     report: Report,
+    /// Setting this makes a `Station` save now.
+    pub save: bool,
+}
+
+fn no_inputs() -> [u16; CHANNELS] {
+    [0; _]
 }
 
 /// What has happened so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "inspect", derive(Serialize, Deserialize, Reflect))]
 pub struct Report {
     /// Ticks run.
     pub ticks: u32,
@@ -145,6 +169,31 @@ impl<P: 'static, S> SensorSchema<P> for S where
 {
 }
 
+fn populate<S>(world: &mut World<S>, generator: &Generator) -> Result<(), Error>
+where
+    S: Schema + Includes<Channels> + Has<Resource<Plant>>,
+{
+    world.insert_resource(Plant {
+        inputs: no_inputs(),
+        report: Report::default(),
+        save: false,
+    });
+    world.spawn_batch((0..CHANNELS as u16).map(|channel| {
+        let (value, level) = (Q15::ZERO, Q15::ZERO);
+        let calibration = generator.calibration(channel.into());
+        (
+            Source(channel),
+            Sample { value },
+            calibration,
+            Filtered { level },
+            Alarm,
+        )
+    }))?;
+    world.bulk::<()>().set_enabled::<Alarm>(false);
+    world.spawn(Siren)?;
+    Ok(())
+}
+
 /// The demo.
 pub struct Sensors<S: Schema> {
     world: World<S>,
@@ -153,7 +202,8 @@ pub struct Sensors<S: Schema> {
 }
 
 impl<S: Schema + Has<Resource<Plant>>> Sensors<S> {
-    /// In a world of [`CONFIG`]. The channels that `generator` leaves out are the board's own.
+    /// In a world of [`CONFIG`] that is empty, or has been loaded. The channels that `generator` leaves
+    /// out are the board's own.
     pub fn new<P: OutputPin + 'static>(
         mut world: World<S>,
         alarm_pin: P,
@@ -162,23 +212,13 @@ impl<S: Schema + Has<Resource<Plant>>> Sensors<S> {
     where
         S: SensorSchema<P>,
     {
-        world.insert_resource(Plant {
-            inputs: [0; _],
-            report: Report::default(),
-        });
-        world.spawn_batch((0..CHANNELS as u16).map(|channel| {
-            let (value, level) = (Q15::ZERO, Q15::ZERO);
-            let calibration = generator.calibration(channel.into());
-            (
-                Source(channel),
-                Sample { value },
-                calibration,
-                Filtered { level },
-                Alarm,
-            )
-        }))?;
-        world.bulk::<()>().set_enabled::<Alarm>(false);
-        world.spawn((hal::output(alarm_pin, Polarity::ActiveHigh), Siren))?;
+        if world.is_empty() {
+            populate(&mut world, &generator)?;
+        }
+        // No snapshot holds a pin, so the siren gets it here.
+        let sirens = world.view_filtered::<Entity, (With<Siren>, IncludeDisabled)>();
+        let siren = sirens.single()?;
+        world.insert(siren, hal::output(alarm_pin, Polarity::ActiveHigh))?;
 
         let mut schedule = ScheduleBuffer::new();
         schedule.add("acquire", systems::acquire)?;
@@ -199,7 +239,7 @@ impl<S: Schema + Has<Resource<Plant>>> Sensors<S> {
 
     /// Takes in a 12-bit reading for each of the board's own channels, and generated ones for the rest.
     pub fn tick(&mut self, readings: &[u16]) -> Result<Report, Error> {
-        let Plant { inputs, report } = self.world.resource_mut::<Plant>()?;
+        let Plant { inputs, report, .. } = self.world.resource_mut::<Plant>()?;
         inputs
             .iter_mut()
             .zip(readings)
