@@ -42,6 +42,8 @@ pub struct Board {
     pub runs_rtos: bool,
     /// Whether it has the interrupt test and the link test of systems, which no back end affects.
     pub tests_systems: bool,
+    /// The sets of features with which the libraries are linted for it.
+    pub linted_features: &'static [&'static str],
 }
 
 /// Cortex-M0 with 16 KB of RAM.
@@ -63,6 +65,7 @@ pub const MICROBIT: Board = Board {
     runs_full_model: true,
     runs_rtos: false,
     tests_systems: true,
+    linted_features: &["defmt", "defmt,snapshot", "defmt,fixed,inspect"],
 };
 
 /// Cortex-M4F.
@@ -84,6 +87,10 @@ pub const QEMU_M4: Board = Board {
     runs_full_model: false,
     runs_rtos: true,
     tests_systems: true,
+    linted_features: &[
+        "defmt",
+        "defmt,alloc,bitvec,embedded-hal,fixed,inspect,plain",
+    ],
 };
 
 /// Cortex-M7, for the kernels only.
@@ -123,6 +130,7 @@ pub const QEMU_M55: Board = Board {
     runs_full_model: false,
     runs_rtos: false,
     tests_systems: false,
+    linted_features: &["defmt"],
 };
 
 /// Two Cortex-M33 cores.

@@ -147,13 +147,24 @@ impl Firmware {
             // A profile of its own would build every macro and build script again.
             command.args(["--config", "profile.release.opt-level='s'"]);
         }
-        if self.dir.ends_with(TESTS) && !bin.starts_with("model") {
-            // The model takes long to build, and only its own images need it.
-            command.arg("--no-default-features");
-        }
+        command.args(["--features", &self.required_features(bin)?]);
         command.args(["--bin", bin, JSON_MESSAGES]);
         command.args(["--", "-L"]).arg(self.map_dir(bin));
         Ok(command)
+    }
+
+    /// What the manifest lists for one binary.
+    fn required_features(&self, bin: &str) -> Result<String> {
+        let manifest: toml::Table = fs::read_to_string(self.dir.join("Cargo.toml"))?.parse()?;
+        let find = || {
+            let is_it = |entry: &&toml::Value| entry["name"].as_str() == Some(bin);
+            let entry = manifest.get("bin")?.as_array()?.iter().find(is_it)?;
+            let features = entry.get("required-features")?.as_array()?.iter();
+            features
+                .map(toml::Value::as_str)
+                .collect::<Option<Vec<_>>>()
+        };
+        Ok(find().unwrap_or_default().join(","))
     }
 
     /// The folder with the `memory.x` of one binary.
@@ -171,12 +182,17 @@ impl Firmware {
 /// Makes cargo describe what it built on standard output, for [`executable`].
 pub const JSON_MESSAGES: &str = "--message-format=json-render-diagnostics";
 
-/// The executable that cargo's messages name.
-pub fn executable(messages: &str) -> Result<PathBuf> {
-    let mut messages = messages.lines().rev();
-    let path = messages.find_map(|line| {
+/// The executables that cargo's messages name, from the last to the first.
+pub fn executables(messages: &str) -> impl Iterator<Item = PathBuf> {
+    messages.lines().rev().filter_map(|line| {
         let message: serde_json::Value = serde_json::from_str(line).ok()?;
         Some(Path::new(message["executable"].as_str()?).to_owned())
-    });
-    path.context("cargo built no executable")
+    })
+}
+
+/// The last of them.
+pub fn executable(messages: &str) -> Result<PathBuf> {
+    executables(messages)
+        .next()
+        .context("cargo built no executable")
 }

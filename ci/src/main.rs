@@ -13,6 +13,7 @@ mod neon;
 mod process;
 mod qemu;
 mod rtt;
+mod serial;
 mod sysroot;
 mod test;
 mod tools;
@@ -171,7 +172,11 @@ impl Image {
             return exit_code(status).with_context(|| format!("the demo ended with {status}"));
         };
         anyhow::ensure!(flags.is_empty(), "only desktop demos take flags");
-        Ok(qemu::run(board, &self.build()?, print)?.status)
+        let image = self.build()?;
+        if serial::is_used_by(&image)? {
+            return serial::serve(board, &image);
+        }
+        Ok(qemu::run(board, &image, print)?.status)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Running an image under QEMU, and decoding its defmt log.
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
 use std::time::Duration;
 use std::{fs, thread};
@@ -10,23 +10,23 @@ use anyhow::{Context, Result, bail, ensure};
 use defmt_decoder::{DecodeError, StreamDecoder, Table};
 
 use crate::board::Board;
-use crate::process::{exit_code, wait_or_kill};
+use crate::process::{exit_code, root, wait_or_kill};
 use crate::tools::QEMU;
 use crate::{elf, rtt};
 
 /// A core that locks up never exits.
 pub const TIME_LIMIT: Duration = Duration::from_secs(300);
 
-/// Flags that leave semihosting as the only way out.
+/// Flags that leave semihosting as the only way out. The last two are for the serial port.
 pub const HEADLESS: [&str; 8] = [
     "-display",
     "none",
     "-monitor",
     "none",
-    "-serial",
-    "null",
     "-semihosting-config",
     "enable=on,target=native",
+    "-serial",
+    "null",
 ];
 
 /// How a run ended.
@@ -49,6 +49,18 @@ impl Outcome {
 
 /// Runs `elf` to its end, and hands each line of its log to `show` as it arrives.
 pub fn run(board: &Board, elf: &Path, show: fn(&str)) -> Result<Outcome> {
+    run_in(&folder()?, board, elf, show)
+}
+
+/// Where an image finds its files, unless a check gives it a folder of its own.
+pub fn folder() -> Result<PathBuf> {
+    let folder = root().join("target/qemu");
+    fs::create_dir_all(&folder)?;
+    Ok(folder)
+}
+
+/// [`run`] with the image's files in `folder`.
+pub fn run_in(folder: &Path, board: &Board, elf: &Path, show: fn(&str)) -> Result<Outcome> {
     let symbols = elf::symbols(elf)?;
     if symbols
         .iter()
@@ -59,6 +71,7 @@ pub fn run(board: &Board, elf: &Path, show: fn(&str)) -> Result<Outcome> {
     let table = Table::parse(&fs::read(elf)?)?;
     let mut qemu = QEMU
         .command()?
+        .current_dir(folder)
         .args(["-M", board.machine])
         .args(HEADLESS)
         .args(board.globals.iter().flat_map(|global| ["-global", global]))
@@ -114,7 +127,8 @@ fn clock(board: &Board, symbols: &[elf::Symbol]) -> &'static [&'static str] {
     }
 }
 
-fn decode(table: &Table, mut log: impl Read, show: fn(&str)) -> Result<Vec<String>> {
+/// Reads a log to its end.
+pub fn decode(table: &Table, mut log: impl Read, show: impl Fn(&str)) -> Result<Vec<String>> {
     let mut decoder = table.new_stream_decoder();
     let mut lines = Vec::new();
     let mut buffer = [0; 4096];

@@ -1,0 +1,55 @@
+//! Snapshots that cross from a device to the desktop and back, and from one core to another.
+
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+
+use super::expect::has_line;
+use super::{Checks, host};
+use crate::board::{self, Board};
+use crate::firmware::{self, Firmware, Goal};
+use crate::process::Run;
+use crate::{images, qemu};
+
+pub fn check(checks: &Checks<'_>) -> Result<()> {
+    for board in [&board::QEMU_M4, &board::MICROBIT] {
+        checks.run(
+            &format!("{} snapshots, with the desktop", board.name),
+            || trade(board),
+        )?;
+    }
+    let board = &board::QEMU_M33_DUAL;
+    checks.run(
+        &format!("{} snapshots, between the cores", board.name),
+        || {
+            let image = Firmware::demos(board).build("handover", Goal::Speed)?;
+            let log = qemu::run(board, &image, |_| ())?.success()?;
+            has_line(&log.join("\n"), "60 snapshots were read whole")
+        },
+    )
+}
+
+/// Each side saves a colony and runs on. The other loads that, and must come to the same checksum.
+fn trade(board: &'static Board) -> Result<()> {
+    let image = Firmware::new(board, firmware::TESTS).build("colony", Goal::Speed)?;
+    images::is_static(&image)?;
+    let (program, folder) = (host::program("colony")?, tempfile::tempdir()?);
+    let desktop = |words| {
+        Command::new(&program)
+            .current_dir(&folder)
+            .args(words)
+            .read()
+    };
+
+    let own = desktop(["save", "desktop.snapshot"])?;
+    let device = qemu::run_in(folder.path(), board, &image, |_| ())?.success()?;
+    let loaded = desktop(["load", "device.snapshot"])?;
+    let [own, loaded] = [own.trim_end(), loaded.trim_end()];
+    has_line(own, "tick 600, checksum")?;
+    ensure!(own != loaded, "two colonies have the same checksum: {own}");
+    ensure!(
+        device == [format!("own: {loaded}"), format!("loaded: {own}")],
+        "the device has {device:?}, and the desktop `own: {own}` and `loaded: {loaded}`"
+    );
+    Ok(())
+}

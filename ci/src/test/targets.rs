@@ -1,0 +1,53 @@
+//! The checks that build firmware.
+
+use anyhow::{Context, Result};
+use clap::ValueEnum;
+
+use super::expect::is_expected;
+use super::{Checks, emulated, snapshots};
+use crate::bench::Suite;
+use crate::board::{self, Board};
+use crate::firmware::{Firmware, Goal};
+use crate::process::Run;
+use crate::{hardware, images, microbit_game, qemu, rtt};
+
+pub fn check(checks: &Checks<'_>) -> Result<()> {
+    for board in board::EMULATED {
+        emulated::check(checks, board)?;
+    }
+    checks.run("qemu-m4 sensors", || {
+        let image = Firmware::demos(&board::QEMU_M4).build("sensors", Goal::Speed)?;
+        images::is_static(&image)?;
+        images::kernels_use(&image, &["qsub16"])?;
+        let log = qemu::run(&board::QEMU_M4, &image, |_| ())?.success()?;
+        is_expected("sensors", &log.join("\n"))
+    })?;
+    checks.run("microbit game", || {
+        let image = Firmware::demos(&board::MICROBIT).build("game", Goal::Speed)?;
+        rtt::with_machine(&board::MICROBIT, &image, microbit_game::play)
+    })?;
+    for board in &hardware::BOARDS {
+        checks.run(&format!("{} images", board.name), || board.check())?;
+        // One that is also emulated has been linted above.
+        if Board::named(board.name).is_none() {
+            checks.run(&format!("{} clippy", board.name), || {
+                board
+                    .firmware()?
+                    .cargo("clippy")?
+                    .args(["--", "-Dwarnings"])
+                    .run()
+            })?;
+        }
+    }
+
+    for suite in Suite::value_variants() {
+        let name = suite
+            .to_possible_value()
+            .context("every suite has a name")?;
+        checks.run(&format!("bench {}", name.get_name()), || {
+            suite.measure(Goal::Speed).map(drop)
+        })?;
+    }
+    // Last, since these also build for the host, where the other half is done by now.
+    snapshots::check(checks)
+}
