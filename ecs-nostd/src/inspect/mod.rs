@@ -36,5 +36,4 @@ mod view;
 
 pub use service::{Inspector, Link};
 pub use trace::Notice;
-
 pub use view::{Inspect, View};

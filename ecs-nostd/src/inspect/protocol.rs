@@ -1,9 +1,10 @@
 //! What `ecs-inspect` and a device say to each other. Firmware needs nothing from here.
 //!
 //! The host sends a [`Packet`], and the device answers with a [`Reply`] that is followed by a piece of
-//! the answer. Each is in postcard, followed by its CRC-32, and sent as a COBS frame between zeros.
-//! A packet with the id of the one before gets the same frame again and is not carried out twice, so
-//! the host can repeat whatever may have been lost.
+//! the answer. Each is in postcard, between a byte for its [`Direction`] and a CRC-32, and is sent as a
+//! COBS frame between zeros. A packet with the id of the one before gets the same frame again and is
+//! not carried out twice, so the host can repeat whatever may have been lost. A device takes nothing
+//! before a [`Request::Hello`], so a host learns of each reset before it acts on what it knew.
 //!
 //! An answer that does not fit a frame is asked for again with a higher offset. The device then makes
 //! it anew, and its digest tells whether the pieces belong together.
@@ -20,23 +21,42 @@ use crate::snapshot::format::CRC;
 
 /// The version of the protocol.
 pub const VERSION: u8 = 1;
-/// The most entities in one answer.
+/// The most targets in one answer, and the most requests of a batch that are answered.
 pub const PAGE: usize = 16;
+/// The longest frame of any device.
+pub const MAX_FRAME_BYTES: usize = 1 << 16;
+/// The most slots that one request looks at.
+pub const SLOTS_PER_PAGE: u32 = 256;
+
+/// Which way a frame goes. A link that echoes would else have each end answer itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub enum Direction {
+    /// With a [`Packet`].
+    ToDevice = 0x51,
+    /// With a [`Reply`].
+    ToHost = 0x52,
+}
+
+/// The CRC-32 of frames and of answers.
+pub fn checksum(bytes: &[u8]) -> u32 {
+    CRC.checksum(bytes)
+}
 
 /// The most bytes of a frame with `len` bytes of contents.
 pub const fn frame_bytes(len: usize) -> usize {
-    cobs::max_encoding_length(len + 4) + 2
+    cobs::max_encoding_length(1 + len + 4) + 2
 }
 
 /// Makes a frame of `pieces`, and returns its length, unless it does not fit.
-pub fn encode_frame(pieces: &[&[u8]], frame: &mut [u8]) -> Option<usize> {
+pub fn encode_frame(direction: Direction, pieces: &[&[u8]], frame: &mut [u8]) -> Option<usize> {
     let len = pieces.iter().map(|piece| piece.len()).sum();
     let [first, inner @ .., _] = frame.get_mut(..frame_bytes(len))? else {
         return None;
     };
     *first = 0;
     let (mut encoder, mut digest) = (cobs::CobsEncoder::new(inner), CRC.digest());
-    for piece in pieces {
+    for piece in [&[direction as u8][..]].iter().chain(pieces) {
         digest.update(piece);
         encoder.push(piece).ok()?;
     }
@@ -46,11 +66,12 @@ pub fn encode_frame(pieces: &[&[u8]], frame: &mut [u8]) -> Option<usize> {
     Some(end + 1)
 }
 
-/// The contents of the bytes between two zeros, if they are a frame. It decodes them in place.
-pub fn decode_frame(frame: &mut [u8]) -> Option<&[u8]> {
+/// The contents of the bytes between two zeros, if they are a frame that goes this way. It decodes them in place.
+pub fn decode_frame(direction: Direction, frame: &mut [u8]) -> Option<&[u8]> {
     let len = cobs::decode_in_place(frame).ok()?;
-    let (contents, checksum) = frame.get(..len)?.split_last_chunk()?;
-    (CRC.checksum(contents).to_le_bytes() == *checksum).then_some(contents)
+    let (checked, expected) = frame.get(..len)?.split_last_chunk()?;
+    let contents = checked.strip_prefix(&[direction as u8])?;
+    (checksum(checked).to_le_bytes() == *expected).then_some(contents)
 }
 
 /// From the host.
@@ -73,16 +94,22 @@ pub struct Packet<'p> {
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum Request<'r> {
-    /// A [`Hello`].
+    /// A [`Status`]. It comes first.
     Hello,
+    /// A [`Status`].
+    Status,
+    /// Several requests that [may be batched](Self::is_batchable), one after the other. A
+    /// `Result<&[u8], Refusal>` for each of the first, as far as those fit a frame.
+    Batch(&'r [u8]),
     /// A [`WorldInfo`].
     World,
-    /// A [`MemberInfo`], then its description as a snapshot has it.
+    /// A [`MemberInfo`].
     Member(u8),
-    /// By visiting order: an [`ArchetypeInfo`], then a byte for each of its members. Nothing after
-    /// the last.
+    /// The type of a member, described as in a snapshot.
+    Description(u8),
+    /// By visiting order: an [`ArchetypeInfo`], then a byte for each of its members.
     Archetype(u32),
-    /// A [`Page`] of the entities that pass a query, by their slots.
+    /// As many [`Entry`]s as fit a frame, for the entities that pass a query, by their slots.
     Entities {
         /// The first slot to look at.
         from: u32,
@@ -137,6 +164,23 @@ pub enum Request<'r> {
     ContinueSave,
 }
 
+impl Request<'_> {
+    /// Whether it only reads a world, and takes little work.
+    pub const fn is_batchable(&self) -> bool {
+        matches!(
+            self,
+            Self::World
+                | Self::Member(_)
+                | Self::Description(_)
+                | Self::Archetype(_)
+                | Self::Entity(_)
+                | Self::Targets { .. }
+                | Self::Value(..)
+                | Self::System(_)
+        )
+    }
+}
+
 /// Whose value is meant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -165,6 +209,8 @@ pub struct Reply {
 pub enum Refusal {
     /// The device does not know it.
     Unknown,
+    /// It has had no [`Request::Hello`] since it started.
+    Restarted,
     /// It has fewer worlds.
     NoSuchWorld,
     /// The entity does not live.
@@ -191,6 +237,7 @@ pub enum Refusal {
 
 message!([] Refusal, |refusal, f, say| say!(f, "{}", match refusal {
     Refusal::Unknown => "the device does not know this request",
+    Refusal::Restarted => "the device has restarted",
     Refusal::NoSuchWorld => "the device offers no such world",
     Refusal::NoSuchEntity => "the entity does not exist",
     Refusal::Missing => "that is not there",
@@ -209,7 +256,7 @@ impl core::error::Error for Refusal {}
 /// The state of the device's service.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub struct Hello {
+pub struct Status {
     /// Its [`VERSION`]. It comes first in every version.
     pub version: u8,
     /// The longest frame that it takes.
@@ -235,10 +282,6 @@ pub type PoolInfo = [u32; 3];
 pub struct WorldInfo<'w> {
     /// What the firmware calls it.
     pub name: &'w str,
-    /// The members of its schema.
-    pub members: u16,
-    /// The systems of its schedule.
-    pub systems: u16,
     /// All its memory.
     pub bytes: u64,
     /// The size of a chunk.
@@ -281,25 +324,16 @@ pub struct ArchetypeInfo {
     pub wasted_bytes: u32,
 }
 
-/// Some of the entities that pass a query.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Page {
-    /// The slot to go on from, if any is left.
-    pub next: Option<u32>,
-    /// There may be none, and yet more to come.
-    pub entities: heapless::Vec<Entity, PAGE>,
-}
-
-#[cfg(feature = "defmt")]
-impl defmt::Format for Page {
-    fn format(&self, f: defmt::Formatter<'_>) {
-        defmt::write!(
-            f,
-            "Page {{ next: {}, entities: {} }}",
-            self.next,
-            self.entities.as_slice()
-        );
-    }
+/// A part of the answer to [`Request::Entities`]. There may be no entity, and yet more to come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub enum Entry {
+    /// So many bytes follow: the members of the next entities.
+    Components(u16),
+    /// An entity.
+    Entity(EntityInfo),
+    /// Last, if any slot is left: the one to go on from.
+    Next(u32),
 }
 
 /// An entity.
@@ -326,6 +360,6 @@ pub struct SystemInfo<'s> {
     pub period: u32,
     /// Its last and its worst run, if the schedule has a [clock](crate::Schedule::set_clock).
     pub timing: Option<(u32, u32)>,
-    /// Whether it takes the whole world.
+    /// Whether it runs alone, as one does that takes the whole world or all cores.
     pub is_exclusive: bool,
 }

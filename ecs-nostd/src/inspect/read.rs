@@ -5,7 +5,8 @@ use core::iter::successors;
 
 use super::View;
 use super::protocol::{
-    ArchetypeInfo, EntityInfo, MemberInfo, PAGE, Page, Place, PoolInfo, Refusal, Request, WorldInfo,
+    ArchetypeInfo, EntityInfo, Entry, MemberInfo, PAGE, Place, PoolInfo, Refusal, Request,
+    SLOTS_PER_PAGE, WorldInfo,
 };
 use crate::schema::{Kind as Storage, Signature};
 use crate::snapshot::format::CRC;
@@ -15,8 +16,8 @@ use crate::snapshot::{Item, Kind};
 use crate::store::{Spot, Walk};
 use crate::{Entity, PoolUsage, Schema};
 
-/// The most slots that one request looks at.
-const SLOTS_PER_PAGE: u32 = 256;
+/// The most that one [`Entry`] of each kind takes, without the members.
+const ENTRY_BYTES: usize = 3 + 13 + 6;
 
 fn pool(usage: PoolUsage) -> PoolInfo {
     [usage.used, usage.peak, usage.limit]
@@ -32,6 +33,14 @@ fn has<S: Schema>(spot: Spot<'_, S>, member: u8) -> bool {
     usize::from(member) < S::SHAPES.len() && spot.signature().has(member)
 }
 
+fn entity_info<S: Schema>(spot: Spot<'_, S>) -> EntityInfo {
+    EntityInfo {
+        entity: spot.entity(),
+        is_enabled: spot.is_entity_enabled(),
+        is_prefab: spot.is_prefab(),
+    }
+}
+
 impl fmt::Write for Output<'_> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         self.put(text.as_bytes());
@@ -43,21 +52,25 @@ impl<S: Schema, E> View<'_, S, E> {
     pub(super) fn read(
         &mut self,
         request: Request<'_>,
+        room: usize,
         out: &mut Output<'_>,
     ) -> Result<(), Refusal> {
         match request {
             Request::World => out.write(&self.world_info()),
             Request::Member(member) => self.member(member, out).ok_or(Refusal::Missing)?,
+            Request::Description(member) => {
+                out.describe(self.item(member).ok_or(Refusal::NotListed)?.ty);
+            }
             Request::Archetype(index) => {
-                if let Some(usage) = self.world.archetypes().nth(index as usize) {
-                    out.write(&ArchetypeInfo {
-                        entities: usage.entities,
-                        chunks: usage.chunks,
-                        rows_per_chunk: usage.rows_per_chunk,
-                        wasted_bytes: usage.wasted_bytes,
-                    });
-                    members_of::<S>(usage.signature).for_each(|member| out.write(&member));
-                }
+                let usage = self.world.archetypes().nth(index as usize);
+                let usage = usage.ok_or(Refusal::Missing)?;
+                out.write(&ArchetypeInfo {
+                    entities: usage.entities,
+                    chunks: usage.chunks,
+                    rows_per_chunk: usage.rows_per_chunk,
+                    wasted_bytes: usage.wasted_bytes,
+                });
+                members_of::<S>(usage.signature).for_each(|member| out.write(&member));
             }
             Request::Entities {
                 from,
@@ -65,19 +78,15 @@ impl<S: Schema, E> View<'_, S, E> {
                 without,
                 hidden,
             } => {
-                out.write(&self.page(from, &|spot| {
+                self.page(from, room, out, &|spot| {
                     let is_on = |&member: &u8| has(spot, member) && spot.is_enabled(member);
                     let is_shown = hidden || spot.is_entity_enabled() && !spot.is_prefab();
                     is_shown && with.iter().all(is_on) && !without.iter().any(is_on)
-                }));
+                });
             }
             Request::Entity(slot) => {
                 let spot = self.world.store.spot(slot).ok_or(Refusal::NoSuchEntity)?;
-                out.write(&EntityInfo {
-                    entity: spot.entity(),
-                    is_enabled: spot.is_entity_enabled(),
-                    is_prefab: spot.is_prefab(),
-                });
+                out.write(&entity_info(spot));
                 members_of::<S>(spot.signature())
                     .for_each(|member| out.write(&(member, spot.is_enabled(member))));
             }
@@ -113,11 +122,6 @@ impl<S: Schema, E> View<'_, S, E> {
         let (usage, (bytes, chunk_bytes)) = (self.world.usage(), self.world.store.size());
         WorldInfo {
             name: self.name,
-            members: S::SHAPES.len() as u16,
-            systems: self
-                .schedule
-                .as_ref()
-                .map_or(0, |schedule| schedule.timings().count() as u16),
             bytes,
             chunk_bytes,
             entities: pool(usage.entities),
@@ -148,21 +152,43 @@ impl<S: Schema, E> View<'_, S, E> {
             kind: item.map_or(unlisted, |item| item.kind),
             is_listed: item.is_some(),
         });
-        item.inspect(|item| out.describe(item.ty));
         Some(())
     }
 
-    fn page(&self, from: u32, passes: &dyn Fn(Spot<'_, S>) -> bool) -> Page {
-        let (store, mut entities, mut slot) = (&self.world.store, heapless::Vec::new(), from);
+    /// Only a first entity can exceed `room`. Pieces of a running world's answer would not agree.
+    fn page(
+        &self,
+        from: u32,
+        room: usize,
+        out: &mut Output<'_>,
+        passes: &dyn Fn(Spot<'_, S>) -> bool,
+    ) {
+        let (store, mut slot, mut last) = (&self.world.store, from, None::<S::Signature>);
         let end = store.used_slots().min(from.saturating_add(SLOTS_PER_PAGE));
-        while slot < end && !entities.is_full() {
+        while slot < end {
             if let Some(spot) = store.spot(slot).filter(|&spot| passes(spot)) {
-                let _ = entities.push(spot.entity());
+                let signature = spot.signature();
+                let is_new = last.is_none_or(|last| !last.same(&signature));
+                let count = if is_new {
+                    members_of::<S>(signature).count()
+                } else {
+                    0
+                };
+                if last.is_some() && out.len + count + ENTRY_BYTES > room {
+                    break;
+                }
+                if is_new {
+                    out.write(&Entry::Components(count as u16));
+                    members_of::<S>(signature).for_each(|member| out.write(&member));
+                }
+                out.write(&Entry::Entity(entity_info(spot)));
+                last = Some(signature);
             }
             slot += 1;
         }
-        let next = (slot < store.used_slots()).then_some(slot);
-        Page { next, entities }
+        if slot < store.used_slots() {
+            out.write(&Entry::Next(slot));
+        }
     }
 
     pub(super) fn spot(&self, entity: Entity) -> Result<Spot<'_, S>, Refusal> {

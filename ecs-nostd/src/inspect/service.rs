@@ -3,7 +3,7 @@
 use embedded_io::{Read, ReadReady, Write, WriteReady};
 
 use super::Inspect;
-use super::protocol::{self, Hello, Packet, Refusal, Reply, Request};
+use super::protocol::{self, Direction, PAGE, Packet, Refusal, Reply, Request, Status};
 use super::save::Saving;
 use super::trace::Trace;
 use crate::snapshot::format::CRC;
@@ -11,6 +11,8 @@ use crate::snapshot::output::Output;
 
 /// The most that a [`Reply`] takes.
 const REPLY_BYTES: usize = 16;
+/// The most that a batch adds to an answer.
+const BATCHED_BYTES: usize = 4;
 
 /// A link that can tell whether reading or writing would block, such as a buffered UART.
 pub trait Link: Read + ReadReady + Write + WriteReady {}
@@ -32,6 +34,7 @@ pub struct Inspector<L, const FRAME: usize = 256, const TRACED: usize = 32> {
     reply_len: usize,
     sent: usize,
     last_id: Option<u32>,
+    is_greeted: bool,
     allows_pause: bool,
     allows_edits: bool,
     /// While it is paused, the steps that are left.
@@ -53,7 +56,10 @@ impl<L: Link> Inspector<L> {
 impl<L: Link, const FRAME: usize, const TRACED: usize> Inspector<L, FRAME, TRACED> {
     /// The most bytes of an answer in one frame.
     const PIECE: usize = {
-        assert!(FRAME >= 64, "a frame has at least 64 bytes");
+        assert!(
+            FRAME >= 64 && FRAME <= protocol::MAX_FRAME_BYTES,
+            "a frame has 64 bytes to 64 KiB"
+        );
         FRAME - (protocol::frame_bytes(FRAME) - FRAME) - REPLY_BYTES
     };
 
@@ -67,6 +73,7 @@ impl<L: Link, const FRAME: usize, const TRACED: usize> Inspector<L, FRAME, TRACE
             reply_len: 0,
             sent: 0,
             last_id: None,
+            is_greeted: false,
             allows_pause: false,
             allows_edits: false,
             steps: None,
@@ -108,7 +115,7 @@ impl<L: Link, const FRAME: usize, const TRACED: usize> Inspector<L, FRAME, TRACE
     /// request, and looks at what is traced. Call it between ticks, with the worlds in the same order.
     ///
     /// A request takes at most the work of a value, of a schedule's description, of 256 entities, or of
-    /// a step for each chunk.
+    /// a step for each chunk. The host can batch 16 of the small ones.
     ///
     /// # Errors
     ///
@@ -149,7 +156,7 @@ impl<L: Link, const FRAME: usize, const TRACED: usize> Inspector<L, FRAME, TRACE
     #[inline(never)]
     fn answer_frame(&mut self, worlds: &mut [&mut dyn Inspect]) {
         let mut frame = core::mem::take(&mut self.received);
-        let contents = protocol::decode_frame(&mut frame).unwrap_or_default();
+        let contents = protocol::decode_frame(Direction::ToDevice, &mut frame).unwrap_or_default();
         let Ok((id, _)) = postcard::take_from_bytes::<u32>(contents) else {
             return;
         };
@@ -179,7 +186,9 @@ impl<L: Link, const FRAME: usize, const TRACED: usize> Inspector<L, FRAME, TRACE
         let mut reply = [0; REPLY_BYTES];
         let reply = postcard::to_slice(&Reply { id, outcome }, &mut reply).unwrap_or_default();
         let piece = if outcome.is_ok() { &piece[..] } else { &[] };
-        self.reply_len = protocol::encode_frame(&[reply, piece], &mut self.reply).unwrap_or(0);
+        self.reply_len =
+            protocol::encode_frame(Direction::ToHost, &[reply, piece], &mut self.reply)
+                .unwrap_or(0);
     }
 
     fn answer(
@@ -192,8 +201,10 @@ impl<L: Link, const FRAME: usize, const TRACED: usize> Inspector<L, FRAME, TRACE
         let world = worlds
             .get_mut(usize::from(packet.world))
             .ok_or(Refusal::NoSuchWorld);
+        self.is_greeted |= matches!(packet.request, Request::Hello);
         match packet.request {
-            Request::Hello => out.write(&Hello {
+            _ if !self.is_greeted => return Err(Refusal::Restarted),
+            Request::Hello | Request::Status => out.write(&Status {
                 version: protocol::VERSION,
                 frame_bytes: FRAME as u32,
                 worlds: count,
@@ -222,7 +233,36 @@ impl<L: Link, const FRAME: usize, const TRACED: usize> Inspector<L, FRAME, TRACE
                 let (_, saving) = saving.ok_or(Refusal::Missing)?;
                 world?.continue_save(saving, Self::PIECE, out)?;
             }
-            request => world?.answer(request, out)?,
+            Request::Batch(requests) => Self::answer_batch(requests, *world?, out)?,
+            request => world?.answer(request, Self::PIECE, out)?,
+        }
+        Ok(())
+    }
+
+    /// Its buffer is on the stack only while it runs.
+    #[inline(never)]
+    fn answer_batch(
+        mut requests: &[u8],
+        world: &mut dyn Inspect,
+        out: &mut Output<'_>,
+    ) -> Result<(), Refusal> {
+        for _ in 0..PAGE {
+            if requests.is_empty() {
+                break;
+            }
+            let taken = postcard::take_from_bytes::<Request<'_>>(requests).ok();
+            let taken = taken.filter(|(request, _)| request.is_batchable());
+            let (request, later) = taken.ok_or(Refusal::Unknown)?;
+            requests = later;
+
+            let mut bytes = heapless::Vec::<u8, FRAME>::new();
+            let mut sink = |more: &[u8]| _ = bytes.extend_from_slice(more);
+            let mut answer = Output::new(&mut sink);
+            let outcome = world.answer(request, Self::PIECE, &mut answer);
+            if answer.len.saturating_add(out.len + BATCHED_BYTES) > Self::PIECE {
+                break;
+            }
+            out.write(&outcome.map(|()| bytes.as_slice()));
         }
         Ok(())
     }

@@ -76,7 +76,13 @@ pub trait Inspect: Subject {}
 impl<S: Schema, E> Inspect for View<'_, S, E> {}
 
 pub(crate) trait Subject {
-    fn answer(&mut self, request: Request<'_>, out: &mut Output<'_>) -> Result<(), Refusal>;
+    /// A frame has `room` bytes for the answer.
+    fn answer(
+        &mut self,
+        request: Request<'_>,
+        room: usize,
+        out: &mut Output<'_>,
+    ) -> Result<(), Refusal>;
     fn start_save(&self) -> Result<Saving, Refusal>;
     /// Writes at most `room` bytes.
     fn continue_save(
@@ -96,7 +102,12 @@ pub(crate) trait Subject {
 }
 
 impl<S: Schema, E> Subject for View<'_, S, E> {
-    fn answer(&mut self, request: Request<'_>, out: &mut Output<'_>) -> Result<(), Refusal> {
+    fn answer(
+        &mut self,
+        request: Request<'_>,
+        room: usize,
+        out: &mut Output<'_>,
+    ) -> Result<(), Refusal> {
         match request {
             Request::Set(member, place, value) => self.set(member, place, value),
             Request::SetEnabled(member, entity, enabled) => {
@@ -108,7 +119,7 @@ impl<S: Schema, E> Subject for View<'_, S, E> {
                 self.notify(Notice::Selected(entity));
                 Ok(())
             }
-            _ => self.read(request, out),
+            _ => self.read(request, room, out),
         }
     }
 

@@ -19,7 +19,7 @@ impl<S: Schema, E> Schedule<S, E> {
             phase: node.phase.name,
             period: node.period,
             timing: self.clock.map(|_| (node.last_ticks, node.worst_ticks)),
-            is_exclusive: system.footprint().flushes,
+            is_exclusive: system.footprint().alone,
         });
         let [writes, uses] = system.touches();
         for member in (0..=u8::MAX).filter(|&member| uses.contains(member)) {

@@ -1,0 +1,147 @@
+//! Changing values and enabled bits on a device.
+
+use ecs_nostd::Entity;
+use ecs_nostd::inspect::protocol::{Place, Refusal, Request};
+use ecs_nostd::snapshot::Kind;
+use ecs_nostd::snapshot::json::Json;
+
+use super::{Device, is_component};
+use crate::error::unable;
+use crate::model::{Id, Owner, Value};
+use crate::source::unknown;
+use crate::{Error, field};
+
+/// What a path leads to.
+struct Target<'p> {
+    member: u8,
+    place: Place,
+    /// The path of the whole value.
+    name: &'p str,
+    steps: Vec<&'p str>,
+}
+
+impl Device {
+    /// Replaces what a path such as `Position.x`, `Position` or `Likes:7.amount` leads to, and returns
+    /// the whole value. `text` is JSON, or a string without its quotes.
+    ///
+    /// A device takes whole values. So for a field it is paused, if it can be, while the others are
+    /// read and written back.
+    pub fn set(&mut self, owner: Owner, path: &str, text: &str) -> Result<Value, Error> {
+        self.attached(|device| {
+            if !device.greeting.is_some_and(|status| status.allows_edits) {
+                return Err(Refusal::ReadOnly.into());
+            }
+            let target = device.resolve(owner, path)?;
+            let (members, client) = device.members()?;
+            members.describe(client, [target.member].into_iter())?;
+            if target.steps.is_empty() {
+                device.write(&target, text)
+            } else {
+                device.holding(|device| device.write(&target, text))
+            }
+        })
+    }
+
+    fn write(&mut self, target: &Target<'_>, text: &str) -> Result<Value, Error> {
+        let Target {
+            member,
+            place,
+            name,
+            ref steps,
+        } = *target;
+        let (members, client) = self.members()?;
+        let whole = match steps[..] {
+            [] => Ok(Json::Null),
+            _ => members.read(client, &[(member, place)])?.remove(0),
+        };
+        let (ty, whole) = match (members.description(member), whole) {
+            (Ok(ty), Ok(whole)) => (ty, whole),
+            (Err(reason), _) | (_, Err(reason)) => unable!("cannot set `{name}`: {reason}"),
+        };
+        let bytes = field::replaced(ty, &whole, steps, text)
+            .or_else(|error| unable!("cannot set `{name}`: {error}"))?;
+        match client.ask(Request::Set(member, place, &bytes)) {
+            Err(Error::Refused(Refusal::Missing)) => {
+                unable!("cannot set `{name}`: the entity does not have it")
+            }
+            Err(Error::Unable(reason)) => unable!("cannot set `{name}`: {reason}"),
+            outcome => outcome?,
+        };
+        let reading = ty.decode(&bytes).map_err(|error| error.to_string());
+        Ok(Value {
+            name: name.into(),
+            is_enabled: true,
+            reading,
+        })
+    }
+
+    fn resolve<'p>(&mut self, owner: Owner, path: &'p str) -> Result<Target<'p>, Error> {
+        let (what, is_kind): (_, fn(Kind) -> bool) = match owner {
+            Owner::World => ("resource", |kind| kind == Kind::Resource),
+            Owner::Entity(_) => ("component or relation", |kind| {
+                is_component(kind) || matches!(kind, Kind::Relation { .. })
+            }),
+        };
+        let (members, _) = self.members()?;
+        // A name can have dots and colons of its own.
+        let named = members.of(is_kind).filter_map(|(index, member)| {
+            let rest = path.strip_prefix(&member.name)?;
+            let is_relation = matches!(member.kind, Kind::Relation { .. });
+            let has_end =
+                rest.is_empty() || rest.starts_with('.') || is_relation && rest.starts_with(':');
+            has_end.then_some((index, is_relation, rest))
+        });
+        let Some((member, is_relation, rest)) = named.min_by_key(|(.., rest)| rest.len()) else {
+            let known = members.of(is_kind).filter(|(_, member)| member.is_listed);
+            let name = path.split(['.', ':']).next().unwrap_or(path);
+            return Err(unknown(
+                what,
+                name,
+                known.map(|(_, member)| member.name.as_str()),
+            ));
+        };
+
+        let (end, fields) = rest.split_at(rest.find('.').unwrap_or(rest.len()));
+        let name = &path[..path.len() - fields.len()];
+        let place = match (owner, end.strip_prefix(':')) {
+            (Owner::World, _) => Place::Resource,
+            (Owner::Entity(id), Some(target)) => {
+                Place::Edge(self.handle(id)?, self.handle(target.parse()?)?)
+            }
+            _ if is_relation => unable!("an edge is named with its target, as in `{name}:7`"),
+            (Owner::Entity(id), None) => Place::Component(self.handle(id)?),
+        };
+        Ok(Target {
+            member,
+            place,
+            name,
+            steps: fields.split('.').skip(1).collect(),
+        })
+    }
+
+    /// Sets the enabled bit of a component, or without one that of the entity, which it returns.
+    pub fn set_enabled(
+        &mut self,
+        id: Id,
+        component: Option<&str>,
+        is_enabled: bool,
+    ) -> Result<Entity, Error> {
+        self.attached(|device| {
+            let entity = device.handle(id)?;
+            let member = component
+                .map(|name| device.members()?.0.component(name))
+                .transpose()?;
+            match (
+                device
+                    .client
+                    .ask(Request::SetEnabled(member, entity, is_enabled)),
+                component,
+            ) {
+                (Err(Error::Refused(Refusal::Missing)), Some(name)) => {
+                    unable!("{entity} has no `{name}`, or that is not `enableable`")
+                }
+                (outcome, _) => outcome.map(|_| entity),
+            }
+        })
+    }
+}
