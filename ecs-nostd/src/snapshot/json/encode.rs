@@ -74,7 +74,6 @@ impl<'r, 't> Encoder<'r, 't> {
     }
 
     /// The part of the text that has given the last of the first `count` bytes.
-    #[expect(dead_code)]
     pub fn origin(&self, count: usize) -> Option<Span<'t>> {
         let last = self.starts.iter().rfind(|(start, _)| *start < count);
         last.map(|&(_, span)| span)

@@ -15,7 +15,9 @@ use serde::Deserializer;
 use serde::de::{MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use super::number::Scaled;
 use super::{Error, MAX_SCENE_BYTES, Mistake};
+use crate::snapshot::format::MAGIC;
 
 /// One value or key of a text whose syntax is right.
 #[derive(Clone, Copy)]
@@ -44,6 +46,9 @@ pub(super) fn read<'t, T>(
     if file.len() > MAX_SCENE_BYTES {
         return Err(Error::TooLong);
     }
+    if file.starts_with(&MAGIC) {
+        return Err(Mistake::after("", "this is a binary snapshot, not JSON").into());
+    }
     if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, _, ..] | [_, 0, ..] = file {
         return Err(Mistake::after("", "this looks like UTF-16: save the file as UTF-8").into());
     }
@@ -70,6 +75,14 @@ fn bad_syntax(text: &str, error: &serde_json::Error) -> Mistake {
         offset
     };
     let (before, rest) = text.split_at(text.floor_char_boundary(offset));
+    let reason = reason(error);
+    if reason.starts_with("control character")
+        && let Some(end) = rest.find(|it| it < ' ')
+    {
+        let message =
+            "a string lacks its closing quote, or has a control character that needs an escape";
+        return Mistake::after(&text[..before.len() + end], message);
+    }
     if rest.starts_with([']', '}'])
         && let Some(before) = before.trim_end().strip_suffix(',')
     {
@@ -85,7 +98,7 @@ fn bad_syntax(text: &str, error: &serde_json::Error) -> Mistake {
         () if starts(&["'", "“", "”", "„"]) => ": JSON has only straight double quotes",
         () => "",
     };
-    Mistake::after(before, &format!("{}{hint}", reason(error)))
+    Mistake::after(before, &format!("{reason}{hint}"))
 }
 
 /// The message without its place.
@@ -104,7 +117,6 @@ pub(super) fn excerpt(words: &str) -> String {
 }
 
 impl<'t> Span<'t> {
-    #[expect(dead_code)]
     pub fn raw(self) -> &'t str {
         self.0
     }
@@ -160,6 +172,18 @@ impl<'t> Span<'t> {
         self.0
             .parse()
             .map_err(|_| self.expected("`true` or `false`"))
+    }
+
+    pub fn unsigned<T: TryFrom<u128>>(self) -> Parsed<'t, T> {
+        let number = self.as_number().and_then(|text| Scaled::parse(text, 0));
+        let whole = number.filter(|it| it.is_exact && (it.units == 0 || !it.is_negative));
+        let value = whole.and_then(|it| it.units.try_into().ok());
+        value.ok_or_else(|| {
+            self.expected(format_args!(
+                "a whole number ({})",
+                core::any::type_name::<T>()
+            ))
+        })
     }
 
     pub fn string(self) -> Parsed<'t, Cow<'t, str>> {

@@ -1,3 +1,8 @@
 //! Snapshots as JSON.
 
+mod documents;
+mod fleet;
+mod mistakes;
+mod random;
+mod scenes;
 mod values;

@@ -1,0 +1,50 @@
+//! The resources that a scene sets or takes away.
+
+use alloc::collections::BTreeMap;
+
+use super::items::{Given, Section};
+use super::{Import, append_value, elements, members};
+use crate::Schema;
+use crate::snapshot::format::Record;
+use crate::snapshot::json::encode::append;
+use crate::snapshot::json::syntax::{Parsed, Span};
+
+impl<S: Schema> Import<'_, S> {
+    pub(super) fn resources<'t>(
+        &mut self,
+        present: Option<Span<'t>>,
+        absent: Option<Span<'t>>,
+    ) -> Parsed<'t, ()> {
+        let (mut given, mut values) = (Given::default(), BTreeMap::new());
+        for member in members(present)? {
+            if let Some(forms) = self
+                .items
+                .find(Section::Resources, &member.name, member.key)?
+            {
+                let (known, bytes) = forms.encode(member.value, self.slots)?;
+                given.add(known, member.key)?;
+                values.insert(known.number, Some(bytes));
+            }
+        }
+        for name in elements(absent)? {
+            if let Some(forms) = self.items.find(Section::Resources, &name.string()?, name)? {
+                given.add(forms.first(), name)?;
+                values.insert(forms.first().number, None);
+            }
+        }
+        for (item, value) in values {
+            self.used.insert(item);
+            append(
+                &mut self.records,
+                &Record::Resource {
+                    item,
+                    is_present: value.is_some(),
+                },
+            );
+            if let Some(bytes) = value {
+                append_value(&mut self.records, &bytes, true);
+            }
+        }
+        Ok(())
+    }
+}
