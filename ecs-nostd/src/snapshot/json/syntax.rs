@@ -96,9 +96,17 @@ fn bad_syntax(text: &str, error: &serde_json::Error) -> Mistake {
         () if starts(&["//", "/*", "#"]) => ": JSON has no comments",
         () if starts(&["NaN", "inf", "Inf"]) => ": write \"NaN\", \"inf\" and \"-inf\" in quotes",
         () if starts(&["'", "“", "”", "„"]) => ": JSON has only straight double quotes",
+        () if starts(&["```"]) => ": take away the Markdown fence",
+        () if rest.starts_with(is_unseen) => ": there is an invisible character here",
         () => "",
     };
     Mistake::after(before, &format!("{reason}{hint}"))
+}
+
+/// What looks like a space or like nothing, and comes with text that is pasted or joined.
+fn is_unseen(character: char) -> bool {
+    !character.is_ascii() && character.is_whitespace()
+        || matches!(character, '\u{200b}' | '\u{feff}')
 }
 
 /// The message without its place.

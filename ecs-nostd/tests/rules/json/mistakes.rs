@@ -45,6 +45,9 @@ fn of_syntax() {
     finds("\"Möwe\",", "\"Möwe,^", "control character");
     finds("\"NaN\"", "^NaN", "in quotes");
     finds("\"-inf\"", "-^inf", "in quotes");
+    finds("{", "^```json\n{", "Markdown fence");
+    finds(" 250", "^\u{a0}250", "invisible character");
+    finds("\"Score\"", "^\u{feff}\"Score\"", "invisible character");
     finds("8\n}", "8^\n", "the text ends within an object");
     finds("8\n}", "8\n}^}", "trailing characters");
     assert_eq!(
