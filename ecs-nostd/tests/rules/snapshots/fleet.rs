@@ -3,8 +3,8 @@
 
 use ecs_nostd::snapshot::{Catalog, Item, Reflect};
 use ecs_nostd::{
-    ChildOf, Component, Config, Cursor, EnabledMut, Entity, PerChunk, Prefabs, Relation, Resource,
-    Signal, Signals, With, Without, World, schema,
+    ChildOf, Component, Config, Cursor, EnabledMut, Entity, Observers, PerChunk, Prefabs, Relation,
+    Resource, Signal, Signals, With, Without, World, schema,
 };
 use serde::{Deserialize, Serialize};
 
@@ -70,7 +70,7 @@ pub enum Alarm {
 
 schema! {
     pub Fleet: Place, Fuel, Task, Cargo, Docked, Team, Bounds, Pin, ChildOf, Feeds, Chases, Prefabs,
-    Resource<Score>, Signals<Alarm>[64, 32]
+    Resource<Score>, Signals<Alarm>[64, 32], Observers[3]
 }
 
 pub static SAVED: Catalog<Fleet> = Catalog::new(&[

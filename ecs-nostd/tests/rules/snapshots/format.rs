@@ -11,7 +11,7 @@ use ecs_nostd::{
 use fixed::types::{I1F15, U16F16};
 use serde::{Deserialize, Serialize};
 
-use super::flash::{Plain, RANGE};
+use super::chip::{Plain, RANGE};
 use super::fleet::roomy;
 use super::forged::{CRC, seal};
 

@@ -1,5 +1,6 @@
 //! Saving and loading worlds.
 
+mod chip;
 mod deltas;
 mod flash;
 mod fleet;

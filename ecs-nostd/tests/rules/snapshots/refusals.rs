@@ -1,10 +1,11 @@
 //! Input that is refused, with its cause, and what is then left of the world.
 
-use ecs_nostd::snapshot::{Error, Mapping, Seekable, Source};
+use ecs_nostd::snapshot::{Error, Mapping, Seekable};
 use ecs_nostd::{ChildOf, Config, Pool, World};
 use embedded_io::ErrorKind;
 
 use super::fleet::*;
+use super::forged::Fickle;
 use super::whole::Slow;
 
 /// Why `bytes` is refused, by a load and by a merge. Neither may touch `world`.
@@ -134,16 +135,6 @@ fn a_source_that_fails_on_its_second_reading_leaves_the_world_empty() {
         assert_eq!(error.emptied, limit >= bytes.len());
         let expected = if error.emptied { vec![] } else { before };
         assert_eq!(entities(&world), expected);
-    }
-}
-
-/// Gives the next snapshot each time that it is read from its start.
-pub struct Fickle(pub Vec<Vec<u8>>, pub usize);
-
-impl Source for Fickle {
-    fn read_at(&mut self, offset: u64, buffer: &mut [u8]) -> Result<(), Error> {
-        self.1 += usize::from(offset == 0);
-        (&self.0[self.1.min(self.0.len()) - 1]).read_at(offset, buffer)
     }
 }
 
