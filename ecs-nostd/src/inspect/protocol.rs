@@ -304,10 +304,12 @@ pub struct WorldInfo<'w> {
 pub struct MemberInfo<'m> {
     /// Its name in the catalog, or else in the schema, where names can repeat.
     pub name: &'m str,
-    /// Queues of events and of commands count as resources.
+    /// Queues of events, and what is built in, count as resources.
     pub kind: Kind,
     /// Whether the catalog lists it, so that its values can be read.
     pub is_listed: bool,
+    /// Whether it is the queue of commands, the observers or the prefab marks, which have no value.
+    pub is_built_in: bool,
 }
 
 /// An archetype: see [`ArchetypeUsage`](crate::ArchetypeUsage).

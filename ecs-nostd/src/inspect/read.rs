@@ -151,6 +151,10 @@ impl<S: Schema, E> View<'_, S, E> {
             name: self.member_name(member)?,
             kind: item.map_or(unlisted, |item| item.kind),
             is_listed: item.is_some(),
+            is_built_in: matches!(
+                shape.kind,
+                Storage::Commands | Storage::Observers | Storage::Prefabs
+            ),
         });
         Some(())
     }

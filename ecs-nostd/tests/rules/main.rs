@@ -10,6 +10,7 @@ mod dispatch;
 mod entities;
 mod events;
 mod hal;
+mod inspector;
 mod json;
 mod layout;
 mod parallel;

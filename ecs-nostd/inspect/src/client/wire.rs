@@ -76,29 +76,24 @@ impl Wire {
             request,
         })?;
 
-        let (start, mut due, mut sends, mut stray_bytes) = (Instant::now(), Duration::ZERO, 0, 0);
+        let (start, mut due, mut sends, mut stray_bytes) =
+            (Instant::now(), Duration::ZERO, 0, 0_usize);
         self.unsent.clear();
         loop {
             self.patience.check()?;
             let waited = start.elapsed();
-            if waited >= self.patience.timeout {
-                let waited = self.patience.timeout;
-                return Err(Error::Silent {
-                    waited,
-                    stray_bytes,
-                });
-            }
             if waited >= due && self.unsent.is_empty() {
                 sends += 1;
                 let wait = (2 * self.round_trip + SLACK).saturating_mul(sends);
                 due = waited + wait.min(self.patience.timeout / 4);
                 self.unsent.clone_from(&frame);
             }
-            if !self.unsent.is_empty() {
-                let len = moved(self.link.write(&self.unsent))?.unwrap_or(0);
+            while !self.unsent.is_empty()
+                && let Some(len) = moved(self.link.write(&self.unsent))?
+            {
                 self.unsent.drain(..len);
-                if len != 0 {
-                    continue;
+                if start.elapsed() >= self.patience.timeout {
+                    break;
                 }
             }
 
@@ -110,6 +105,13 @@ impl Wire {
                 return Ok(Piece {
                     whole: reply.outcome?,
                     bytes,
+                });
+            }
+            // After a last read, so that a host that was held up does not blame the device.
+            if waited >= self.patience.timeout {
+                return Err(Error::Silent {
+                    waited: self.patience.timeout,
+                    stray_bytes,
                 });
             }
         }

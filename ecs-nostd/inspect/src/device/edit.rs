@@ -8,7 +8,7 @@ use ecs_nostd::snapshot::json::Json;
 use super::{Device, is_component};
 use crate::error::unable;
 use crate::model::{Id, Owner, Value};
-use crate::source::unknown;
+use crate::source::{ABSENT, unknown};
 use crate::{Error, field};
 
 /// What a path leads to.
@@ -18,6 +18,14 @@ struct Target<'p> {
     /// The path of the whole value.
     name: &'p str,
     steps: Vec<&'p str>,
+}
+
+fn absent(name: &str, place: Place) -> Error {
+    let reason = match place {
+        Place::Resource => "it is absent, so give its whole value",
+        Place::Component(_) | Place::Edge(..) => "the entity does not have it",
+    };
+    Error::Unable(format!("cannot set `{name}`: {reason}"))
 }
 
 impl Device {
@@ -56,14 +64,13 @@ impl Device {
         };
         let (ty, whole) = match (members.description(member), whole) {
             (Ok(ty), Ok(whole)) => (ty, whole),
+            (_, Err(reason)) if reason == ABSENT => return Err(absent(name, place)),
             (Err(reason), _) | (_, Err(reason)) => unable!("cannot set `{name}`: {reason}"),
         };
         let bytes = field::replaced(ty, &whole, steps, text)
             .or_else(|error| unable!("cannot set `{name}`: {error}"))?;
         match client.ask(Request::Set(member, place, &bytes)) {
-            Err(Error::Refused(Refusal::Missing)) => {
-                unable!("cannot set `{name}`: the entity does not have it")
-            }
+            Err(Error::Refused(Refusal::Missing)) => return Err(absent(name, place)),
             Err(Error::Unable(reason)) => unable!("cannot set `{name}`: {reason}"),
             outcome => outcome?,
         };

@@ -19,6 +19,7 @@ pub(super) struct Member {
     pub name: String,
     pub kind: Kind,
     pub is_listed: bool,
+    is_built_in: bool,
     /// Once it has been asked for, its type or what is wrong with that.
     description: Option<Result<Description, String>>,
 }
@@ -46,12 +47,14 @@ impl Members {
                 name,
                 kind,
                 is_listed,
+                is_built_in,
             } = take(&mut &answer[..])?;
             let name = name[..name.floor_char_boundary(MAX_NAME_BYTES)].into();
             members.push(Member {
                 name,
                 kind,
                 is_listed,
+                is_built_in,
                 description: None,
             });
         }
@@ -85,7 +88,7 @@ impl Members {
     pub fn of(&self, is_kind: fn(Kind) -> bool) -> impl Iterator<Item = (u8, &Member)> {
         (0..=u8::MAX)
             .zip(&self.0)
-            .filter(move |(_, member)| is_kind(member.kind))
+            .filter(move |(_, member)| is_kind(member.kind) && !member.is_built_in)
     }
 
     pub fn component(&self, name: &str) -> Result<u8, Error> {

@@ -1,0 +1,131 @@
+//! Devices and links that fail.
+
+use std::io::{self, Read, Write};
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use ecs_inspect::client::{Client, Patience};
+use ecs_inspect::{Device, Error, Source};
+
+use crate::board::{Board, FOREVER, client, connect, listen};
+use crate::firmware::Firmware;
+use crate::program::Program;
+
+#[test]
+fn a_silent_babbling_or_echoing_device_gives_a_message() {
+    let impatient = |address: String| Program::new(&["--socket", &address, "--timeout", "0.5"]);
+    let silent = impatient(listen(|_: &[u8]| Some(Vec::new())));
+    silent.fails("memory", "has not answered in 500ms: is it running");
+    let babbling = impatient(listen(|_: &[u8]| Some(b"\x1b[2J boot\r\n\0".repeat(1000))));
+    babbling.fails("memory", "has not answered in 500ms");
+    let echoing = impatient(listen(|bytes: &[u8]| Some(bytes.to_vec())));
+    echoing.fails("memory", "has not answered in 500ms");
+}
+
+#[test]
+fn a_device_that_is_unplugged_or_absent_gives_a_message() {
+    Program::on(|_: &[u8]| None).fails("memory", "the link to the device is lost");
+    let port = crate::program::folder("absent").join("tty");
+    Program::new(&["--serial", port.to_str().unwrap()])
+        .fails("memory", "cannot open the serial port");
+    Program::new(&["--socket", "no-port"]).fails("memory", "cannot connect to no-port");
+}
+
+/// It always has bytes, and takes none.
+struct Flood;
+
+impl Read for Flood {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        io::repeat(b'U').read(bytes)
+    }
+}
+
+impl Write for Flood {
+    fn write(&mut self, _: &[u8]) -> io::Result<usize> {
+        Err(io::ErrorKind::WouldBlock.into())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+#[test]
+fn a_flood_without_end_is_taken_for_a_wrong_baud_rate() {
+    let mut client = Client::new(Box::new(Flood), Patience::new(Duration::from_millis(50)));
+    let message = client.greet().unwrap_err().to_string();
+    assert!(
+        message.ends_with("Are the port and its baud rate right?"),
+        "{message}"
+    );
+}
+
+#[test]
+fn a_link_that_loses_garbles_and_repeats_has_each_step_run_once() {
+    let board = Board::new();
+    connect(board.peer(), None)
+        .unwrap()
+        .set_paused(true)
+        .unwrap();
+    let (before, mut peer, mut count) = (board.with(|firmware| firmware.ticks), board.peer(), 0);
+    let lossy = move |bytes: &[u8]| {
+        count += 1;
+        match count % 5 {
+            0 => peer(&bytes[..bytes.len() / 2]),
+            1 => peer(bytes).map(|_| Vec::new()),
+            2 => peer(bytes).map(|reply| [b"a line of log\r\n", &reply[..], &reply[..]].concat()),
+            3 => peer(&bytes.repeat(2)),
+            _ => peer(bytes),
+        }
+    };
+    let mut device = connect(lossy, None).unwrap();
+    for steps in 1..=4 {
+        assert_eq!(device.step(1).unwrap().ticks, before + steps);
+    }
+}
+
+#[test]
+fn a_restart_is_noticed_and_the_world_is_found_again() {
+    let board = Board::new();
+    let mut device = connect(board.peer(), Some("menu")).unwrap();
+    let first = "0".parse().unwrap();
+    let before = device.entity(first).unwrap();
+    board.with(Firmware::reset_as_read_only);
+    assert_eq!(device.entity(first).unwrap(), before);
+    assert!(!device.status().unwrap().allows_edits);
+}
+
+#[test]
+fn a_step_that_the_firmware_never_runs_gives_a_message() {
+    let patience = Patience::new(Duration::from_millis(100));
+    let mut device = Device::connect(client(Board::still().peer(), patience), None).unwrap();
+    let message = device.step(2).unwrap_err().to_string();
+    assert!(message.contains("runs no tick, with 2 to go"), "{message}");
+}
+
+#[test]
+fn a_save_that_is_interrupted_resumes_its_device() {
+    let (board, patience) = (Board::new(), Patience::new(FOREVER));
+    let (mut peer, interrupt, mut received) = (board.peer(), patience.interrupt.clone(), 0);
+    let interrupting = move |bytes: &[u8]| {
+        let reply = peer(bytes)?;
+        received += reply.len();
+        interrupt.store(received > 700, Ordering::Relaxed);
+        Some(reply)
+    };
+    let mut device = Device::connect(client(interrupting, patience), None).unwrap();
+    assert!(matches!(device.snapshot(), Err(Error::Interrupted)));
+    assert_eq!(
+        connect(board.peer(), None).unwrap().status().unwrap().steps,
+        None
+    );
+}
+
+#[test]
+fn another_version_of_the_protocol_is_named() {
+    let program = Program::on(Board::new().forging(|answer| *answer = vec![2]));
+    program.fails(
+        "memory",
+        "speaks version 2 of the protocol, and this program version 1",
+    );
+}

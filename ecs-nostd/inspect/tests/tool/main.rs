@@ -1,0 +1,15 @@
+//! `ecs-inspect` against a real service, which the tests run behind links of their own.
+
+mod board;
+mod commands;
+mod decoders;
+mod edits;
+mod faults;
+mod files;
+mod firmware;
+mod hostile;
+mod program;
+mod screen;
+#[cfg(unix)]
+mod terminals;
+mod view;
