@@ -14,7 +14,7 @@ use super::fleet::{Dice, Fuel, roomy};
 thread_local! {
     /// For each `Counted` that was made, whether it lives.
     static LIVES: RefCell<Vec<bool>> = const { RefCell::new(Vec::new()) };
-    /// The calls of a `Counted`'s code before one goes wrong.
+    /// The calls of the user's code before one goes wrong.
     static FUSE: Cell<Option<u32>> = const { Cell::new(None) };
     static PANICS: Cell<bool> = const { Cell::new(false) };
 }
@@ -82,14 +82,29 @@ struct First(Counted);
 #[derive(Component, Serialize, Deserialize, Reflect)]
 struct Second(Counted);
 
+/// When it goes wrong without a panic, it lies.
+#[derive(Component, Clone, Copy, Serialize, Deserialize, Reflect)]
+#[component(shared)]
+struct Zone(u8);
+
+impl PartialEq for Zone {
+    fn eq(&self, other: &Self) -> bool {
+        (self.0 == other.0) != goes_wrong()
+    }
+}
+
 type Log = Vec<(On, Entity, u32)>;
 
-schema! { Stage: Fuel, First, Second, Resource<Counted>, Resource<Log>, Observers[3], CommandQueue[256] }
+schema! {
+    Stage: Fuel, First, Second, Zone, Resource<Counted>, Resource<Log>, Observers[3],
+    CommandQueue[256]
+}
 
 static STAGE: Catalog<Stage> = Catalog::new(&[
     Item::component::<Fuel>(),
     Item::component::<First>(),
     Item::component::<Second>(),
+    Item::component::<Zone>(),
     Item::resource::<Counted>("Counted"),
 ]);
 
@@ -108,7 +123,7 @@ fn snapshots() -> [Vec<u8>; 2] {
     let (mut world, mut base, mut both) = (stage(), Base::NONE, [vec![], vec![]]);
     let pairs = (0..25).map(|_| (First(Counted::new()), Second(Counted::new())));
     let all: Vec<_> = world.spawn_batch(pairs).ok().unwrap().collect();
-    let single = world.spawn(First(Counted::new())).ok().unwrap();
+    let single = world.spawn((First(Counted::new()), Zone(0))).ok().unwrap();
     world.insert_resource(Counted::new());
     STAGE
         .save_changes(&mut world, &mut base, &mut both[0])
@@ -116,7 +131,8 @@ fn snapshots() -> [Vec<u8>; 2] {
     world.get_mut::<First>(all[0]).unwrap();
     world.despawn(all[23]).unwrap();
     world.despawn(single).unwrap();
-    world.spawn(Second(Counted::new())).ok().unwrap();
+    let other = (Second(Counted::new()), Zone(1));
+    world.spawn(other).ok().unwrap();
     STAGE
         .save_changes(&mut world, &mut base, &mut both[1])
         .unwrap();
@@ -124,7 +140,7 @@ fn snapshots() -> [Vec<u8>; 2] {
 }
 
 #[test]
-fn a_value_that_refuses_or_panics_at_any_call_leaves_a_sound_world() {
+fn code_that_refuses_lies_or_panics_at_any_call_leaves_a_sound_world() {
     let [whole, delta] = snapshots();
     for (panics, way) in [false, true]
         .into_iter()
@@ -135,6 +151,9 @@ fn a_value_that_refuses_or_panics_at_any_call_leaves_a_sound_world() {
             let (mut world, mut base) = (stage(), Base::NONE);
             if way != 0 {
                 STAGE.apply(&mut world, &mut base, &whole).unwrap();
+            }
+            for on in [On::Add, On::Set, On::Remove] {
+                world.observe::<First>(on, |_, _| _ = goes_wrong()).unwrap();
             }
             FUSE.set(Some(fuse));
             PANICS.set(panics);
