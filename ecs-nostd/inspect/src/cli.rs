@@ -133,7 +133,7 @@ pub(crate) enum Printing {
     },
     /// Tells the firmware which entity is looked at, or without an ID that none is
     Select { id: Option<Id> },
-    /// Has the firmware told of the changes of some entities, for its log
+    /// Traces the changes of an entity, or of a range of them, to the firmware's log
     Trace {
         /// An entity, slots such as 4..8 or 4..=7, or `off`
         #[arg(value_name = "ID|RANGE|off")]

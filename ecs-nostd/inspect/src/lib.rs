@@ -29,3 +29,7 @@ pub use device::Device;
 pub use error::Error;
 pub use snapshot::Snapshot;
 pub use source::Source;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/inspector.md")]
+struct Manual;

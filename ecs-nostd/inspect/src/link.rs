@@ -26,6 +26,10 @@ impl<L: Read + Write + Send> Link for L {}
 /// [`Error::Io`].
 pub fn serial(path: &Path, baud: u32) -> Result<Box<dyn Link>, Error> {
     let open = || {
+        // Windows takes a port for a file.
+        if cfg!(unix) && path.is_file() {
+            return Err(io::Error::other("it is a file: give that with --file"));
+        }
         let mut port = SerialPort::open(path, baud)?;
         port.set_read_timeout(SLICE)?;
         port.set_write_timeout(SLICE)?;

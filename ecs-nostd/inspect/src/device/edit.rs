@@ -67,8 +67,9 @@ impl Device {
             (_, Err(reason)) if reason == ABSENT => return Err(absent(name, place)),
             (Err(reason), _) | (_, Err(reason)) => unable!("cannot set `{name}`: {reason}"),
         };
+        let path = [&[name], &steps[..]].concat().join(".");
         let bytes = field::replaced(ty, &whole, steps, text)
-            .or_else(|error| unable!("cannot set `{name}`: {error}"))?;
+            .or_else(|error| unable!("cannot set `{path}`: {error}"))?;
         match client.ask(Request::Set(member, place, &bytes)) {
             Err(Error::Refused(Refusal::Missing)) => return Err(absent(name, place)),
             Err(Error::Unable(reason)) => unable!("cannot set `{name}`: {reason}"),

@@ -86,11 +86,16 @@ impl App {
             None if self.world.is_empty() => Span::raw(""),
             None => Span::raw("a snapshot file"),
         };
+        let worlds = match self.status.map(|status| status.worlds) {
+            Some(count @ 2..) => format!("  ({count} worlds: w for the next)"),
+            _ => String::new(),
+        };
         Line::from(vec![
             " ".into(),
             span(&self.world).bold(),
             "  ".into(),
             state,
+            worlds.dim(),
         ])
     }
 
@@ -100,7 +105,10 @@ impl App {
             (_, Some(outage)) => span(&outage.to_string()).red(),
             _ if self.is_acting => Span::raw("working..."),
             (Some(Ok(message)), _) => span(message),
-            (None, None) => Span::raw(""),
+            // Its pane may have cut it.
+            (None, None) => self.field().map_or(Span::raw(""), |(_, field)| {
+                span(&format!("{}: {}", field.path, field.shown())).dim()
+            }),
         }
     }
 

@@ -208,7 +208,7 @@ impl App {
     }
 
     /// The field under the cursor, and whose it is.
-    fn field(&self) -> Option<(Owner, &Field)> {
+    pub(super) fn field(&self) -> Option<(Owner, &Field)> {
         let owner = match self.look.tab {
             Tab::Resources => Owner::World,
             _ => Owner::Entity(

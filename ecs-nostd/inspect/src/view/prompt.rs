@@ -62,15 +62,11 @@ impl Prompt {
     pub fn edit(&mut self, key: KeyEvent) {
         let is_suggestion = std::mem::take(&mut self.is_suggestion);
         let mut take_next = || (!self.after.is_empty()).then(|| self.after.remove(0));
+        // AltGr comes as Control and Alt on Windows.
+        let is_control = key.modifiers - KeyModifiers::SHIFT == KeyModifiers::CONTROL;
         match key.code {
-            // AltGr comes as both on Windows.
-            KeyCode::Char(character)
-                if key.modifiers - KeyModifiers::SHIFT == KeyModifiers::CONTROL =>
-            {
-                if character == 'u' {
-                    self.before.clear();
-                }
-            }
+            KeyCode::Char('u') if is_control => self.before.clear(),
+            KeyCode::Char(_) if is_control => {}
             KeyCode::Char(character) if is_suggestion => self.before = character.into(),
             KeyCode::Char(character) => self.before.push(character),
             KeyCode::Backspace => _ = self.before.pop(),

@@ -6,7 +6,7 @@ use std::process::Stdio;
 use serde_json::{Value, json};
 
 use crate::board::Board;
-use crate::firmware::{CROWD, Health, ROCK, SHIP};
+use crate::firmware::{CROWD, Firmware, Health, Label, Likes, ROCK, SHIP};
 use crate::program::{Program, ended_with};
 
 #[test]
@@ -54,7 +54,10 @@ fn memory_has_each_pool() {
         memory["chunks"],
         json!({ "used": chunks.used, "peak": chunks.peak, "limit": 32 })
     );
-    assert_eq!(memory["edges"], json!({ "used": 1, "peak": 1, "limit": 8 }));
+    assert_eq!(
+        memory["edges"],
+        json!({ "used": 1, "peak": 1, "limit": 40 })
+    );
     assert_eq!(
         program.lines("memory")[2],
         "entities 303 303 400 76% ########.."
@@ -156,6 +159,27 @@ fn an_entity_and_the_resources_have_their_fields_by_name() {
 
     assert_eq!(program.lines("resources"), ["Score 40"]);
     assert_eq!(program.json("resources")["values"], json!({ "Score": 40 }));
+}
+
+#[test]
+fn a_value_of_many_frames_and_edges_of_many_pages_come_whole() {
+    let (board, text) = (Board::new(), "long ".repeat(400));
+    let inscription = text.clone();
+    board.with(|Firmware { game, ship, .. }| {
+        game.insert(*ship, Label { inscription }).unwrap();
+        for amount in 6..40 {
+            let liked = game.spawn(Health(0)).unwrap();
+            game.relate(*ship, Likes { amount }, liked).unwrap();
+        }
+    });
+    let ship = Program::on(board.peer()).json("entity 0");
+    assert_eq!(ship["components"]["Label"]["inscription"], text);
+    let edges = ship["relations"]["Likes"].as_array().unwrap().iter();
+    assert!(
+        edges
+            .map(|edge| edge["data"]["amount"].as_u64().unwrap())
+            .eq(5..40)
+    );
 }
 
 #[test]

@@ -68,6 +68,10 @@ fn a_mistake_is_named_and_changes_nothing() {
     let (program, before) = (Program::on(board.peer()), board.with(|it| it.snapshot()));
     for (command, message) in [
         ("set 0 Position.z 1", "there is no field `z`, only x, y"),
+        (
+            "set 0 Position.x far",
+            "cannot set `Position.x`: expected a number",
+        ),
         ("set 0 Speed 1", "no component or relation `Speed`"),
         ("set 0 Health 256", "cannot set `Health`"),
         ("set 0 Mode Asleep", "Asleep"),

@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use ecs_inspect::client::{Client, Patience};
 use ecs_inspect::{Device, Error, Source};
+use ecs_nostd::inspect::protocol::Request;
 
 use crate::board::{Board, FOREVER, client, connect, listen};
-use crate::firmware::Firmware;
+use crate::firmware::{Firmware, Label};
 use crate::program::Program;
 
 #[test]
@@ -119,6 +120,39 @@ fn a_save_that_is_interrupted_resumes_its_device() {
         connect(board.peer(), None).unwrap().status().unwrap().steps,
         None
     );
+}
+
+#[test]
+fn a_long_value_that_keeps_changing_is_never_shown_torn() {
+    let board = Board::new();
+    let changing = move |bytes: &[u8]| {
+        board.with(|firmware| {
+            let inscription = format!("{:04}", firmware.ticks).repeat(200);
+            firmware
+                .game
+                .insert(firmware.ship, Label { inscription })
+                .unwrap();
+        });
+        Some(board.exchange(bytes))
+    };
+    let ship = Program::on(changing).json("entity 0");
+    assert_eq!(ship["unreadable"]["Label"], Error::Unsteady.to_string());
+    assert_eq!(ship["components"]["Health"], 9);
+}
+
+#[test]
+fn a_save_or_a_list_without_end_is_given_up() {
+    let never_ended = Board::new().forging(|answer| {
+        if *answer == [1] {
+            *answer = vec![0];
+        }
+    });
+    let outcome = connect(never_ended, None).unwrap().snapshot();
+    assert!(matches!(outcome, Err(Error::Protocol(rule)) if rule.starts_with("a snapshot ends")));
+
+    let mut client = client(Board::still().peer(), Patience::new(FOREVER));
+    client.greet().unwrap();
+    assert_eq!(client.list(100, |_| Request::Member(0)).unwrap().len(), 100);
 }
 
 #[test]

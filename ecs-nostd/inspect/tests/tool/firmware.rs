@@ -138,7 +138,7 @@ pub struct Firmware {
 
 pub fn empty_game() -> World<Game> {
     let config = Config::new().chunks(32).chunk_bytes(512).entities(400);
-    World::boxed(config.edges(8)).unwrap()
+    World::boxed(config.edges(40)).unwrap()
 }
 
 /// Returns the ship.

@@ -2,6 +2,7 @@
 
 use std::io::{Read, Write};
 use std::os::fd::OwnedFd;
+use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::thread;
 
@@ -73,6 +74,25 @@ fn a_serial_port_that_is_silent_or_unplugged_gives_a_message() {
     );
 }
 
+#[test]
+fn a_file_is_not_taken_for_a_port() {
+    let path = folder("no-port").join("world.ecs");
+    std::fs::write(&path, "").unwrap();
+    Program::new(&["--serial", path.to_str().unwrap()]).fails("memory", "give that with --file");
+}
+
+/// Else the view would take its size from the terminal of whoever runs the tests.
+#[expect(unsafe_code, reason = "std has no stable `setsid`")]
+fn leave_session(command: &mut Command) {
+    // SAFETY: `setsid` takes no memory, and may be called between `fork` and `exec`.
+    unsafe {
+        command.pre_exec(|| match libc::setsid() {
+            -1 => Err(std::io::Error::last_os_error()),
+            _ => Ok(()),
+        });
+    }
+}
+
 fn await_text(screen: &mut SerialPort, text: &str) {
     let mut seen = Vec::new();
     while !seen.ends_with(text.as_bytes()) {
@@ -115,6 +135,7 @@ fn the_view_restores_its_terminal_after_a_key_or_a_signal() {
         command
             .stdin(theirs.try_clone().unwrap())
             .stdout(theirs.try_clone().unwrap());
+        leave_session(&mut command);
         let view = command.stderr(Stdio::piped()).spawn().unwrap();
         await_text(&mut ours, "Position.x");
         assert!(is_raw());

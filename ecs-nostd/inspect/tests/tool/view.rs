@@ -20,6 +20,7 @@ fn each_tab_shows_its_part() {
     let mut screen = Screen::on(&Board::new());
     screen.shows(&[
         "game running at tick",
+        "3 worlds",
         "2v1 Mode (prefab)",
         "Position.x 1.5",
         "Likes:1v1.amount 5",
@@ -103,6 +104,14 @@ fn fields_and_bits_are_edited() {
     screen.refresh();
     screen.types("\n");
     screen.shows(&["does not call `allow_edits`"]);
+}
+
+#[test]
+fn a_field_that_its_pane_cuts_is_shown_below() {
+    let mut screen = Screen::on(&Board::new());
+    screen.resize(50, 24);
+    screen.types("\njjjjj");
+    screen.shows(&["Pin: (not in the firmware's catalog)"]);
 }
 
 #[test]
