@@ -68,10 +68,26 @@ pub fn encode_frame(direction: Direction, pieces: &[&[u8]], frame: &mut [u8]) ->
 
 /// The contents of the bytes between two zeros, if they are a frame that goes this way. It decodes them in place.
 pub fn decode_frame(direction: Direction, frame: &mut [u8]) -> Option<&[u8]> {
-    let len = cobs::decode_in_place(frame).ok()?;
+    let len = unstuff(frame)?;
     let (checked, expected) = frame.get(..len)?.split_last_chunk()?;
     let contents = checked.strip_prefix(&[direction as u8])?;
     (checksum(checked).to_le_bytes() == *expected).then_some(contents)
+}
+
+/// Undoes COBS in place, and returns the length. `cobs::decode_in_place` has bounds checks that stay.
+fn unstuff(frame: &mut [u8]) -> Option<usize> {
+    let (mut state, mut len) = (cobs::DecoderState::Idle, 0);
+    for at in 0..=frame.len() {
+        match state.feed(frame.get(at).copied().unwrap_or(0)).ok()? {
+            cobs::DecodeResult::NoData => {}
+            cobs::DecodeResult::DataContinue(byte) => {
+                *frame.get_mut(len)? = byte;
+                len += 1;
+            }
+            cobs::DecodeResult::DataComplete => return Some(len),
+        }
+    }
+    None
 }
 
 /// From the host.

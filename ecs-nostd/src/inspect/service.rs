@@ -183,11 +183,11 @@ impl<L: Link, const FRAME: usize, const TRACED: usize> Inspector<L, FRAME, TRACE
         let len = out.len as u32;
         let outcome = outcome.map(|()| (len, digest.finalize()));
 
-        let mut reply = [0; REPLY_BYTES];
-        let reply = postcard::to_slice(&Reply { id, outcome }, &mut reply).unwrap_or_default();
+        let mut reply = heapless::Vec::<u8, REPLY_BYTES>::new();
+        Output::new(&mut |bytes| _ = reply.extend_from_slice(bytes)).write(&Reply { id, outcome });
         let piece = if outcome.is_ok() { &piece[..] } else { &[] };
         self.reply_len =
-            protocol::encode_frame(Direction::ToHost, &[reply, piece], &mut self.reply)
+            protocol::encode_frame(Direction::ToHost, &[&reply, piece], &mut self.reply)
                 .unwrap_or(0);
     }
 

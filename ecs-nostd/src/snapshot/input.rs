@@ -204,6 +204,8 @@ impl<'d> postcard::de_flavors::Flavor<'d> for Decoding<'d> {
         Ok(taken)
     }
 
+    /// Inlined, so that postcard sees the length of a float, and needs no check of it.
+    #[inline(always)]
     fn try_take_n_temp<'a>(&'a mut self, count: usize) -> postcard::Result<&'a [u8]>
     where
         'd: 'a,

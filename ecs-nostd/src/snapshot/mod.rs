@@ -54,6 +54,7 @@ mod records;
 mod reflect;
 mod remap;
 pub(crate) mod save;
+mod serializer;
 mod source;
 mod types;
 

@@ -22,6 +22,11 @@ impl<'o> Output<'o> {
         Self { sink, len: 0 }
     }
 
+    /// One that only counts.
+    pub fn counter() -> Self {
+        Self { sink: None, len: 0 }
+    }
+
     pub fn put(&mut self, bytes: &[u8]) {
         self.len = self.len.saturating_add(bytes.len());
         if let Some(sink) = &mut self.sink {
@@ -30,7 +35,7 @@ impl<'o> Output<'o> {
     }
 
     pub fn try_write<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Refused> {
-        postcard::serialize_with_flavor(value, self).map_err(|_| Refused)
+        value.serialize(self).map_err(|_| Refused)
     }
 
     /// For this crate's own types, which never refuse.
@@ -44,7 +49,7 @@ impl<'o> Output<'o> {
         enabled: bool,
         encode: &dyn Fn(&mut Output<'_>) -> Result<(), Refused>,
     ) -> Result<(), Refused> {
-        let mut measure = Output { sink: None, len: 0 };
+        let mut measure = Output::counter();
         encode(&mut measure)?;
         if measure.len > MAX_VALUE_BYTES {
             return Err(Refused);
@@ -60,23 +65,6 @@ impl<'o> Output<'o> {
     /// Writes the nodes of a type.
     pub fn describe(&mut self, ty: &'static Type) {
         ty.nodes().for_each(|node| self.write(&node));
-    }
-}
-
-impl postcard::ser_flavors::Flavor for &mut Output<'_> {
-    type Output = ();
-
-    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
-        self.try_extend(&[byte])
-    }
-
-    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
-        self.put(bytes);
-        Ok(())
-    }
-
-    fn finalize(self) -> postcard::Result<()> {
-        Ok(())
     }
 }
 

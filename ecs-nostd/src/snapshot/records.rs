@@ -114,7 +114,9 @@ impl<'i> Records<'i> {
             Record::Item { number, kind, .. } => {
                 self.enter_for(Section::Items, number)?;
                 self.read_name()?;
-                self.classes[kind.class()].insert(number);
+                if let Some(class) = self.classes.get_mut(kind.class()) {
+                    class.insert(number);
+                }
                 self.values.insert(number);
             }
             Record::KeepFree { .. } => {
@@ -132,7 +134,7 @@ impl<'i> Records<'i> {
             Record::Group { items, is_kept, .. } => {
                 self.enter(Section::Rows)?;
                 ensure(is_delta || !is_kept, "only a delta keeps rows")?;
-                let of = |kind: Kind| items.intersection(&self.classes[kind.class()]);
+                let of = |kind: Kind| items.intersection(&self.class(kind));
                 let [columns, shared, per_chunk] =
                     [COMPONENT, Kind::Shared, Kind::PerChunk].map(of);
                 let known = columns.count() + shared.count() + per_chunk.count();
@@ -228,8 +230,12 @@ impl<'i> Records<'i> {
         Ok(())
     }
 
+    fn class(&self, kind: Kind) -> ItemSet {
+        self.classes.get(kind.class()).copied().unwrap_or_default()
+    }
+
     fn check_item(&self, item: u8, kind: Kind) -> Result<(), Error> {
-        let is_known = self.classes[kind.class()].contains(item);
+        let is_known = self.class(kind).contains(item);
         ensure(is_known, "a record names an item of its own kind")
     }
 

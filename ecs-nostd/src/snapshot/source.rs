@@ -1,6 +1,6 @@
 //! What a snapshot is read from.
 
-use embedded_io::{Read, ReadExactError, Seek, SeekFrom};
+use embedded_io::{Read, Seek, SeekFrom};
 
 use super::Error;
 
@@ -34,11 +34,15 @@ impl<T: Source + ?Sized> Source for &mut T {
 pub(super) struct Stream<R>(pub R);
 
 impl<R: Read> Source for Stream<R> {
-    fn read_at(&mut self, _: u64, buffer: &mut [u8]) -> Result<(), Error> {
-        self.0.read_exact(buffer).map_err(|error| match error {
-            ReadExactError::UnexpectedEof => Error::Truncated,
-            ReadExactError::Other(error) => Error::io(error),
-        })
+    fn read_at(&mut self, _: u64, mut buffer: &mut [u8]) -> Result<(), Error> {
+        // `read_exact` panics where a reader claims more than it had room for.
+        while !buffer.is_empty() {
+            match self.0.read(buffer).map_err(Error::io)? {
+                0 => return Err(Error::Truncated),
+                count => buffer = buffer.get_mut(count..).unwrap_or_default(),
+            }
+        }
+        Ok(())
     }
 }
 

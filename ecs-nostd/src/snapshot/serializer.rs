@@ -1,0 +1,236 @@
+//! Serde's values in postcard's wire format.
+//!
+//! Postcard reads them back. Its own serializer would write the same bytes, but in version 1.2 that has a
+//! bounds check in each integer, which the optimiser keeps: a path to a panic in every firmware.
+
+use core::fmt::{self, Display, Write};
+
+use postcard::{Error, Result};
+use serde::Serialize;
+use serde::ser::{
+    SerializeMap, SerializeSeq, SerializeStruct, SerializeStructVariant, SerializeTuple,
+    SerializeTupleStruct, SerializeTupleVariant, Serializer,
+};
+
+use super::output::Output;
+
+/// Seven bits to a byte, the lowest first.
+macro_rules! varints {
+    ($($name:ident: $type:ty),*) => {$(
+        #[inline(never)]
+        fn $name(out: &mut Output<'_>, mut value: $type) -> Result<()> {
+            let mut bytes = heapless::Vec::<u8, { <$type>::BITS.div_ceil(7) as usize }>::new();
+            while value >= 0x80 {
+                // There is room for the largest value.
+                let _ = bytes.push(value as u8 | 0x80);
+                value >>= 7;
+            }
+            let _ = bytes.push(value as u8);
+            raw(out, &bytes)
+        }
+    )*};
+}
+
+varints!(varint: u32, varint_64: u64, varint_128: u128);
+
+fn raw(out: &mut Output<'_>, bytes: &[u8]) -> Result<()> {
+    out.put(bytes);
+    Ok(())
+}
+
+fn length(out: &mut Output<'_>, len: Option<usize>) -> Result<()> {
+    // No value of a snapshot, and no frame, comes near that limit.
+    let len = len.and_then(|len| u32::try_from(len).ok());
+    varint(out, len.ok_or(Error::SerializeSeqLengthUnknown)?)
+}
+
+struct Text<'t, 'o>(&'t mut Output<'o>);
+
+impl Write for Text<'_, '_> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.0.put(text.as_bytes());
+        Ok(())
+    }
+}
+
+type Name = &'static str;
+
+/// Methods of a serializer, each as its arguments and what it writes.
+macro_rules! methods {
+    ($out:ident -> $result:ty { $($name:ident($($argument:tt: $type:ty),*) => $body:expr;)* }) => {$(
+        fn $name(self, $($argument: $type),*) -> Result<$result> {
+            let $out = self;
+            $body
+        }
+    )*};
+}
+
+impl Serializer for &mut Output<'_> {
+    type Ok = ();
+    type Error = Error;
+    type SerializeSeq = Self;
+    type SerializeTuple = Self;
+    type SerializeTupleStruct = Self;
+    type SerializeTupleVariant = Self;
+    type SerializeMap = Self;
+    type SerializeStruct = Self;
+    type SerializeStructVariant = Self;
+
+    methods!(out -> () {
+        serialize_bool(v: bool) => raw(out, &[v.into()]);
+        serialize_u8(v: u8) => raw(out, &[v]);
+        serialize_u16(v: u16) => varint(out, v.into());
+        serialize_u32(v: u32) => varint(out, v);
+        serialize_u64(v: u64) => varint_64(out, v);
+        serialize_u128(v: u128) => varint_128(out, v);
+        serialize_i8(v: i8) => raw(out, &v.to_le_bytes());
+        serialize_i16(v: i16) => out.serialize_i32(v.into());
+        serialize_i32(v: i32) => varint(out, ((v << 1) ^ (v >> 31)).cast_unsigned());
+        serialize_i64(v: i64) => varint_64(out, ((v << 1) ^ (v >> 63)).cast_unsigned());
+        serialize_i128(v: i128) => varint_128(out, ((v << 1) ^ (v >> 127)).cast_unsigned());
+        serialize_f32(v: f32) => raw(out, &v.to_le_bytes());
+        serialize_f64(v: f64) => raw(out, &v.to_le_bytes());
+        serialize_char(v: char) => out.serialize_str(v.encode_utf8(&mut [0; 4]));
+        serialize_str(v: &str) => out.serialize_bytes(v.as_bytes());
+        serialize_bytes(v: &[u8]) => length(out, Some(v.len())).and_then(|()| raw(out, v));
+        serialize_none() => raw(out, &[0]);
+        serialize_unit() => raw(out, &[]);
+        serialize_unit_struct(_: Name) => out.serialize_unit();
+        serialize_unit_variant(_: Name, index: u32, _: Name) => varint(out, index);
+    });
+
+    methods!(out -> Self {
+        serialize_seq(len: Option<usize>) => length(out, len).map(|()| out);
+        serialize_map(len: Option<usize>) => out.serialize_seq(len);
+        serialize_tuple(_: usize) => Ok(out);
+        serialize_tuple_struct(_: Name, _: usize) => Ok(out);
+        serialize_struct(_: Name, _: usize) => Ok(out);
+        serialize_tuple_variant(_: Name, index: u32, _: Name, _: usize) =>
+            varint(out, index).map(|()| out);
+        serialize_struct_variant(_: Name, index: u32, _: Name, _: usize) =>
+            varint(out, index).map(|()| out);
+    });
+
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<()> {
+        self.put(&[1]);
+        value.serialize(self)
+    }
+
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: Name, value: &T) -> Result<()> {
+        value.serialize(self)
+    }
+
+    fn serialize_newtype_variant<T: Serialize + ?Sized>(
+        self,
+        _: Name,
+        index: u32,
+        _: Name,
+        value: &T,
+    ) -> Result<()> {
+        varint(self, index)?;
+        value.serialize(self)
+    }
+
+    /// It is formatted twice: first to measure it.
+    fn collect_str<T: Display + ?Sized>(self, value: &T) -> Result<()> {
+        let format =
+            |out: &mut Output<'_>| write!(Text(out), "{value}").map_err(|_| Error::CollectStrError);
+        let mut measure = Output::counter();
+        format(&mut measure)?;
+        length(self, Some(measure.len))?;
+        format(self)
+    }
+
+    fn is_human_readable(&self) -> bool {
+        false
+    }
+}
+
+/// The parts of a value follow each other, with nothing between or after them.
+macro_rules! compounds {
+    ($($trait:ident: $($method:ident($($name:ty)?)),+;)*) => {$(
+        impl $trait for &mut Output<'_> {
+            type Ok = ();
+            type Error = Error;
+
+            $(fn $method<T: Serialize + ?Sized>(&mut self, $(_: $name,)? value: &T) -> Result<()> {
+                value.serialize(&mut **self)
+            })+
+
+            fn end(self) -> Result<()> {
+                Ok(())
+            }
+        }
+    )*};
+}
+
+compounds! {
+    SerializeSeq: serialize_element();
+    SerializeTuple: serialize_element();
+    SerializeTupleStruct: serialize_field();
+    SerializeTupleVariant: serialize_field();
+    SerializeMap: serialize_key(), serialize_value();
+    SerializeStruct: serialize_field(Name);
+    SerializeStructVariant: serialize_field(Name);
+}
+
+#[cfg(test)]
+mod tests {
+    extern crate std;
+
+    use std::collections::BTreeMap;
+    use std::vec::Vec;
+
+    use super::*;
+
+    fn is_as_postcard(value: impl Serialize) {
+        let mut ours = Vec::new();
+        let mut sink = |bytes: &[u8]| ours.extend_from_slice(bytes);
+        assert!(Output::new(&mut sink).try_write(&value).is_ok());
+        assert_eq!(ours, postcard::to_slice(&value, &mut [0; 512]).unwrap());
+    }
+
+    #[test]
+    fn integers_are_those_of_postcard_around_each_power_of_two() {
+        for power in (0..128).map(|shift| 1_i128 << shift) {
+            for n in [power.wrapping_sub(1), power, power.wrapping_neg(), !power] {
+                is_as_postcard((n as u8, n as u16, n as u32, n as u64, n as u128, n as usize));
+                is_as_postcard((n as i8, n as i16, n as i32, n as i64, n, n as isize));
+            }
+        }
+    }
+
+    #[test]
+    fn every_other_form_is_that_of_postcard() {
+        #[derive(Serialize)]
+        struct Unit;
+        #[derive(Serialize)]
+        struct Newtype(u16);
+        #[derive(Serialize)]
+        struct Pair(u8, i32);
+        #[derive(Serialize)]
+        enum Variant {
+            Unit,
+            Newtype(u16),
+            Pair(u8, i32),
+            Named { a: bool, b: f32 },
+        }
+
+        is_as_postcard((true, false, -0.0_f32, f64::NAN, 'a', '🦀', "", "größe", ()));
+        is_as_postcard((
+            None::<u8>,
+            Some(300),
+            Unit,
+            Newtype(300),
+            Pair(1, -2),
+            3..400,
+        ));
+        is_as_postcard([Variant::Unit, Variant::Newtype(300), Variant::Pair(1, -2)]);
+        is_as_postcard(Variant::Named { a: true, b: 1.5 });
+        is_as_postcard((&[7_u8; 200][..], BTreeMap::from([(1, "a"), (300, "b")])));
+        // As bytes, by `collect_str`, and in the form that is not for humans.
+        is_as_postcard(c"bytes");
+        is_as_postcard(format_args!("{:>130}{}", 1, 'é'));
+        is_as_postcard(core::net::Ipv4Addr::LOCALHOST);
+    }
+}
