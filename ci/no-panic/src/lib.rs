@@ -3,10 +3,13 @@
 
 #![no_std]
 
+#[cfg(feature = "operations")]
 pub mod dispatch;
+#[cfg(feature = "operations")]
 pub mod kernels;
+#[cfg(feature = "operations")]
 pub mod reductions;
-
+#[cfg(feature = "operations")]
 pub mod store;
 
 use core::hint::black_box;
