@@ -5,8 +5,7 @@ use std::time::Duration;
 
 use ecs_nostd::snapshot::{Base, Catalog, Flash, Item, Reflect};
 use ecs_nostd::{
-    ChildOf, Component, Cursor, Entity, PerChunk, Prefabs, Relation, Resource, Signal, Signals,
-    World, schema,
+    ChildOf, Component, Cursor, Entity, Prefabs, Relation, Resource, Signal, Signals, World, schema,
 };
 use fixed::types::{I1F15, U16F16};
 use serde::{Deserialize, Serialize};
@@ -119,7 +118,9 @@ fn is_whole(world: &mut World<House>) {
     assert_eq!(world.resource::<u32>(), Ok(&1234));
     assert!(world.resource::<bool>().is_err());
     let signal = world.signal_reader::<Cue>(&mut Cursor::new()).next();
-    assert!(signal.is_some_and(|(entity, cues)| entity == hall && cues.contains(Cue::Flash)));
+    let (entity, cues) = signal.unwrap();
+    let names = [Cue::Dim, Cue::Flash].map(|cue| cues.contains(cue));
+    assert_eq!((entity, names), (hall, [false, true]));
     assert_eq!(world.next_timer(), Some(160));
     assert!(
         world

@@ -2,6 +2,7 @@
 
 mod chip;
 mod deltas;
+mod encoding;
 mod flash;
 mod fleet;
 mod forged;
