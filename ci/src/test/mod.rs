@@ -3,6 +3,7 @@
 mod emulated;
 mod expect;
 mod host;
+mod inspector;
 mod snapshots;
 mod targets;
 

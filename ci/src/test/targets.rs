@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use clap::ValueEnum;
 
 use super::expect::is_expected;
-use super::{Checks, emulated, snapshots};
+use super::{Checks, emulated, inspector, snapshots};
 use crate::bench::Suite;
 use crate::board::{self, Board};
 use crate::firmware::{Firmware, Goal};
@@ -49,5 +49,6 @@ pub fn check(checks: &Checks<'_>) -> Result<()> {
         })?;
     }
     // Last, since these also build for the host, where the other half is done by now.
-    snapshots::check(checks)
+    snapshots::check(checks)?;
+    checks.run("qemu-m4 inspector", inspector::check)
 }
