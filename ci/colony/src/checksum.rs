@@ -37,7 +37,7 @@ pub fn checksum(world: &World<Ants>) -> u32 {
             .get::<Team>(ant)
             .map_or(u32::MAX, |team| team.0.into()));
         add(world.get::<Cargo>(ant).map_or(0, |cargo| match *cargo {
-            Cargo::Leaves { count } => !(count as u32),
+            Cargo::Leaves { count, grams } => !(count as u32) ^ (grams >> 16) as u32,
             Cargo::Ant(other) => handle(other),
         }));
         if let (Ok(follows), Ok(family)) =

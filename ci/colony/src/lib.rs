@@ -42,10 +42,10 @@ struct Position {
 #[component(enableable)]
 struct Pace(f32);
 
-/// Its size differs between a device and the desktop.
+/// Its size differs between a device and the desktop. On a device, few rows with it fill a chunk.
 #[derive(Component, Clone, Serialize, Deserialize, Reflect)]
 enum Cargo {
-    Leaves { count: usize },
+    Leaves { count: usize, grams: u64 },
     Ant(Entity),
 }
 

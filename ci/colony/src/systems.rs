@@ -78,15 +78,16 @@ fn accident(
     number: u32,
 ) -> Result<(), Error> {
     match kind {
-        0 if world.has::<Cargo>(ant) => drop(world.remove::<Cargo>(ant)?),
+        0 if world.has::<Cargo>(ant) => _ = world.remove::<Cargo>(ant)?,
         0 => world.insert(
             ant,
             Cargo::Leaves {
                 count: number as usize * 1000,
+                grams: u64::from(number) << 28,
             },
         )?,
         1 => world.insert(ant, Cargo::Ant(other))?,
-        2 => world.set_entity_enabled(ant, number % 3 != 0)?,
+        2 => world.set_entity_enabled(ant, !number.is_multiple_of(3))?,
         3 | 4 => {
             world.set_enabled::<Pace>(ant, false)?;
             world

@@ -1,13 +1,14 @@
 //! Trades snapshots with the desktop, through files in QEMU's folder. It saves a colony of its own and
-//! runs on, and then loads the desktop's and runs that.
+//! runs on, and then loads the desktop's and runs that. Last, it passes a part through a handover,
+//! which on the Cortex-M0 has no compare-and-swap.
 
 #![no_std]
 #![no_main]
 
-use defmt::{Display2Format, assert, println, unwrap};
+use defmt::{Display2Format, assert, assert_eq, println, unwrap};
 use ecs_colony::{Ants, CONFIG, Life, SAVED, TICKS, found, lack};
-use ecs_nostd::snapshot::{Error, Source};
-use ecs_nostd::{World, storage};
+use ecs_nostd::snapshot::{Error, Handover, Source};
+use ecs_nostd::{Entity, IncludeDisabled, World, storage};
 use embedded_io::{ErrorKind, ErrorType};
 use semihosting::fs::File;
 use semihosting::io::{Read, Seek, SeekFrom, Write};
@@ -47,6 +48,23 @@ fn save(world: &World<Ants>) {
     while unwrap!(saver.step(&mut file, 64)).is_none() {}
 }
 
+/// Three times, so that a buffer comes back to the publisher. Each leaves one entity fewer.
+#[inline(never)]
+fn hand_over(world: &mut World<Ants>) {
+    let [a, b] = &mut [[0; 640]; 2];
+    let mut handover = Handover::new([a, b]);
+    let (mut publisher, mut subscriber) = handover.split();
+    for count in [3, 2, 1] {
+        let mut all = world.view_filtered::<Entity, IncludeDisabled>();
+        let part: [_; 3] = core::array::from_fn(|n| all.iter().take(count).nth(n));
+        let is_kept = |entity| part.contains(&Some(entity));
+        let saver = SAVED.part_saver(world, &is_kept).without_field_names();
+        let published = unwrap!(unwrap!(publisher.publish(saver)));
+        let loaded = unwrap!(SAVED.load(world, unwrap!(subscriber.receive())));
+        assert_eq!((loaded.checksum, world.len()), (published.checksum, count));
+    }
+}
+
 #[cortex_m_rt::entry]
 fn main() -> ! {
     let (world, mut life) = (&mut unwrap!(STORE.take()), unwrap!(Life::new()));
@@ -69,6 +87,7 @@ fn main() -> ! {
         "loaded: {}",
         Display2Format(&unwrap!(life.run(world, TICKS)))
     );
+    hand_over(world);
     unwrap!(world.check());
     ecs_emulated::exit()
 }
