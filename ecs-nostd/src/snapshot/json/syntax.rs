@@ -65,6 +65,9 @@ pub(super) fn read<'t, T>(
 }
 
 fn bad_syntax(text: &str, error: &serde_json::Error) -> Mistake {
+    if text.trim_ascii().is_empty() {
+        return Mistake::after("", "the text is empty");
+    }
     let lines = text
         .split_inclusive('\n')
         .take(error.line().saturating_sub(1));

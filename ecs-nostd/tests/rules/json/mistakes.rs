@@ -50,10 +50,10 @@ fn of_syntax() {
     finds("\"Score\"", "^\u{feff}\"Score\"", "invisible character");
     finds("8\n}", "8^\n", "the text ends within an object");
     finds("8\n}", "8\n}^}", "trailing characters");
-    assert_eq!(
-        mistake("").to_string(),
-        "line 1, column 1: the text ends within a value"
-    );
+    for empty in ["", "\u{feff}\r\n"] {
+        let message = mistake(empty).to_string();
+        assert_eq!(message, "line 1, column 1: the text is empty");
+    }
 }
 
 #[test]
