@@ -1,4 +1,5 @@
-//! The time that snapshots take for each entity, in worlds of a thousand to a million.
+//! The time that snapshots take for each entity, in worlds of a thousand to a million. It fails unless
+//! that is about the same in all.
 
 use std::error::Error;
 use std::time::{Duration, Instant};
@@ -37,6 +38,9 @@ static SAVED: Catalog<Crowd> = Catalog::new(&[
 
 const SIZES: [usize; 4] = [1_000, 10_000, 100_000, 1_000_000];
 const OPERATIONS: [&str; 4] = ["save", "load", "merge", "apply"];
+/// How much longer an entity may take in a larger world than in the smallest. It leaves room for cache
+/// misses and a busy machine: in quadratic time, the largest would take 1,000 times as long.
+const MAX_GROWTH: f64 = 20.0;
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 /// What is done to each entity of a world, by its place among all.
@@ -151,11 +155,14 @@ fn main() -> Outcome {
         let times = SIZES.map(|size| Ok((measure(shape, size)?, size)));
         let times = times.into_iter().collect::<Outcome<Vec<_>>>()?;
         for (index, operation) in OPERATIONS.iter().enumerate() {
-            print!("  {operation:<14}");
-            for (times, size) in &times {
-                print!("{:>10.0}", times[index].as_secs_f64() * 1e9 / *size as f64);
+            let each = times.iter();
+            let each = each.map(|(times, size)| times[index].as_secs_f64() * 1e9 / *size as f64);
+            let each: Vec<_> = each.collect();
+            let cells: String = each.iter().map(|ns| format!("{ns:>10.0}")).collect();
+            println!("  {operation:<14}{cells}");
+            if each.iter().any(|ns| *ns > MAX_GROWTH * each[0]) {
+                return Err(format!("`{operation}` is not linear with {name}").into());
             }
-            println!();
         }
     }
     Ok(())

@@ -107,6 +107,36 @@ fn changed(name: &str) -> Option<String> {
 }
 
 #[test]
+fn a_component_that_is_no_longer_shared_is_named_and_loads_from_a_scene() {
+    #[derive(Component, Serialize, Deserialize, Reflect)]
+    struct Team(u8);
+    let old_form = load_one!(
+        &old().0,
+        "Team",
+        [Team],
+        [
+            Item::component::<Team>(),
+            Item::old_component::<Team, Team>("Team")
+        ]
+    );
+    assert_eq!(old_form.err(), changed("Team"));
+
+    schema! { Plain: Team }
+    static PLAIN: Catalog<Plain> = Catalog::new(&[Item::component::<Team>()]);
+    schema! { Shared: fleet::Team }
+    static SHARED: Catalog<Shared> = Catalog::new(&[Item::component::<fleet::Team>()]);
+    let mut shared = World::boxed(roomy(256)).unwrap();
+    let entity = shared.spawn(fleet::Team(2)).unwrap();
+    let mut plain = World::boxed(roomy(256)).unwrap();
+    let scene = SHARED.to_json(&shared).unwrap();
+    PLAIN.load_json(&mut plain, scene).unwrap();
+    plain.get_mut::<Team>(entity).unwrap().0 += 1;
+    let scene = PLAIN.to_json(&plain).unwrap();
+    SHARED.load_json(&mut shared, scene).unwrap();
+    assert_eq!(shared.get::<fleet::Team>(entity).unwrap().0, 3);
+}
+
+#[test]
 fn any_change_to_the_fields_is_named() {
     macro_rules! with_fields {
         ($($fields:tt)*) => {{
