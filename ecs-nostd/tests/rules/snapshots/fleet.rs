@@ -134,7 +134,7 @@ impl Dice {
             .state
             .wrapping_mul(0x5851_f42d_4c95_7f2d)
             .wrapping_add(1);
-        ((self.state >> 32) * end as u64 >> 32) as usize
+        (((self.state >> 32) * end as u64) >> 32) as usize
     }
 
     fn flip(&mut self) -> bool {

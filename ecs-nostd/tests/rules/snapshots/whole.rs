@@ -118,7 +118,8 @@ fn a_timer_keeps_its_delay_whatever_the_clock_has_done() {
 fn a_part_is_the_world_without_the_others() {
     for seed in 0..30 {
         let (saved, mut loaded) = (grown(seed, 200, 512), world(384));
-        let (filter, mut bytes) = (|entity: Entity| entity.index() % 3 != 0, Vec::new());
+        let filter = |entity: Entity| !entity.index().is_multiple_of(3);
+        let mut bytes = Vec::new();
         let saver = SAVED.part_saver(&saved, &filter);
         saver.finish(&mut bytes).unwrap();
         SAVED.load(&mut loaded, &bytes).unwrap();
