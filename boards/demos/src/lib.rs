@@ -67,4 +67,6 @@ mod manual {
     struct Cores;
     #[doc = include_str!("../../../docs/hal.md")]
     struct Hal;
+    #[doc = include_str!("../../../docs/snapshots.md")]
+    struct Snapshots;
 }

@@ -23,6 +23,7 @@ const FEATURE_SETS: [(&str, &[&str]); 2] = [
             "snapshot",
             "fixed",
             "inspect",
+            "json",
             "alloc,snapshot",
             "bitvec,defmt,embedded-hal,kernels,std",
         ],
