@@ -3,6 +3,8 @@
 #![no_std]
 
 pub mod bare;
+#[cfg(feature = "snapshots")]
+pub mod saved;
 pub use ecs_demos::bench::store;
 
 /// Logs a row of ours for `cargo xtask bench`, which divides `total` by `count`.

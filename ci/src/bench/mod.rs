@@ -22,6 +22,8 @@ pub enum Suite {
     StructureM4,
     /// Systems, commands, events and signals on Cortex-M4F
     SystemsM4,
+    /// Saving, loading and the inspector's polls, with their stack and flash, on Cortex-M4F
+    SnapshotsM4,
     /// The kernels on Cortex-M4F
     KernelsM4,
     /// The kernels on Cortex-M55
@@ -93,11 +95,16 @@ impl Suite {
             Self::StoreM4 => {
                 let mut rows = counts(&board::QEMU_M4, "store", goal)?;
                 rows.extend(counts(&board::QEMU_M4, "store-ram", goal)?);
-                rows.push(store_flash(&board::QEMU_M4)?);
+                rows.push(flash(["store-flash", "empty"], Goal::Size)?);
                 Ok(rows)
             }
             Self::StructureM4 => counts(&board::QEMU_M4, "structure", goal),
             Self::SystemsM4 => counts(&board::QEMU_M4, "systems", goal),
+            Self::SnapshotsM4 => {
+                let mut rows = counts(&board::QEMU_M4, "snapshots", goal)?;
+                rows.push(flash(["snapshots-flash", "snapshots-none"], goal)?);
+                Ok(rows)
+            }
             Self::KernelsM4 => kernels(&board::QEMU_M4, goal),
             Self::KernelsM55 => kernels(&board::QEMU_M55, goal),
             Self::KernelsM0 => kernels(&board::MICROBIT, goal),
@@ -117,6 +124,9 @@ impl Suite {
         let unit = match self {
             Self::StoreM4 => "per entity, or bytes for `ram` and `flash`",
             Self::StructureM4 => "per entity",
+            Self::SnapshotsM4 => {
+                "per entity, step or poll, or bytes for `bytes`, `stack` and `flash`"
+            }
             Self::ShooterM0 => "per tick or frame",
             Self::DualM33 => "on the calling core; `busier_core` is a share of the entities",
             Self::SystemsM4 => "per system, entity, event or command",
@@ -165,16 +175,18 @@ fn rows(board: &Board, image: &Path) -> Result<Vec<Row>> {
         .collect()
 }
 
-fn store_flash(board: &'static Board) -> Result<Row> {
+/// The flash that one image of the Cortex-M4F takes more than another.
+fn flash([with, without]: [&str; 2], goal: Goal) -> Result<Row> {
+    let board = &board::QEMU_M4;
     let size = |bin| {
-        let image = Firmware::new(board, firmware::BENCHES).build(bin, Goal::Size)?;
+        let image = Firmware::new(board, firmware::BENCHES).build(bin, goal)?;
         qemu::run(board, &image, |_| ())?.success()?;
         elf::flash_bytes(&image)
     };
     Ok(Row {
         case: "flash".into(),
         implementation: "ours".into(),
-        value: size("store-flash")? as f64 - size("empty")? as f64,
+        value: size(with)? as f64 - size(without)? as f64,
     })
 }
 

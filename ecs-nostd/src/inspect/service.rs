@@ -114,8 +114,8 @@ impl<L: Link, const FRAME: usize, const TRACED: usize> Inspector<L, FRAME, TRACE
     /// Does what can be done without waiting: it moves at most a frame each way, answers at most one
     /// request, and looks at what is traced. Call it between ticks, with the worlds in the same order.
     ///
-    /// A request takes at most the work of a value, of a schedule's description, of 256 entities, or of
-    /// a step for each chunk. The host can batch 16 of the small ones.
+    /// A request takes at most the work of a value, of a schedule's description, of 256 entities, of a
+    /// step for each chunk, or of four frames of a snapshot. The host can batch 16 of the small ones.
     ///
     /// # Errors
     ///

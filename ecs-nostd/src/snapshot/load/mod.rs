@@ -26,7 +26,7 @@ fn whole(header: Header) -> Result<(), Error> {
     header.base.map_or(Ok(()), |_| Err(NO_DELTA))
 }
 
-/// Loading. Each load takes time in proportion to the snapshot, and about 2 KB of stack.
+/// Loading. Each load takes time in proportion to the snapshot, and about 3 KB of stack.
 impl<S: Schema> Catalog<S> {
     /// Puts the entities of a snapshot in place of the world's, with their handles, and sets the
     /// resources that it has. Handles from before mean nothing afterwards.
