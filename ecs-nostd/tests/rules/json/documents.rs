@@ -4,6 +4,7 @@ use ecs_nostd::snapshot::json::{Document, seal};
 use ecs_nostd::snapshot::{Base, Error, Kind};
 
 use super::fleet::*;
+use crate::snapshots::forged::unseal;
 
 #[test]
 fn a_document_has_all_of_a_snapshot() -> Result<(), Error> {
@@ -134,7 +135,7 @@ fn what_a_header_claims_takes_no_memory() -> Result<(), Error> {
 #[test]
 fn sealing_gives_the_blocks_that_saving_does() {
     let snapshot = saved(&loaded(VERSION_1));
-    assert_eq!(seal(&contents(&snapshot)), snapshot);
+    assert_eq!(seal(&unseal(&snapshot)), snapshot);
     // A full block is never the last.
     assert_eq!(
         [254, 255].map(|len| seal(&vec![0; len]).len()),

@@ -108,12 +108,3 @@ pub fn saved(world: &World<Fleet>) -> Vec<u8> {
     SAVED.save(world, &mut bytes).unwrap();
     bytes
 }
-
-/// A snapshot without its magic, its version and the frames of its blocks.
-pub fn contents(snapshot: &[u8]) -> Vec<u8> {
-    let blocks = snapshot[6..].chunks(260);
-    blocks
-        .flat_map(|block| &block[1..block.len() - 4])
-        .copied()
-        .collect()
-}

@@ -8,6 +8,7 @@ use proptest::sample::{Index, select};
 
 use super::fleet::*;
 use super::values::seeded;
+use crate::snapshots::forged::unseal;
 
 /// Makes what changes it can. Many are refused, as for an entity that is gone.
 fn random_world(steps: &[(u8, [Index; 3], u32)]) -> World<Fleet> {
@@ -132,7 +133,7 @@ proptest! {
 
     #[test]
     fn a_changed_snapshot_gives_json_or_an_error(edits in vec((any::<Index>(), prop_oneof![0..16_u8, any::<u8>()]), 1..3)) {
-        static CONTENTS: std::sync::LazyLock<Vec<u8>> = std::sync::LazyLock::new(|| contents(&saved(&loaded(VERSION_1))));
+        static CONTENTS: std::sync::LazyLock<Vec<u8>> = std::sync::LazyLock::new(|| unseal(&saved(&loaded(VERSION_1))));
         let mut changed = CONTENTS.clone();
         edits.iter().for_each(|(place, byte)| *place.get_mut(&mut changed) = *byte);
         if let Ok(Ok(json)) = Document::read(&seal(&changed)).map(|document| document.to_json()) {

@@ -5,7 +5,7 @@ mod deltas;
 mod encoding;
 mod flash;
 mod fleet;
-mod forged;
+pub mod forged;
 mod format;
 mod handover;
 mod merging;
