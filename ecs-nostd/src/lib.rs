@@ -50,7 +50,8 @@
 //! - `defmt`: `defmt::Format` for public types and errors.
 //! - `embedded-hal`: the module `hal`, whose entities stand for pins, sensors and LED strips.
 //! - `fixed`: snapshots of the numbers of the crate `fixed`. It implies `snapshot`.
-//! - `inspect`: the module `inspect`, the device's end of `ecs-inspect`. It implies `snapshot`.
+//! - `frame`: the module `frame`, with checksummed frames for any byte link.
+//! - `inspect`: the module `inspect`, the device's end of `ecs-inspect`. It implies `frame` and `snapshot`.
 //! - `json`: the module `snapshot::json`, for scenes as text. It implies `snapshot` and `std`.
 //! - `kernels`: `?` turns an error of `ecs-kernels` into an [`Error`].
 //! - `snapshot`: the module `snapshot`, which saves and loads worlds.
@@ -67,6 +68,8 @@ extern crate std;
 extern crate self as ecs_nostd;
 
 mod budget;
+#[cfg(any(feature = "frame", feature = "snapshot"))]
+mod checksum;
 #[allow(unsafe_code)]
 mod command;
 mod config;
@@ -74,6 +77,8 @@ mod dispatch;
 mod entity;
 mod error;
 mod event;
+#[cfg(feature = "frame")]
+pub mod frame;
 mod geometry;
 #[cfg(feature = "embedded-hal")]
 pub mod hal;

@@ -15,9 +15,11 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Entity;
+use crate::checksum::CRC;
 use crate::error::message;
+use crate::frame;
+pub use crate::frame::frame_bytes;
 use crate::snapshot::Kind;
-use crate::snapshot::format::CRC;
 
 /// The version of the protocol.
 pub const VERSION: u8 = 1;
@@ -43,51 +45,14 @@ pub fn checksum(bytes: &[u8]) -> u32 {
     CRC.checksum(bytes)
 }
 
-/// The most bytes of a frame with `len` bytes of contents.
-pub const fn frame_bytes(len: usize) -> usize {
-    cobs::max_encoding_length(1 + len + 4) + 2
-}
-
 /// Makes a frame of `pieces`, and returns its length, unless it does not fit.
 pub fn encode_frame(direction: Direction, pieces: &[&[u8]], frame: &mut [u8]) -> Option<usize> {
-    let len = pieces.iter().map(|piece| piece.len()).sum();
-    let [first, inner @ .., _] = frame.get_mut(..frame_bytes(len))? else {
-        return None;
-    };
-    *first = 0;
-    let (mut encoder, mut digest) = (cobs::CobsEncoder::new(inner), CRC.digest());
-    for piece in [&[direction as u8][..]].iter().chain(pieces) {
-        digest.update(piece);
-        encoder.push(piece).ok()?;
-    }
-    encoder.push(&digest.finalize().to_le_bytes()).ok()?;
-    let end = 1 + encoder.finalize();
-    *frame.get_mut(end)? = 0;
-    Some(end + 1)
+    frame::encode(direction as u8, pieces, frame)
 }
 
 /// The contents of the bytes between two zeros, if they are a frame that goes this way. It decodes them in place.
 pub fn decode_frame(direction: Direction, frame: &mut [u8]) -> Option<&[u8]> {
-    let len = unstuff(frame)?;
-    let (checked, expected) = frame.get(..len)?.split_last_chunk()?;
-    let contents = checked.strip_prefix(&[direction as u8])?;
-    (checksum(checked).to_le_bytes() == *expected).then_some(contents)
-}
-
-/// Undoes COBS in place, and returns the length. `cobs::decode_in_place` has bounds checks that stay.
-fn unstuff(frame: &mut [u8]) -> Option<usize> {
-    let (mut state, mut len) = (cobs::DecoderState::Idle, 0);
-    for at in 0..=frame.len() {
-        match state.feed(frame.get(at).copied().unwrap_or(0)).ok()? {
-            cobs::DecodeResult::NoData => {}
-            cobs::DecodeResult::DataContinue(byte) => {
-                *frame.get_mut(len)? = byte;
-                len += 1;
-            }
-            cobs::DecodeResult::DataComplete => return Some(len),
-        }
-    }
-    None
+    frame::decode(direction as u8, frame)
 }
 
 /// From the host.

@@ -18,7 +18,7 @@ pub(crate) const MAGIC: [u8; 4] = *b"ECSS";
 /// The contents of every block but the last, which has less.
 pub(crate) const BLOCK_BYTES: usize = 255;
 
-pub(crate) static CRC: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
+pub(crate) use crate::checksum::CRC;
 pub(crate) type Digest = crc::Digest<'static, u32>;
 
 /// What a snapshot came to.
