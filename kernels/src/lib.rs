@@ -80,6 +80,8 @@ pub use geometry::{distance, dot, length, normalize, sin_cos, transform};
 #[doc = include_str!("kernel.md")]
 #[doc(inline)]
 pub use lanes::kernel;
+#[doc(inline)]
+pub use lanes::scalar::sqrt;
 pub use motion::{accelerate, bounce, damp, integrate, limit_speed, wrap};
 pub use predicates::{Comparison, compare, countdown, in_radius, in_range, overlaps, threshold};
 pub use quaternion::{multiply_quaternions, normalize_multiply, normalize_quaternions, spin};

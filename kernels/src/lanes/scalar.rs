@@ -129,7 +129,8 @@ macro_rules! on_the_fpu {
     }};
 }
 
-/// The square root, correctly rounded.
+/// The square root of one number, correctly rounded. It is one instruction where there is an FPU,
+/// which `libm` does not use on Cortex-M.
 #[inline(always)]
 pub fn sqrt(value: f32) -> f32 {
     cfg_select! {

@@ -1,0 +1,300 @@
+//! What lets one piece of code work in `f32` and in fixed point.
+
+use core::fmt::Debug;
+use core::ops::{Add, Div, Mul, Neg, Sub};
+
+use ecs_kernels::{Coordinate, Px, Q15};
+
+use super::Fix;
+
+/// A trait that asks for `$bound` if a feature is on.
+macro_rules! bound_if {
+    ($feature:literal, $name:ident: $bound:path) => {
+        #[cfg(feature = $feature)]
+        pub trait $name: $bound {}
+        #[cfg(feature = $feature)]
+        impl<T: $bound> $name for T {}
+        #[cfg(not(feature = $feature))]
+        pub trait $name {}
+        #[cfg(not(feature = $feature))]
+        impl<T> $name for T {}
+    };
+}
+
+bound_if!("snapshot", Saved: ecs_nostd::snapshot::Value);
+bound_if!("defmt", Logged: defmt::Format);
+
+/// What a component may hold, whichever features are on.
+pub trait Data: Copy + Debug + PartialEq + Send + Sync + Saved + Logged + 'static {}
+
+impl<T: Copy + Debug + PartialEq + Send + Sync + Saved + Logged + 'static> Data for T {}
+
+pub trait Sealed {}
+
+impl Sealed for f32 {}
+impl Sealed for Fix {}
+impl Sealed for Px {}
+
+/// A number to compute with: `f32` or [`Fix`].
+pub trait Real:
+    Sealed
+    + Data
+    + Default
+    + PartialOrd
+    + From<Fix>
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Neg<Output = Self>
+{
+    /// A sum of two products. In fixed point it is exact, so squared lengths compare at any size.
+    type Product: Copy + Debug + Default + PartialOrd;
+
+    /// 0.
+    const ZERO: Self;
+    /// 1.
+    const ONE: Self;
+    /// The greatest finite value.
+    const MAX: Self;
+
+    /// `count / whole`, or zero if both are.
+    fn ratio(count: u32, whole: u32) -> Self;
+    /// The [`Fix`] next to it, towards zero. It saturates, and NaN becomes zero.
+    fn to_fix(self) -> Fix;
+    /// The whole number at or below it, likewise.
+    fn floor(self) -> i32;
+    /// The same, but zero if it is negative, which is quicker.
+    fn floor_unsigned(self) -> u32;
+    /// `self * times / over`, with no loss in between.
+    fn scale(self, times: Self, over: Self) -> Self;
+    /// `a[0] * b[0] + a[1] * b[1]`.
+    fn product(a: [Self; 2], b: [Self; 2]) -> Self::Product;
+    /// A product as a plain number.
+    fn from_product(product: Self::Product) -> Self;
+    /// The square root of a product that is not negative.
+    fn root(square: Self::Product) -> Self;
+    /// The sine and the cosine of an angle in whole turns.
+    fn sin_cos(turns: Self) -> [Self; 2];
+
+    /// Its square.
+    #[inline]
+    fn squared(self) -> Self::Product {
+        Self::product([self, Self::ZERO], [self, Self::ZERO])
+    }
+
+    /// Its size.
+    #[inline]
+    fn abs(self) -> Self {
+        if self < Self::ZERO { -self } else { self }
+    }
+
+    /// `limit` if that is less.
+    #[inline]
+    fn at_most(self, limit: Self) -> Self {
+        if limit < self { limit } else { self }
+    }
+
+    /// `limit` if that is greater.
+    #[inline]
+    fn at_least(self, limit: Self) -> Self {
+        if limit > self { limit } else { self }
+    }
+}
+
+impl Real for f32 {
+    type Product = Self;
+
+    const ZERO: Self = 0.0;
+    const ONE: Self = 1.0;
+    const MAX: Self = Self::MAX;
+
+    #[inline]
+    fn ratio(count: u32, whole: u32) -> Self {
+        if count == 0 {
+            0.0
+        } else {
+            count as Self / whole as Self
+        }
+    }
+
+    #[inline]
+    fn to_fix(self) -> Fix {
+        Fix::from_bits((self * Fix::ONE.to_bits() as Self) as i32)
+    }
+
+    #[inline]
+    fn floor(self) -> i32 {
+        let towards_zero = self as i32;
+        towards_zero.saturating_sub(i32::from(self < towards_zero as Self))
+    }
+
+    #[inline]
+    fn floor_unsigned(self) -> u32 {
+        self as u32
+    }
+
+    #[inline]
+    fn scale(self, times: Self, over: Self) -> Self {
+        self * (times / over)
+    }
+
+    #[inline]
+    fn product(a: [Self; 2], b: [Self; 2]) -> Self {
+        a[0] * b[0] + a[1] * b[1]
+    }
+
+    #[inline]
+    fn from_product(product: Self) -> Self {
+        product
+    }
+
+    #[inline]
+    fn root(square: Self) -> Self {
+        ecs_kernels::sqrt(square)
+    }
+
+    fn sin_cos(turns: Self) -> [Self; 2] {
+        sin_cos(turns * core::f32::consts::TAU)
+    }
+
+    #[inline]
+    fn squared(self) -> Self {
+        self * self
+    }
+}
+
+fn sin_cos<T: ecs_kernels::Sample>(angle: T) -> [T; 2] {
+    let (mut sine, mut cosine) = ([T::default()], [T::default()]);
+    // It refuses only slices of different lengths.
+    _ = ecs_kernels::sin_cos(&mut sine, &mut cosine, &[angle], None);
+    [sine[0], cosine[0]]
+}
+
+impl Real for Fix {
+    type Product = i64;
+
+    const ZERO: Self = Self::ZERO;
+    const ONE: Self = Self::ONE;
+    const MAX: Self = Self::MAX;
+
+    #[inline]
+    fn ratio(count: u32, whole: u32) -> Self {
+        Self::quotient(i64::from(count) << Self::FRACTION_BITS, whole.into())
+    }
+
+    #[inline]
+    fn to_fix(self) -> Fix {
+        self
+    }
+
+    #[inline]
+    fn floor(self) -> i32 {
+        self.to_bits() >> Self::FRACTION_BITS
+    }
+
+    #[inline]
+    fn floor_unsigned(self) -> u32 {
+        self.floor().max(0).unsigned_abs()
+    }
+
+    #[inline]
+    fn scale(self, times: Self, over: Self) -> Self {
+        Self::quotient(
+            i64::from(self.to_bits()) * i64::from(times.to_bits()),
+            over.to_bits().into(),
+        )
+    }
+
+    #[inline]
+    fn product(a: [Self; 2], b: [Self; 2]) -> i64 {
+        let times = |a: Self, b: Self| i64::from(a.to_bits()) * i64::from(b.to_bits());
+        times(a[0], b[0]).saturating_add(times(a[1], b[1]))
+    }
+
+    #[inline]
+    fn from_product(product: i64) -> Self {
+        Self::from_product(product)
+    }
+
+    #[inline]
+    fn root(square: i64) -> Self {
+        Self::root(square)
+    }
+
+    fn sin_cos(turns: Self) -> [Self; 2] {
+        let half_turns = Q15::from_bits((turns.to_bits() << 4) as i16);
+        sin_cos(half_turns).map(|value| Self::from_bits((i32::from(value.to_bits()) + 4) >> 3))
+    }
+}
+
+/// A number to store, and to run kernels on: `f32` or [`Px`].
+pub trait Number: Sealed + Data + Coordinate {
+    /// What it is computed in.
+    type Real: Real;
+
+    /// 0.
+    const ZERO: Self;
+    /// The greatest finite value.
+    const MAX: Self;
+
+    /// Its exact value.
+    fn real(self) -> Self::Real;
+    /// The nearest to `value`. It saturates.
+    fn from_real(value: Self::Real) -> Self;
+    /// `count / whole`, for a count up to the whole, as the kernels take it.
+    fn share(count: u32, whole: u32) -> Self::Ratio;
+
+    /// The nearest to `value`. It saturates.
+    #[inline]
+    fn from_fix(value: Fix) -> Self {
+        Self::from_real(value.into())
+    }
+}
+
+impl Number for f32 {
+    type Real = Self;
+
+    const ZERO: Self = 0.0;
+    const MAX: Self = Self::MAX;
+
+    #[inline]
+    fn real(self) -> Self {
+        self
+    }
+
+    #[inline]
+    fn from_real(value: Self) -> Self {
+        value
+    }
+
+    #[inline]
+    fn share(count: u32, whole: u32) -> Self {
+        Self::ratio(count, whole)
+    }
+}
+
+const EXTRA_BITS: u32 = Fix::FRACTION_BITS - Px::FRAC_NBITS;
+
+impl Number for Px {
+    type Real = Fix;
+
+    const ZERO: Self = Self::ZERO;
+    const MAX: Self = Self::MAX;
+
+    #[inline]
+    fn real(self) -> Fix {
+        Fix::from_bits(i32::from(self.to_bits()) << EXTRA_BITS)
+    }
+
+    #[inline]
+    fn from_real(value: Fix) -> Self {
+        let bits = ((value.to_bits() >> (EXTRA_BITS - 1)) + 1) >> 1;
+        Self::from_bits(bits.clamp(i16::MIN.into(), i16::MAX.into()) as i16)
+    }
+
+    fn share(count: u32, whole: u32) -> Q15 {
+        let bits = Fix::quotient(i64::from(count) << Q15::FRAC_NBITS, whole.into()).to_bits();
+        Q15::from_bits(bits.min(i16::MAX.into()) as i16)
+    }
+}

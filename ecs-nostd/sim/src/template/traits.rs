@@ -1,0 +1,54 @@
+//! Traits for components of any type.
+
+use core::marker::PhantomData;
+
+use super::{Components, Trait};
+
+/// Gives each entity clones of a tuple of components.
+#[derive(Clone, Copy, Debug)]
+pub struct Adds<C>(pub C);
+
+impl<C: Components + Clone + Sync> Trait for Adds<C> {
+    type Components = C;
+    type Shared = ();
+    type Requires = ();
+
+    fn build(&self) -> (C, ()) {
+        (self.0.clone(), ())
+    }
+}
+
+/// Gives the entities a tuple of shared components.
+#[derive(Clone, Copy, Debug)]
+pub struct Shares<C>(pub C);
+
+impl<C: Components + Copy + Sync> Trait for Shares<C> {
+    type Components = ();
+    type Shared = C;
+    type Requires = ();
+
+    fn build(&self) -> ((), C) {
+        ((), self.0)
+    }
+}
+
+/// Requires a tuple of components of the rest of the template.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Needs<C>(PhantomData<fn() -> C>);
+
+impl<C> Needs<C> {
+    /// It has no value.
+    pub const fn new() -> Self {
+        Self(PhantomData)
+    }
+}
+
+impl<C: Components> Trait for Needs<C> {
+    type Components = ();
+    type Shared = ();
+    type Requires = C;
+
+    fn build(&self) -> ((), ()) {
+        ((), ())
+    }
+}

@@ -1,0 +1,135 @@
+//! Lanes that open, close and fill up, and the queues before them.
+//!
+//! | Plugin | The schema lists |
+//! | --- | --- |
+//! | [`Queues`] | [`Traveller`], [`Queuing`], `Resource<Traffic<LANES>>` |
+//!
+//! A traveller whose next lane is closed or full takes a waiting slot at the end of its own. The
+//! slots are in rows across the lane, and it moves up as those before it leave. Routes take no
+//! account of closed lanes: keep travellers off a lane for good by its tags.
+
+mod queues;
+
+use ecs_nostd::Component;
+use heapless::Vec;
+
+use crate::Error;
+use crate::lanes::{LaneId, Traveller};
+use crate::template::Trait;
+pub use queues::Queues;
+
+/// Makes a [`Traveller`] heed [`Traffic`], and says what that has told it.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[cfg_attr(feature = "snapshot", derive(Serialize, Deserialize, crate::Reflect))]
+#[non_exhaustive]
+pub enum Queuing {
+    /// Nothing holds it up yet.
+    #[default]
+    Free,
+    /// It waits.
+    Waiting {
+        /// The lane that it waits on.
+        lane: LaneId,
+        /// Its slot there, counted from the front. With all 32 taken, it waits where it is.
+        slot: Option<u8>,
+        /// For how many frames so far.
+        frames: u16,
+    },
+    /// It may enter this lane, even if that closes now, and is counted there.
+    Cleared(LaneId),
+}
+
+/// The trait of what is [`Queuing`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct HeedsTraffic;
+
+impl Trait for HeedsTraffic {
+    type Components = (Queuing,);
+    type Shared = ();
+    type Requires = (Traveller,);
+
+    fn build(&self) -> (Self::Components, ()) {
+        ((Queuing::Free,), ())
+    }
+}
+
+/// The state of one lane. Its counts are those of the latest frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[cfg_attr(feature = "snapshot", derive(Serialize, Deserialize, crate::Reflect))]
+pub struct Gate {
+    /// Whether travellers may enter.
+    pub is_open: bool,
+    /// How many it takes. Those beyond that wait, and the one that has waited longest is next.
+    pub limit: u16,
+    count: u16,
+    /// The frames of the one that has waited longest to enter it.
+    longest: u16,
+    /// Which of its waiting slots are taken.
+    slots: u32,
+}
+
+impl Gate {
+    /// The limit of a lane that takes any number.
+    pub const UNLIMITED: u16 = u16::MAX;
+
+    const OPEN: Self = Self {
+        is_open: true,
+        limit: Self::UNLIMITED,
+        count: 0,
+        longest: 0,
+        slots: 0,
+    };
+
+    /// Its density: the travellers that are on it, or cleared to enter it.
+    pub const fn count(&self) -> u16 {
+        self.count
+    }
+
+    /// How many are in its waiting slots.
+    pub const fn waiting(&self) -> u32 {
+        self.slots.count_ones()
+    }
+}
+
+/// The resource with the [`Gate`] of each of `LANES` lanes, at 12 bytes each.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[cfg_attr(feature = "snapshot", derive(Serialize, Deserialize, crate::Reflect))]
+pub struct Traffic<const LANES: usize>(Vec<Gate, LANES>);
+
+impl<const LANES: usize> Traffic<LANES> {
+    /// All are open, and unlimited.
+    pub fn new() -> Self {
+        Self(Vec::from_array([Gate::OPEN; LANES]))
+    }
+
+    /// The gate of a lane.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchLane`].
+    #[inline]
+    pub fn gate(&self, lane: LaneId) -> Result<&Gate, Error> {
+        self.0.get(usize::from(lane)).ok_or(Error::NoSuchLane(lane))
+    }
+
+    /// The same, to open, close or limit.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchLane`].
+    #[inline]
+    pub fn gate_mut(&mut self, lane: LaneId) -> Result<&mut Gate, Error> {
+        self.0
+            .get_mut(usize::from(lane))
+            .ok_or(Error::NoSuchLane(lane))
+    }
+}
+
+impl<const LANES: usize> Default for Traffic<LANES> {
+    fn default() -> Self {
+        Self::new()
+    }
+}

@@ -1,0 +1,178 @@
+//! Transforms in 2D and 3D, propagated from parent to child by `ChildOf`.
+//!
+//! | Plugin | The schema lists |
+//! | --- | --- |
+//! | [`Propagation`] | [`Transform2`] or [`Transform3`], [`Globals`] of that, `ChildOf` |
+//! | [`Following`] | the same for [`Transform2`], `Position` and `Heading` |
+//!
+//! ```
+//! use ecs_nostd::{ChildOf, ScheduleBuffer, schema, storage};
+//! use ecs_sim::math::Vec2;
+//! use ecs_sim::transform::{Global, Globals, Propagation, Transform, Transform2};
+//!
+//! type Pose = Transform2<f32>;
+//!
+//! schema! { Rig: Pose, Globals<Pose>, ChildOf }
+//! storage! { static STORE: Rig, chunks = 1, chunk_bytes = 1024, entities = 8, edges = 8 }
+//!
+//! let (mut world, mut schedule) = (STORE.take()?, ScheduleBuffer::<Rig, 256>::new());
+//! schedule.install(&mut world, Propagation::<Pose>::new())?;
+//! let arm = world.spawn(Pose { scale: 2.0, ..Pose::at(Vec2::new(10.0, 0.0)) }.bundle())?;
+//! let hand = world.spawn(Pose::at(Vec2::new(3.0, 0.0)).bundle())?;
+//! world.relate(hand, ChildOf, arm)?;
+//!
+//! schedule.run(&mut world, 0)?;
+//! assert_eq!(world.get::<Global<Pose>>(hand)?.0.translation.x, 16.0);
+//! # Ok::<(), ecs_nostd::Error>(())
+//! ```
+
+mod plane;
+mod space;
+
+use core::marker::PhantomData;
+
+use ecs_nostd::{
+    Changed, ChildOf, Component, Entity, Error, Has, IncludeDisabled, Includes, Plugin, Query,
+    Related, Schedule, ScheduleError, Schema, Whole, With, World, group,
+};
+
+use crate::math::Data;
+use crate::phase;
+use crate::template::Trait;
+pub use plane::{Following, Transform2};
+pub use space::Transform3;
+
+/// A component that places an entity relative to its parent.
+pub trait Transform: Component<Layout = Whole> + Data {
+    /// The name of the system that propagates it.
+    const SYSTEM: &'static str;
+
+    /// Where `child` is, if this is where its parent is.
+    fn then(&self, child: &Self) -> Self;
+
+    /// The components of an entity with this transform.
+    fn bundle(self) -> (Self, Global<Self>, Lineage<Self>) {
+        (
+            self,
+            Global(self),
+            Lineage {
+                parent: None,
+                is_stale: true,
+                transform: PhantomData,
+            },
+        )
+    }
+}
+
+/// Where an entity is in the world, as of the last propagation.
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
+#[component(clone, group = Globals<T>)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[cfg_attr(feature = "snapshot", derive(Serialize, Deserialize, crate::Reflect))]
+#[cfg_attr(feature = "snapshot", serde(bound = ""))]
+pub struct Global<T: Transform>(pub T);
+
+/// The parent that an entity's [`Global`] was computed from. Edges have no versions, so this is how
+/// a new parent is noticed.
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
+#[component(clone, group = Globals<T>)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[cfg_attr(feature = "snapshot", derive(Serialize, Deserialize, crate::Reflect))]
+#[cfg_attr(feature = "snapshot", serde(bound = ""))]
+pub struct Lineage<T: Transform> {
+    parent: Option<Entity>,
+    is_stale: bool,
+    transform: PhantomData<T>,
+}
+
+group! {
+    /// What propagation keeps beside the transform `T`.
+    pub Globals<T: Transform>: Global<T>, Lineage<T>
+}
+
+/// The trait of what starts with this transform.
+#[derive(Clone, Copy, Debug)]
+pub struct Transformed<T>(pub T);
+
+impl<T: Transform> Trait for Transformed<T> {
+    type Components = (T, Global<T>, Lineage<T>);
+    type Shared = ();
+    type Requires = ();
+
+    fn build(&self) -> (Self::Components, ()) {
+        (self.0.bundle(), ())
+    }
+}
+
+/// The plugin that keeps each [`Global`] up to date.
+///
+/// It looks up each entity's parent, and computes only those whose chunk of transforms has changed
+/// or whose parent is another, with all below them. An entity whose parent has no such transform is
+/// a root.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Propagation<T>(PhantomData<T>);
+
+impl<T> Propagation<T> {
+    /// It has no settings.
+    pub const fn new() -> Self {
+        Self(PhantomData)
+    }
+}
+
+type Placed<T> = (With<Global<T>>, With<Lineage<T>>, IncludeDisabled);
+
+fn propagate<T: Transform>(
+    changed: Query<Entity, (Changed<T>, Placed<T>)>,
+    nodes: Query<(Entity, &T, Related<ChildOf>), Placed<T>>,
+    mut lineages: Query<&mut Lineage<T>, IncludeDisabled>,
+    mut globals: Query<&mut Global<T>, IncludeDisabled>,
+) -> Result<(), Error> {
+    let mut is_any_stale = false;
+    for (entity, _, links) in &nodes {
+        let parent = links.target().filter(|&parent| nodes.contains(parent));
+        let lineage = lineages.get(entity)?;
+        lineage.is_stale |= lineage.parent != parent || changed.contains(entity);
+        lineage.parent = parent;
+        is_any_stale |= lineage.is_stale;
+    }
+    if !is_any_stale {
+        return Ok(());
+    }
+    for (top, _, links) in &nodes {
+        // One below a stale ancestor is computed in that one's turn.
+        let mut is_stale = |entity| lineages.get(entity).is_ok_and(|lineage| lineage.is_stale);
+        if !is_stale(top)
+            || links
+                .ancestors()
+                .take_while(|&above| nodes.contains(above))
+                .any(&mut is_stale)
+        {
+            continue;
+        }
+        for entity in core::iter::once(top).chain(links.descendants()) {
+            let Ok((_, local, _)) = nodes.lookup().get(entity) else {
+                continue;
+            };
+            let lineage = lineages.get(entity)?;
+            lineage.is_stale = false;
+            let global = match lineage.parent {
+                Some(parent) => globals.get(parent)?.0.then(local),
+                None => *local,
+            };
+            globals.get(entity)?.0 = global;
+        }
+    }
+    Ok(())
+}
+
+impl<T: Transform, S, E: From<Error> + 'static> Plugin<S, E> for Propagation<T>
+where
+    S: Schema + Has<T> + Includes<Globals<T>> + Has<ChildOf>,
+{
+    fn install(self, _: &mut World<S>, schedule: &mut Schedule<S, E>) -> Result<(), ScheduleError> {
+        schedule
+            .add(T::SYSTEM, propagate::<T>)?
+            .in_phase(&phase::PROPAGATE);
+        Ok(())
+    }
+}

@@ -1,0 +1,65 @@
+//! Where an entity is in its tree.
+
+use ecs_nostd::Component;
+
+use super::branch::Branch;
+use super::{MAX_DEPTH, Status};
+use crate::template::Trait;
+
+/// Makes an entity run a tree. Insert a new one to start again.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[cfg_attr(feature = "snapshot", derive(Serialize, Deserialize, crate::Reflect))]
+pub struct Mind {
+    pub(super) tree: u8,
+    pub(super) status: Status,
+    pub(super) active: Branch,
+    /// When each active state was entered.
+    pub(super) entered: [u32; MAX_DEPTH],
+    /// Those that it has been sent since its last run.
+    pub(super) cues: u32,
+    /// The depth and the status of a completion for which the last run had no transition left.
+    pub(super) unhandled: Option<(u8, Status)>,
+    /// When it is to run next.
+    pub(super) due: Option<u32>,
+}
+
+impl Mind {
+    /// For the tree with this index among those of [`Minds`](super::Minds). It starts in the next
+    /// frame.
+    pub const fn new(tree: u8) -> Self {
+        Self {
+            tree,
+            status: Status::Running,
+            active: Branch::EMPTY,
+            entered: [0; MAX_DEPTH],
+            cues: 0,
+            unhandled: None,
+            due: None,
+        }
+    }
+
+    /// The index of its tree.
+    pub const fn tree(&self) -> u8 {
+        self.tree
+    }
+
+    /// Whether the tree has ended, and how. One with no state that can be entered has failed.
+    pub const fn status(&self) -> Status {
+        self.status
+    }
+}
+
+/// The trait of what runs the tree with this index.
+#[derive(Clone, Copy, Debug)]
+pub struct Thinks(pub u8);
+
+impl Trait for Thinks {
+    type Components = (Mind,);
+    type Shared = ();
+    type Requires = ();
+
+    fn build(&self) -> (Self::Components, ()) {
+        ((Mind::new(self.0),), ())
+    }
+}

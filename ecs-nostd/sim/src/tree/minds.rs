@@ -1,0 +1,103 @@
+//! The systems of state trees.
+
+use core::cmp::Reverse;
+
+use ecs_nostd::{
+    Entity, Has, IncludeDisabled, Plugin, Query, Res, Resource, Schedule, ScheduleError, Schema,
+    Signal, SignalReader, Signals, World,
+};
+
+use super::run::run;
+use super::{Mind, Status, Tree};
+use crate::least::Least;
+use crate::{Clock, Cue, Error, Failure, phase};
+
+/// The plugin that runs the tree of each [`Mind`]. Its systems are `listen` and `think`.
+///
+/// Up to `RUNS` trees run in a frame, those that have been due longest first. The others keep their
+/// cues, and so does an entity while it is disabled.
+pub struct Minds<S: Schema, const RUNS: usize>(&'static [Tree<S>]);
+
+impl<S: Schema, const RUNS: usize> Minds<S, RUNS> {
+    /// With these trees.
+    pub const fn new(trees: &'static [Tree<S>]) -> Self {
+        const { assert!(RUNS > 0, "there must be a run in a frame") };
+        Self(trees)
+    }
+}
+
+fn listen(
+    signals: SignalReader<Cue>,
+    mut minds: Query<&mut Mind, IncludeDisabled>,
+    clock: Res<Clock>,
+) -> Result<(), Error> {
+    let hear = |mind: &mut Mind, cues: u32| {
+        mind.cues |= cues;
+        mind.due = mind
+            .due
+            .filter(|&due| clock.since(due) >= 0)
+            .or(Some(clock.now()));
+    };
+    let missed = signals.missed();
+    for (entity, cues) in signals {
+        if let Ok(mind) = minds.get(entity) {
+            hear(mind, cues.bits());
+        }
+    }
+    if missed > 0 {
+        minds.for_each(|mind| hear(mind, Cue::WAKE.mask()));
+        return Err(Error::MissedCues(missed));
+    }
+    Ok(())
+}
+
+fn think<S, const RUNS: usize>(trees: &[Tree<S>], world: &mut World<S>) -> Result<(), Error>
+where
+    S: Schema + Has<Mind> + Has<Resource<Clock>>,
+{
+    let (clock, mut chosen) = (*world.resource::<Clock>()?, Least::<_, _, RUNS>::new());
+    world.view::<(Entity, &Mind)>().for_each(|(entity, mind)| {
+        let overdue = if mind.active.len() == 0 {
+            i32::MAX
+        } else {
+            mind.due.map_or(-1, |due| clock.since(due))
+        };
+        if overdue >= 0 && mind.status == Status::Running {
+            chosen.offer(Reverse(overdue), entity);
+        }
+    });
+    let mut result = Ok(());
+    for &(_, entity) in chosen.as_slice() {
+        // An earlier run may have despawned it.
+        let Ok(&(mut mind)) = world.get::<Mind>(entity) else {
+            continue;
+        };
+        result = result.and(match trees.get(usize::from(mind.tree)) {
+            Some(tree) => run(tree, world, entity, &mut mind, clock.now()),
+            None => {
+                mind.status = Status::Failed;
+                Err(Error::NoSuchTree(mind.tree))
+            }
+        });
+        if let Ok(stored) = world.get_mut::<Mind>(entity) {
+            *stored = mind;
+        }
+    }
+    result
+}
+
+impl<S, E: Failure, const RUNS: usize> Plugin<S, E> for Minds<S, RUNS>
+where
+    S: Schema + Has<Mind> + Has<Resource<Clock>> + Has<Signals<Cue>>,
+{
+    fn install(self, _: &mut World<S>, schedule: &mut Schedule<S, E>) -> Result<(), ScheduleError> {
+        let trees = self.0;
+        schedule.add("listen", listen)?.in_phase(&phase::THINK);
+        schedule
+            .add("think", move |world: &mut World<S>| {
+                think::<S, RUNS>(trees, world)
+            })?
+            .in_phase(&phase::THINK);
+        Ok(())
+    }
+}
