@@ -7,3 +7,15 @@ MEMORY
 }
 
 SECTIONS { .ccm (NOLOAD) : ALIGN(64) { *(.uninit.ccm) } > CCM }
+
+/* The stack gets all that the statics and their alignment leave. It lies below them, so that an
+   overflow leaves RAM and faults. The program `size` takes this section for text. */
+SECTIONS
+{
+  .stack (NOLOAD) :
+  {
+    _stack_end = .;
+    . += (LENGTH(RAM) - SIZEOF(.data) - SIZEOF(.bss) - SIZEOF(.uninit) - 128) & ~63;
+    _stack_start = .;
+  } > RAM
+}

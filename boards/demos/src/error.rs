@@ -9,6 +9,9 @@ pub enum Error {
     Store(ecs_nostd::Error),
     /// A kernel refused its slices.
     Kernel(ecs_kernels::Error),
+    /// A part of the simulation layer refused.
+    #[cfg(feature = "crowd")]
+    Simulation(ecs_sim::Error),
     /// The world failed its own check.
     Corrupt(Corruption),
     /// The display could not be started.
@@ -20,6 +23,8 @@ pub enum Error {
 message!(Error, |error, f, say| match error {
     Error::Store(error) => say!(f, "{}", error),
     Error::Kernel(error) => say!(f, "{}", error),
+    #[cfg(feature = "crowd")]
+    Error::Simulation(error) => say!(f, "{}", error),
     Error::Corrupt(error) => say!(f, "{}", error),
     Error::Display => say!(f, "the display could not be started"),
     Error::Expected(fact) => say!(f, "the demo expected that {}", fact),
@@ -68,5 +73,12 @@ impl From<ecs_kernels::Error> for Error {
 impl From<Corruption> for Error {
     fn from(error: Corruption) -> Self {
         Self::Corrupt(error)
+    }
+}
+
+#[cfg(feature = "crowd")]
+impl From<ecs_sim::Error> for Error {
+    fn from(error: ecs_sim::Error) -> Self {
+        Self::Simulation(error)
     }
 }

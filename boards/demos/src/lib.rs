@@ -26,6 +26,8 @@ macro_rules! message {
 }
 
 pub mod bench;
+#[cfg(feature = "crowd")]
+pub mod crowd;
 pub mod dodge;
 mod error;
 pub mod matrix;
@@ -65,6 +67,8 @@ mod manual {
     struct Kernels;
     #[doc = include_str!("../../../docs/cores.md")]
     struct Cores;
+    #[doc = include_str!("../../../docs/simulation.md")]
+    struct Simulation;
     #[doc = include_str!("../../../docs/hal.md")]
     struct Hal;
     #[doc = include_str!("../../../docs/snapshots.md")]

@@ -1,5 +1,6 @@
 //! What the desktop demos share: pictures in a terminal or a GIF, and how they end.
 
+pub mod fleets;
 mod picture;
 mod recording;
 mod terminal;

@@ -1,5 +1,10 @@
 //! A frame of a demo.
 
+use std::convert::Infallible;
+
+use embedded_graphics::pixelcolor::{Rgb888, RgbColor};
+use embedded_graphics::prelude::{DrawTarget, OriginDimensions, Pixel, Size};
+
 /// Red, green and blue.
 pub type Colour = [u8; 3];
 
@@ -20,6 +25,14 @@ pub struct Picture {
 }
 
 impl Picture {
+    /// One of a single colour.
+    pub fn filled(width: usize, height: usize, colour: Colour) -> Self {
+        Self {
+            width,
+            colours: vec![colour; width * height],
+        }
+    }
+
     /// A square picture with a smaller `side`. Each pixel is the brightest of those that it stands
     /// for, so that nothing small is lost.
     pub fn shrunk(&self, side: usize) -> Self {
@@ -34,5 +47,31 @@ impl Picture {
             width: side,
             colours,
         }
+    }
+}
+
+impl OriginDimensions for Picture {
+    fn size(&self) -> Size {
+        Size::new(self.width as u32, (self.colours.len() / self.width) as u32)
+    }
+}
+
+impl DrawTarget for Picture {
+    type Color = Rgb888;
+    type Error = Infallible;
+
+    fn draw_iter<I: IntoIterator<Item = Pixel<Rgb888>>>(
+        &mut self,
+        pixels: I,
+    ) -> Result<(), Infallible> {
+        for Pixel(point, colour) in pixels {
+            if let (Ok(x), Ok(y)) = (usize::try_from(point.x), usize::try_from(point.y))
+                && x < self.width
+                && let Some(pixel) = self.colours.get_mut(y * self.width + x)
+            {
+                *pixel = [colour.r(), colour.g(), colour.b()];
+            }
+        }
+        Ok(())
     }
 }

@@ -15,28 +15,34 @@ use crate::picture::{Picture, cube_index};
 pub struct Recording<'p> {
     encoder: Encoder<BufWriter<File>>,
     path: &'p Path,
-    side: u16,
+    size: [u16; 2],
     frame: Duration,
+    /// The picture before, as indices of the palette.
+    shown: Vec<u8>,
 }
+
+/// The index of a pixel that stays as it is. A frame that is mostly these is small.
+const UNCHANGED: u8 = 216;
 
 fn cannot_write(path: &Path) -> String {
     format!("cannot write the GIF to {path:?}")
 }
 
 impl<'p> Recording<'p> {
-    /// For square pictures, each of which lasts for `frame`.
-    pub fn create(path: &'p Path, side: u16, frame: Duration) -> Result<Self> {
+    /// For pictures of this width and height, each of which lasts for `frame`.
+    pub fn create(path: &'p Path, size: [u16; 2], frame: Duration) -> Result<Self> {
         let start = || {
             let cube = (0..216).flat_map(|index| [index / 36, index / 6 % 6, index % 6]);
             let palette: Vec<u8> = cube.map(|level| level * 51).collect();
             let file = BufWriter::new(File::create(path)?);
-            let mut encoder = Encoder::new(file, side, side, &palette)?;
+            let mut encoder = Encoder::new(file, size[0], size[1], &palette)?;
             encoder.set_repeat(Repeat::Infinite)?;
             anyhow::Ok(Self {
                 encoder,
                 path,
-                side,
+                size,
                 frame,
+                shown: vec![UNCHANGED; usize::from(size[0]) * usize::from(size[1])],
             })
         };
         start().with_context(|| cannot_write(path))
@@ -44,8 +50,17 @@ impl<'p> Recording<'p> {
 
     /// Adds a picture of its size.
     pub fn add(&mut self, picture: &Picture) -> Result<()> {
-        let pixels: Vec<u8> = picture.colours.iter().copied().map(cube_index).collect();
-        let mut frame = Frame::from_indexed_pixels(self.side, self.side, pixels, None);
+        let indices = picture.colours.iter().copied().map(cube_index);
+        let changed = |(index, shown)| {
+            if std::mem::replace(shown, index) == index {
+                UNCHANGED
+            } else {
+                index
+            }
+        };
+        let pixels: Vec<u8> = indices.zip(&mut self.shown).map(changed).collect();
+        let mut frame =
+            Frame::from_indexed_pixels(self.size[0], self.size[1], pixels, Some(UNCHANGED));
         frame.delay = (self.frame.as_millis() / 10) as u16;
         let written = self.encoder.write_frame(&frame);
         written.with_context(|| cannot_write(self.path))

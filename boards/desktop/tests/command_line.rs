@@ -108,3 +108,32 @@ fn the_shooter_plays_one_game_or_as_many_ticks_as_it_is_told() {
     let decoder = gif::Decoder::new(File::open(path).unwrap()).unwrap();
     assert_eq!((decoder.width(), decoder.into_iter().count()), (240, 3));
 }
+
+#[test]
+fn the_crowd_is_mirrored_and_recorded() {
+    let crowd = |flags: &[&str]| {
+        Command::new(env!("CARGO_BIN_EXE_crowd"))
+            .args(flags)
+            .output()
+            .unwrap()
+    };
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("crowd.gif");
+    let output = crowd(&[
+        "--robots=200",
+        "--skip=20",
+        "--ticks=2",
+        "--loss=50",
+        "--gif",
+        path.to_str().unwrap(),
+    ]);
+    let summary = String::from_utf8(output.stdout).unwrap();
+    assert!(
+        summary.starts_with("crowd: 200 robots: ") && summary.contains("; 22 ticks of "),
+        "{summary}"
+    );
+    let decoder = gif::Decoder::new(File::open(path).unwrap()).unwrap();
+    assert_eq!((decoder.width(), decoder.into_iter().count()), (1110, 2));
+
+    let refusal = String::from_utf8(crowd(&["--robots=7"]).stderr).unwrap();
+    assert!(refusal.contains("200, 10000"), "{refusal}");
+}

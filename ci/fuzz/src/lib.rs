@@ -11,6 +11,7 @@ pub mod contents;
 pub mod description;
 pub mod document;
 pub mod flash;
+pub mod replication;
 pub mod rereading;
 pub mod scene;
 pub mod service;
@@ -38,4 +39,4 @@ macro_rules! targets {
     };
 }
 
-targets!(client contents description document flash rereading scene service snapshot);
+targets!(client contents description document flash replication rereading scene service snapshot);

@@ -34,10 +34,16 @@ pub enum Suite {
     DualM33,
     /// A game of `shooter` on Cortex-M0
     ShooterM0,
+    /// A minute of `crowd` on Cortex-M4F
+    CrowdM4,
+    /// A minute of `crowd` in fixed point on Cortex-M0
+    CrowdM0,
 }
 
 /// The most instructions that a tick of the shooter may take.
 const SHOOTER_TICK: f64 = 300_000.0;
+/// The same for one of the crowd on Cortex-M4F.
+const CROWD_TICK: f64 = 500_000.0;
 
 /// One measurement.
 #[derive(Debug, PartialEq)]
@@ -71,19 +77,18 @@ impl Row {
     }
 }
 
-fn shooter(goal: Goal) -> Result<Vec<Row>> {
+fn in_fixed_point(bin: &str, goal: Goal) -> Result<Vec<Row>> {
     let board = &board::MICROBIT;
-    let image = Firmware::new(board, firmware::BENCHES).build("shooter-ticks", goal)?;
+    let image = Firmware::new(board, firmware::BENCHES).build(bin, goal)?;
     images::has_no_soft_float(&image)?;
-    let rows = rows(board, &image)?;
-    let worst = rows
-        .iter()
-        .find(|row| row.case == "tick_worst")
-        .context("no worst tick")?
-        .value;
+    rows(board, &image)
+}
+
+fn ticks_within(limit: f64, rows: Vec<Row>) -> Result<Vec<Row>> {
+    let worst = value(&rows, "tick_worst", "ours").context("no worst tick")?;
     ensure!(
-        worst <= SHOOTER_TICK,
-        "a tick takes {worst} instructions, and may take {SHOOTER_TICK}"
+        worst <= limit,
+        "a tick takes {worst} instructions, and may take {limit}"
     );
     Ok(rows)
 }
@@ -108,7 +113,11 @@ impl Suite {
             Self::KernelsM4 => kernels(&board::QEMU_M4, goal),
             Self::KernelsM55 => kernels(&board::QEMU_M55, goal),
             Self::KernelsM0 => kernels(&board::MICROBIT, goal),
-            Self::ShooterM0 => shooter(goal),
+            Self::ShooterM0 => ticks_within(SHOOTER_TICK, in_fixed_point("shooter-ticks", goal)?),
+            Self::CrowdM4 => {
+                ticks_within(CROWD_TICK, counts(&board::QEMU_M4, "crowd-ticks", goal)?)
+            }
+            Self::CrowdM0 => in_fixed_point("crowd-ticks", goal),
             Self::DualM33 => {
                 // The image needs the board's own start-up code and critical section.
                 let board = &board::QEMU_M33_DUAL;
@@ -128,6 +137,7 @@ impl Suite {
                 "per entity, step or poll, or bytes for `bytes`, `stack` and `flash`"
             }
             Self::ShooterM0 => "per tick or frame",
+            Self::CrowdM4 | Self::CrowdM0 => "per tick, or bytes for `ram`",
             Self::DualM33 => "on the calling core; `busier_core` is a share of the entities",
             Self::SystemsM4 => "per system, entity, event or command",
             _ => "per element",

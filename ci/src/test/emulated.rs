@@ -118,7 +118,7 @@ pub fn check(checks: &Checks<'_>, board: &'static Board) -> Result<()> {
             images::cannot_panic(board, goal)
         })?;
         if board.tests_systems {
-            for image in ["systems", "snapshots"] {
+            for image in ["systems", "snapshots", "sim"] {
                 run(&format!("no panic in {image}, opt-level {level}"), &|| {
                     let firmware = Firmware::new(board, firmware::NO_PANIC);
                     firmware.build(image, goal).map(drop)

@@ -12,7 +12,7 @@ use crate::process::{Run, cargo, on_host};
 use crate::{desktop, neon, x86};
 
 /// The features that each library must build with.
-const FEATURE_SETS: [(&str, &[&str]); 2] = [
+const FEATURE_SETS: [(&str, &[&str]); 3] = [
     (
         "ecs-nostd",
         &[
@@ -22,6 +22,7 @@ const FEATURE_SETS: [(&str, &[&str]); 2] = [
             "embedded-hal",
             "snapshot",
             "fixed",
+            "frame",
             "inspect",
             "json",
             "alloc,snapshot",
@@ -29,6 +30,7 @@ const FEATURE_SETS: [(&str, &[&str]); 2] = [
         ],
     ),
     ("ecs-kernels", &["", "defmt", "plain"]),
+    ("ecs-sim", &["", "defmt", "replication", "snapshot"]),
 ];
 
 /// The root workspace, in two parts. Together, each would change the features of the other's
@@ -42,7 +44,7 @@ pub fn check(checks: &Checks<'_>) -> Result<()> {
             on_host(&format!("clippy {part} --all-targets -- -Dwarnings")).run()?;
         }
         // Only libraries have code behind features.
-        let libraries = "-p ecs-nostd -p ecs-kernels -p ecs-demos";
+        let libraries = "-p ecs-nostd -p ecs-kernels -p ecs-sim -p ecs-demos";
         on_host(&format!("clippy {libraries} --all-features -- -Dwarnings")).run()
     })?;
     checks.run("host features", || {
@@ -98,6 +100,12 @@ pub fn check(checks: &Checks<'_>) -> Result<()> {
             "selftest",
             &Command::new(desktop::build("selftest")?).read()?,
         )
+    })?;
+    checks.run("desktop crowd", || {
+        let summary = cargo()
+            .args(["run", "--quiet", "--release", "--bin=crowd"])
+            .read()?;
+        has_line(&summary, "crowd: 10000 robots: ")
     })?;
     checks.run("desktop swarm", || {
         let summary = cargo().args(["run", "--quiet", "--release"]).read()?;

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use clap::ValueEnum;
 
-use super::expect::is_expected;
+use super::expect::{has_line, is_expected};
 use super::{Checks, emulated, inspector, snapshots};
 use crate::bench::Suite;
 use crate::board::{self, Board};
@@ -21,6 +21,16 @@ pub fn check(checks: &Checks<'_>) -> Result<()> {
         images::kernels_use(&image, &["qsub16"])?;
         let log = qemu::run(&board::QEMU_M4, &image, |_| ())?.success()?;
         is_expected("sensors", &log.join("\n"))
+    })?;
+    checks.run("qemu-m4 crowd", || {
+        let image = Firmware::demos(&board::QEMU_M4).build("crowd", Goal::Speed)?;
+        images::is_static(&image)?;
+        has_line(
+            &qemu::run(&board::QEMU_M4, &image, |_| ())?
+                .success()?
+                .join("\n"),
+            "200 robots: ",
+        )
     })?;
     checks.run("microbit game", || {
         let image = Firmware::demos(&board::MICROBIT).build("game", Goal::Speed)?;

@@ -78,7 +78,7 @@ fn run(flags: &Flags) -> Result<String> {
         strip: [0; STRIP_BYTES],
         picture,
     };
-    let record = |path| Recording::create(path, SIDE as u16, FRAME);
+    let record = |path| Recording::create(path, [SIDE as u16; 2], FRAME);
     let mut recording = flags.gif.as_deref().map(record).transpose()?;
     let terminal = io::stdout().is_terminal().then(Terminal::open).transpose();
     let terminal = terminal.context("cannot use the terminal")?;

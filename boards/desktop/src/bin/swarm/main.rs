@@ -63,7 +63,7 @@ fn run(flags: &Flags) -> Result<String> {
     )?;
     let mut threads = Threads::new(flags.threads.into()).context("cannot start the threads")?;
 
-    let record = |path| Recording::create(path, RECORDING_SIDE, FRAME);
+    let record = |path| Recording::create(path, [RECORDING_SIDE; 2], FRAME);
     let mut recording = flags.gif.as_deref().map(record).transpose()?;
     let terminal = io::stdout().is_terminal().then(Terminal::open).transpose();
     let mut terminal = terminal.context("cannot use the terminal")?;
