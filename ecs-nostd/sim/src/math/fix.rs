@@ -127,7 +127,7 @@ impl Div for Fix {
 
     #[inline]
     fn div(self, other: Self) -> Self {
-        Self::quotient(i64::from(self.0) << Self::FRACTION_BITS, other.0.into())
+        super::Real::scale(self, Self::ONE, other)
     }
 }
 

@@ -97,10 +97,10 @@ fn the_whole_path_is_active_and_runs_only_when_signalled() {
                 ]),
             State::new("c").tasks(&[&say("c")]),
         ]);
-    let mut subject = Subject::new(
-        Tree::new(&ROOT)
-            .evaluators(&[|context| Ok(log(context, "?", if context.has(A) { "A" } else { "" }))]),
-    );
+    let mut subject = Subject::new(Tree::new(&ROOT).evaluators(&[|context| {
+        log(context, "?", if context.has(A) { "A" } else { "" });
+        Ok(())
+    }]));
     assert_eq!(subject.frame(&[]), "? +root +ab1 +ab2 +a");
     assert_eq!(subject.frame(&[]), "");
     assert_eq!(subject.frame(&[Cue::WAKE]), "? root ab1 ab2 a");
