@@ -15,7 +15,8 @@ use crate::{Clock, Cue, Error, Failure, phase};
 /// The plugin that runs the tree of each [`Mind`]. Its systems are `listen` and `think`.
 ///
 /// Up to `RUNS` trees run in a frame, those that have been due longest first. The others keep their
-/// cues, and so does an entity while it is disabled.
+/// cues, and so does an entity while it is disabled. After 2³¹ ticks of that, its run may be late by
+/// as many.
 pub struct Minds<S: Schema, const RUNS: usize>(&'static [Tree<S>]);
 
 impl<S: Schema, const RUNS: usize> Minds<S, RUNS> {

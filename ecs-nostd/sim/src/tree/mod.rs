@@ -16,8 +16,8 @@
 //! 4. States that are left exit, from the leaf up, and the new ones enter. The target always does
 //!    both. Then step 3 comes again, [`MAX_TRANSITIONS`] times at most.
 //!
-//! A completion that no transition takes ends the tree. A root with only leaves is a flat state
-//! machine.
+//! A completion holds until a transition on it is taken or its state is left, and ends the tree if
+//! there is none to take. A root with only leaves is a flat state machine.
 //!
 //! ```
 //! use ecs_nostd::{Resource, ScheduleBuffer, Signals, schema, storage};

@@ -7,6 +7,7 @@ use super::{Condition, Context, Mind, State, Status, Task, Transition, Tree, Tri
 use crate::Error;
 
 /// The most transitions in one run. A tree that has more to take goes on in the next frame.
+/// While a state loops so, the transitions above it are reached only by a completion above it.
 pub const MAX_TRANSITIONS: usize = 8;
 
 /// The longest time in a state that is told apart.
@@ -23,6 +24,8 @@ struct Completion {
 struct Move {
     to: Branch,
     kept: usize,
+    /// Whether it is what a completion leads to.
+    is_by_completion: bool,
 }
 
 struct Run<'w, S: Schema> {
@@ -126,7 +129,13 @@ impl<S: Schema> Run<'_, S> {
         loop {
             let state = at.last(self.root)?;
             at = match (self.holds(state.condition), state.children) {
-                (true, []) => return Some(Move { to: at, kept }),
+                (true, []) => {
+                    return Some(Move {
+                        to: at,
+                        kept,
+                        is_by_completion: false,
+                    });
+                }
                 (true, _) => at.deeper()?,
                 (false, _) => at.beside(self.root, target.len())?,
             };
@@ -157,6 +166,7 @@ impl<S: Schema> Run<'_, S> {
         let end = Move {
             to: Branch::EMPTY,
             kept: 0,
+            is_by_completion: false,
         };
         for depth in (0..self.mind.active.len()).rev() {
             for transition in self.mind.active.state(self.root, depth)?.transitions {
@@ -166,11 +176,18 @@ impl<S: Schema> Run<'_, S> {
                 let Some(name) = transition.target else {
                     return Some(end);
                 };
-                if let Some(next) =
-                    Branch::named(self.root, name).and_then(|target| self.select(target))
+                // These triggers outlast a move within their state, and would repeat it without end.
+                let is_lasting = matches!(transition.trigger, Trigger::After(_) | Trigger::Always);
+                let is_there = |target: &Branch| {
+                    target.len() > depth + 1 && target.shared(&self.mind.active) == target.len()
+                };
+                if let Some(mut next) = Branch::named(self.root, name)
+                    .filter(|target| !(is_lasting && is_there(target)))
+                    .and_then(|target| self.select(target))
                 {
-                    if let Trigger::Cue(cue) = transition.trigger {
-                        self.context.cues &= !cue.mask();
+                    match transition.trigger {
+                        Trigger::Cue(cue) => self.context.cues &= !cue.mask(),
+                        _ => next.is_by_completion = !is_lasting,
                     }
                     return Some(next);
                 }
@@ -179,7 +196,7 @@ impl<S: Schema> Run<'_, S> {
         completion.map(|_| end)
     }
 
-    fn take(&mut self, Move { to, kept }: Move) -> Option<Completion> {
+    fn take(&mut self, Move { to, kept, .. }: Move) -> Option<Completion> {
         for depth in (kept..self.mind.active.len()).rev() {
             for &task in self.mind.active.state(self.root, depth)?.tasks.iter().rev() {
                 self.call(task, depth, |task, context| {
@@ -212,7 +229,10 @@ impl<S: Schema> Run<'_, S> {
                     depth: depth.into(),
                     status,
                 });
-            unhandled.or(self.call_down(0, |task, context| task.tick(context)))
+            let ticked = self.call_down(0, |task, context| task.tick(context));
+            unhandled
+                .filter(|old| ticked.is_none_or(|new| old.depth <= new.depth))
+                .or(ticked)
         } else {
             self.mind.active = Branch::EMPTY;
             let Some(start) = self.is_alive().then(|| self.select(Branch::ROOT)).flatten() else {
@@ -237,7 +257,9 @@ impl<S: Schema> Run<'_, S> {
                     (cues, completion.map(|done| (done.depth as u8, done.status)));
                 return self.context.wake_after(0);
             }
-            completion = self.take(next);
+            // A state that stays is still complete, and its task will not ask for another run.
+            let left = completion.filter(|done| !next.is_by_completion && done.depth < next.kept);
+            completion = left.or(self.take(next));
         }
     }
 

@@ -9,6 +9,8 @@ use crate::Cue;
 pub type Condition<S> = fn(&World<S>, Entity) -> bool;
 
 /// When a transition is tried.
+///
+/// `After` and `Always` do not lead to a state below their own while that is active.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]

@@ -331,3 +331,63 @@ fn a_wrong_state_is_named() {
     assert!(fault(leaving(on(A, "ab"))).contains("a state that the tree does not have"));
     assert!(fault(leaving(Transition::end(After(1 << 31)))).contains("delay"));
 }
+
+#[test]
+fn a_completion_outlasts_a_transition_below_its_state() {
+    const ROOT: State = State::new("root").children(&[
+        State::new("shift")
+            .tasks(&[&Wait(20)])
+            .transitions(&[Transition::to("home", Succeeded)])
+            .children(&[
+                State::new("a").transitions(&[Transition::to("b", After(20))]),
+                State::new("b").tasks(&[&say("b")]),
+            ]),
+        State::new("home").tasks(&[&say("home")]),
+    ]);
+    let mut subject = Subject::new(Tree::new(&ROOT));
+    assert_eq!(
+        [(); 4].map(|()| subject.frame(&[])),
+        ["", "", "+b -b +home", ""]
+    );
+
+    // One that a transition has taken is used up, though its state stays.
+    const TAKEN: State = State::new("root")
+        .tasks(&[&Wait(10)])
+        .transitions(&[Transition::to("b", Succeeded)])
+        .children(&[State::new("a"), State::new("b").tasks(&[&say("b")])]);
+    let mut subject = Subject::new(Tree::new(&TAKEN));
+    assert_eq!([(); 3].map(|()| subject.frame(&[])), ["", "+b", ""]);
+    assert_eq!(subject.status(), Status::Running);
+}
+
+#[test]
+fn a_trigger_that_lasts_does_not_restart_a_target_below_its_state() {
+    const BELOW: &[State] = &[State::new("a"), State::new("b").tasks(&[&say("b")])];
+    const BY_DELAY: State = State::new("root")
+        .transitions(&[Transition::to("b", After(10))])
+        .children(BELOW);
+    const BY_CONDITION: State = State::new("root")
+        .transitions(&[Transition::to("b", Always).when(flag)])
+        .children(BELOW);
+    for root in [&BY_DELAY, &BY_CONDITION] {
+        let mut subject = Subject::new(Tree::new(root));
+        subject.frame(&[]);
+        subject.0.world.insert_resource(true);
+        assert_eq!(
+            [&[A][..], &[], &[A]].map(|cues| subject.frame(cues)),
+            ["+b", "", "b"]
+        );
+    }
+}
+
+#[test]
+fn a_loop_of_completions_does_not_hide_one_above_it() {
+    const ROOT: State = State::new("root")
+        .tasks(&[&Wait(30)])
+        .children(&[State::new("retry")
+            .tasks(&[&Wait(0)])
+            .transitions(&[Transition::to("retry", Completed)])]);
+    let mut subject = Subject::new(Tree::new(&ROOT));
+    subject.0.run(4);
+    assert_eq!(subject.status(), Status::Succeeded);
+}
