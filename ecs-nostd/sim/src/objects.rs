@@ -4,6 +4,9 @@
 //! [`add_slot`]. A slot is an entity and a claim is an edge, so despawning either side frees the
 //! other, and no system has to run.
 //!
+//! A copy of a user has no slot, but it has the edge: [`release`] the copy, or it inherits the slot
+//! when its original is despawned.
+//!
 //! ```
 //! use ecs_nostd::{ChildOf, Signals, schema, storage};
 //! use ecs_sim::math::{Vec2, fix};
@@ -187,6 +190,10 @@ where
         Some(_) => return Err(Error::Taken(slot)),
         None => {}
     }
+    // Copies of the user would inherit its old slot. Its edge makes the room here, too.
+    if slot_of(world, user).is_some_and(|(old, _)| old != slot) {
+        release(world, user);
+    }
     Ok(world.relate(
         user,
         Claim {
@@ -217,7 +224,12 @@ pub fn occupy<S: Schema + Has<Claim>>(world: &mut World<S>, user: Entity) -> Res
 
 /// Frees the slot that `user` has claimed or occupies, and returns it.
 pub fn release<S: Schema + Has<Claim>>(world: &mut World<S>, user: Entity) -> Option<Entity> {
-    let (slot, _) = slot_of(world, user)?;
+    let slot = world.links::<Claim>(user).ok()?.target()?;
+    if user_of(world, slot)?.0 != user {
+        // It is a copy, and has only the edge.
+        world.unrelate::<Claim>(user, slot).ok()?;
+        return None;
+    }
     while let Some((source, _)) = user_of(world, slot) {
         world.unrelate::<Claim>(source, slot).ok()?;
     }

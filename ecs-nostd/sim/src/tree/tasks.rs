@@ -184,6 +184,8 @@ where
 {
     fn enter(&self, context: &mut Context<'_, S>) -> Result<Status, Error> {
         let centre = context.world.get::<Position<N>>(context.entity)?.vector();
+        // One that it has from before would count as taken.
+        objects::release(context.world, context.entity);
         let Some(slot) = objects::find::<S, N>(context.world, centre, &self.0) else {
             return Ok(Status::Failed);
         };

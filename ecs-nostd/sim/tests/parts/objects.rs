@@ -133,3 +133,28 @@ fn a_full_pool_of_edges_loses_nothing() {
         (6, Ok(()))
     );
 }
+
+#[test]
+fn a_copy_does_not_inherit_a_slot_that_either_has_given_up() {
+    let (mut world, _, [seat, other, _], [walker, _]) = park(world(16));
+    claim(&mut world, walker, seat, 0).unwrap();
+    world.instantiate(walker).unwrap();
+    claim(&mut world, walker, other, 0).unwrap();
+    assert_eq!(user_of(&world, seat), None);
+
+    let copy = world.instantiate(walker).unwrap();
+    assert_eq!(release(&mut world, copy), None);
+    world.despawn(walker).unwrap();
+    assert_eq!(user_of(&world, other), None);
+}
+
+#[test]
+fn a_user_keeps_its_slot_from_a_copy() {
+    let (mut world, _, [seat, ..], [walker, _]) = park(world(16));
+    claim(&mut world, walker, seat, 0).unwrap();
+    world.instantiate(walker).unwrap();
+    claim(&mut world, walker, seat, 1).unwrap();
+    occupy(&mut world, walker).unwrap();
+    let (user, claim) = user_of(&world, seat).unwrap();
+    assert_eq!((user, claim.is_occupied()), (walker, true));
+}

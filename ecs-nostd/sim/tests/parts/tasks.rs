@@ -120,3 +120,18 @@ fn one_who_loses_the_seat_stops_and_leaves_it_to_the_winner() {
     rig.run(1);
     assert_eq!(status(&rig.world, guest), Status::Failed);
 }
+
+#[test]
+fn a_tree_that_is_started_again_finds_the_slot_that_it_has() {
+    let (mut rig, seat, guest) = cafe();
+    rig.run(20);
+    rig.world.insert(guest, Mind::new(0)).unwrap();
+    rig.run(1);
+    assert_eq!(
+        (
+            status(&rig.world, guest),
+            objects::user_of(&rig.world, seat).map(|(user, _)| user)
+        ),
+        (Status::Running, Some(guest))
+    );
+}
