@@ -74,13 +74,15 @@ impl<K: Copy, R: Real> Bounded for (K, Rect<R>) {
 const MAX_REACH: u32 = 2;
 /// The cell of those.
 const LARGE: u32 = u32::MAX;
+/// From one cell to more than there are along an axis.
+const DOUBLINGS: u32 = 17;
 
 /// Up to `N` items in square cells, which are hashed, so that the plane has no edge and an empty
 /// cell takes no room. For things that move, clear it and fill it again in each frame.
 ///
-/// Results never depend on the size of the cells, and no query does more work than to test each
-/// item once. Queries are quickest where a cell is about twice their radius, and no smaller than most
-/// boxes. Beside itself, an item takes 10 bytes.
+/// Results never depend on the size of the cells, and no query but `nearest` does more work than to
+/// test each item once. Queries are quickest where a cell is about twice their radius, and no smaller
+/// than most boxes. Beside itself, an item takes 10 bytes.
 #[derive(Clone, Debug)]
 pub struct Grid<T: Bounded, const N: usize> {
     /// Each with the cell of its least corner.
@@ -257,8 +259,7 @@ impl<R: Real, T: Bounded<Real = R>, const N: usize> Grid<T, N> {
         mut is_wanted: impl FnMut(&T) -> bool,
     ) -> Vec<(&T, R), K> {
         let mut range = R::ONE / self.cells_per_unit;
-        // The cells run out before the rounds do.
-        for _ in 0..=u32::BITS {
+        for round in 0..=DOUBLINGS + 1 {
             let mut least = Least::<_, _, K>::new();
             let was_all = self.candidates(&around(Rect::at(centre), range), 0, |place, item| {
                 let square = item.squared_distance(centre);
@@ -279,7 +280,12 @@ impl<R: Real, T: Bounded<Real = R>, const N: usize> Grid<T, N> {
                 }
                 return nearest;
             }
-            range = range + range;
+            // Only a centre far beyond the last cells gets to the last round.
+            range = if round < DOUBLINGS {
+                range + range
+            } else {
+                radius
+            };
         }
         Vec::new()
     }

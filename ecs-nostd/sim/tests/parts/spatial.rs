@@ -144,3 +144,13 @@ fn what_does_not_fit_is_refused() {
     grid.in_radius(Vec2::new(-3e38, 3e38), -1.0, |item| found.push(item.0));
     assert_eq!(found, [1]);
 }
+
+#[test]
+fn the_nearest_is_found_from_any_distance() {
+    for (cell, far) in [(1.0, 1e12), (0.0001, 1e7)] {
+        let mut grid = Grid::<(u8, Vec2<f32>), 4>::new(cell);
+        grid.insert((1, Vec2::ZERO)).unwrap();
+        let found = grid.nearest::<1>(Vec2::new(far, far), f32::MAX, |_| true);
+        assert_eq!(found.len(), 1, "from {far}");
+    }
+}
