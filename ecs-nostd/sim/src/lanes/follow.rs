@@ -112,7 +112,10 @@ impl Follower {
                 Some(_) => {}
                 None if traveller.is_partial => traveller.go_to(traveller.goal, traveller.filter),
                 None if aim.is_end
-                    && reached + self.tolerance >= lane.within(traveller.goal.distance) =>
+                    && reached + self.tolerance >= lane.within(traveller.goal.distance)
+                    // Its place may be level with the goal while it is far to one side.
+                    && (aim.point - position).squared()
+                        <= <N::Real>::from(self.tolerance + self.lookahead).squared() =>
                 {
                     traveller.trip = Trip::Arrived;
                 }

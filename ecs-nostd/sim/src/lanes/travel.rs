@@ -33,7 +33,8 @@ type Agent<'a, N> = (
 
 impl<N, const NODES: usize, const SEARCHES: usize> Travel<N, NODES, SEARCHES> {
     /// Travellers head for the point that is `lookahead` farther along their route, which should be
-    /// several frames' way, and have arrived within `tolerance` of their goal.
+    /// several frames' way. They have arrived within `tolerance` of their goal along its lane, unless
+    /// they are farther from it than the two together.
     pub const fn new(graph: LaneGraph, lookahead: Fix, tolerance: Fix) -> Self {
         const { assert!(SEARCHES > 0, "there must be a search in a frame") };
         Self(

@@ -166,3 +166,28 @@ fn a_trip_that_cannot_be_made_ends_with_a_cue() {
         );
     }
 }
+
+fn a_traveller_that_is_far_beside_its_goal_has_not_arrived<N: Travelling>() {
+    let mut rig = rig::<N>(zigzag(1, 100.0, 0.0));
+    let agent = send::<N>(&mut rig, 0, 50, 0.0);
+    rig.world.insert(agent, at::<N>(50.0, 80.0)).unwrap();
+    rig.run_until(200, |world| trip(world, agent) == Trip::Arrived);
+    let position = rig.world.get::<Position<N>>(agent).unwrap().vector();
+    assert_near(position, [50.0, 0.0], 7.0);
+}
+
+in_both_numbers!(a_traveller_that_is_far_beside_its_goal_has_not_arrived);
+
+fn a_goal_across_a_lane_change_is_reached_before_arrival<N: Travelling>() {
+    let east = |y| lane(polyline([point(0.0, y), point(100.0, y)]));
+    let mut rig = rig::<N>(graph(vec![
+        east(0.0).with_adjacent(None, Some(1)),
+        east(30.0),
+    ]));
+    let agent = send::<N>(&mut rig, 1, 1, 0.0);
+    rig.run_until(200, |world| trip(world, agent) == Trip::Arrived);
+    let position = rig.world.get::<Position<N>>(agent).unwrap().vector();
+    assert_near(position, [1.0, 30.0], 7.0);
+}
+
+in_both_numbers!(a_goal_across_a_lane_change_is_reached_before_arrival);
