@@ -101,11 +101,17 @@ struct Strengths<R> {
 
 impl<R: Real> Strengths<R> {
     fn new(repulsion: &Repulsion) -> Self {
+        // Rounding can put a collision just before now, so even a horizon of zero would be divided by.
+        let foresees = repulsion.horizon > Fix::ZERO;
         Self {
             margin: repulsion.margin.max(Fix::from_bits(1)).into(),
             separation: repulsion.separation.into(),
-            horizon: repulsion.horizon.into(),
-            evasion: repulsion.evasion.into(),
+            horizon: repulsion.horizon.max(Fix::from_bits(1)).into(),
+            evasion: if foresees {
+                repulsion.evasion.into()
+            } else {
+                R::ZERO
+            },
         }
     }
 

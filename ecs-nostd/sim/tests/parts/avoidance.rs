@@ -1,7 +1,7 @@
 use ecs_nostd::{Entity, Has, Includes, Resource, World};
 use ecs_sim::avoidance::{Avoidance, Body, Neighbours, Repulsion, Wall, WallGrid, Walls};
 use ecs_sim::math::{Fix, Number, Point, fix, point};
-use ecs_sim::movement::{Motion, Movement, Position, Steering};
+use ecs_sim::movement::{Force, Motion, Movement, Position, Steering, Velocity};
 use ecs_sim::{Clock, Error};
 
 use crate::rig::{Dice, Rig, arrive, assert_near, at, distance, float, mover, schemas, whole};
@@ -208,4 +208,23 @@ fn more_bodies_than_the_grid_holds_are_reported_and_still_move() {
         })
     );
     assert!(rig.world.get::<Position<f32>>(agents[40]).unwrap().y.real() > 0.0);
+}
+
+#[test]
+fn without_a_horizon_agents_that_pass_at_a_right_angle_are_only_separated() {
+    let dice = &mut Dice::new(3);
+    let mut rig =
+        Rig::<<f32 as Solid>::Schema>::new().with(Avoidance::<f32, 40>::new(whole(8), LIMP));
+    let [agent, _] = [(); 2].map(|()| spawn(&mut rig, [0.0, 0.0], 20.0, Steering::<f32>::Free));
+    for _ in 0..500 {
+        // Whether they are closing is then down to rounding.
+        let (offset, pace) = (dice.point(2.0).cast::<f32>(), dice.within(5.0) as f32);
+        let motion = (
+            Position::<f32>::new(offset),
+            Velocity::<f32>::new(offset.right() * pace),
+        );
+        rig.world.insert(agent, motion).unwrap();
+        rig.run(1);
+        assert_eq!(*rig.world.get::<Force<f32>>(agent).unwrap(), Force::ZERO);
+    }
 }
