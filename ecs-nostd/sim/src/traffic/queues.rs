@@ -27,7 +27,8 @@ fn bit(slot: u8) -> u32 {
 
 impl<const LANES: usize> Queues<LANES> {
     /// Waiting slots are `spacing` apart, as many abreast as a lane's width has room for. A traveller
-    /// is cleared, or takes a slot, within `approach` of it: give it that far to brake.
+    /// is cleared, or takes a slot, within `approach` of it: give it that far to brake, and no less
+    /// than the lookahead of `Travel`, or it may pass a gate between two frames.
     pub const fn new(graph: LaneGraph, spacing: Fix, approach: Fix) -> Self {
         Self {
             graph,

@@ -127,10 +127,13 @@ fn travellers_wait_in_rows_move_up_and_go_on() {
 #[test]
 fn a_limited_lane_takes_them_in_the_order_of_arrival() {
     let mut rig = street(20.0);
-    gate_mut(&mut rig, 1).limit = 2;
+    gate_mut(&mut rig, 1).limit = 0;
     // More than there are slots.
     let (agents, mut cleared) = (send(&mut rig, 55), Vec::new());
-    let mut most_waiting = 0;
+    // In a queue that moves, some slots are always being moved up to.
+    rig.run(300);
+    let mut most_waiting = gate(&rig.world, 0).waiting();
+    gate_mut(&mut rig, 1).limit = 2;
     rig.run_until(4000, |world| {
         let all = world.view::<(Entity, &Traveller, &Queuing)>();
         assert!(
@@ -175,4 +178,33 @@ fn a_lane_without_a_gate_is_reported() {
     let agent = send(&mut rig, 1)[0];
     rig.world.insert(agent, at::<Px>(450.0, 0.0)).unwrap();
     assert_eq!(rig.try_tick(), Err(Error::NoSuchLane(3)));
+}
+
+#[test]
+fn an_approach_of_the_lookahead_lets_nobody_past_a_gate() {
+    let road = |from, to| lane(polyline([point(from, 0.0), point(to, 0.0)])).with_width(whole(9));
+    let graph = graph(vec![
+        road(0.0, 300.0).with_links(&[1]),
+        road(300.0, 320.0).with_links(&[2]),
+        road(320.0, 400.0),
+    ]);
+    for (is_open, limit) in [(false, Gate::UNLIMITED), (true, 1)] {
+        let mut rig = Rig::<Street>::new()
+            .with(Clock::fixed(1000, 50))
+            .with(Queues::<3>::new(graph, whole(1), whole(6)))
+            .with(Movement::<Px>::new())
+            .with(Travel::<Px, 8, 64>::new(graph, whole(6), whole(1)));
+        let bridge = gate_mut(&mut rig, 1);
+        (bridge.is_open, bridge.limit) = (is_open, limit);
+        (0..2).for_each(|_| _ = send(&mut rig, 4));
+        for _ in 0..300 {
+            rig.run(1);
+            let places = rig.world.view::<&Traveller>();
+            let on_bridge = (&places)
+                .into_iter()
+                .filter(|one| one.place().unwrap().lane == 1);
+            assert!(on_bridge.count() <= usize::from(is_open));
+        }
+        assert_eq!(have_arrived(&rig.world), is_open);
+    }
 }
