@@ -18,7 +18,7 @@ fn line(from: Point, to: Point) -> Lane {
 }
 
 /// Lanes between random junctions: straight, bent or curved.
-fn random_graph(dice: &mut Dice) -> LaneGraph {
+pub fn random_graph(dice: &mut Dice) -> LaneGraph {
     let junctions: Vec<_> = (0..3 + dice.below(14)).map(|_| dice.point(300.0)).collect();
     let ends: Vec<_> = (0..2 + dice.below(60))
         .map(|_| {
@@ -56,7 +56,7 @@ fn random_graph(dice: &mut Dice) -> LaneGraph {
     graph(lanes.collect())
 }
 
-fn random_place(dice: &mut Dice, graph: LaneGraph) -> Place {
+pub fn random_place(dice: &mut Dice, graph: LaneGraph) -> Place {
     let lane = dice.below(graph.lanes().len());
     place(
         lane as LaneId,

@@ -20,6 +20,7 @@ macro_rules! in_both_numbers {
 mod avoidance;
 mod bits;
 mod detail;
+mod extremes;
 mod lanes;
 mod math;
 mod movement;
