@@ -137,7 +137,8 @@ pub struct Quantiser {
 }
 
 impl Quantiser {
-    /// With the finest step at which `bits`, from 1 to 32, reach from `min` to `max`.
+    /// With the finest step at which `bits`, from 1 to 32, reach from `min` to within a step of
+    /// `max`.
     pub const fn new(min: Fix, max: Fix, bits: u32) -> Self {
         let bits = if bits == 0 {
             1

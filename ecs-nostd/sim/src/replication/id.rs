@@ -57,7 +57,7 @@ impl Networked {
     /// With no id until the end of the frame.
     pub const NEW: Self = Self { id: None, index: 0 };
 
-    /// Its id, which no other entity has had.
+    /// Its id, which no other entity has had. A copy has that of its original until `number` runs.
     #[inline]
     pub const fn id(&self) -> Option<NetId> {
         self.id
