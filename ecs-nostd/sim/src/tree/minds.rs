@@ -57,16 +57,18 @@ where
     S: Schema + Has<Mind> + Has<Resource<Clock>>,
 {
     let (clock, mut chosen) = (*world.resource::<Clock>()?, Least::<_, _, RUNS>::new());
-    world.view::<(Entity, &Mind)>().for_each(|(entity, mind)| {
-        let overdue = if mind.active.len() == 0 {
-            i32::MAX
-        } else {
-            mind.due.map_or(-1, |due| clock.since(due))
-        };
-        if overdue >= 0 && mind.status == Status::Running {
-            chosen.offer(Reverse(overdue), entity);
-        }
-    });
+    world
+        .query::<(Entity, &mut Mind)>()
+        .for_each(|(entity, mind)| {
+            // A new one is due from when it is first seen, so a stream of them starves no other.
+            if mind.active.len() == 0 && mind.due.is_none() {
+                mind.due = Some(clock.now());
+            }
+            let overdue = mind.due.map_or(-1, |due| clock.since(due));
+            if overdue >= 0 && mind.status == Status::Running {
+                chosen.offer(Reverse(overdue), entity);
+            }
+        });
     let mut result = Ok(());
     for &(_, entity) in chosen.as_slice() {
         // An earlier run may have despawned it.

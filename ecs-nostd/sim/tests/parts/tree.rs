@@ -251,6 +251,18 @@ fn those_beyond_the_budget_keep_their_cues_and_go_first() {
 }
 
 #[test]
+fn a_stream_of_new_minds_starves_no_other() {
+    const ROOT: State = State::new("root").children(&[
+        State::new("a").transitions(&[Transition::to("b", After(10))]),
+        State::new("b").tasks(&[&say("b")]),
+    ]);
+    let mut subject = Subject::new(Tree::new(&ROOT));
+    subject.frame(&[]);
+    subject.0.world.spawn_batch([Mind::new(0); 2]).unwrap();
+    assert_eq!(subject.frame(&[]), "+b");
+}
+
+#[test]
 fn missed_cues_wake_every_tree_and_are_reported() {
     const ROOT: State = State::new("root").tasks(&[&say("root")]);
     let mut subject = Subject::new(Tree::new(&ROOT));
