@@ -196,29 +196,57 @@ impl<D: QueryData, F: QueryFilter> Scan<D, F> {
     pub fn fold<A>(&self, mut all: A, visit: &mut impl FnMut(A, usize) -> A) -> A {
         if !self.is_masked() {
             self.stamp();
-            for row in 0..self.len {
+            // The optimiser would unroll the plain loop only four times.
+            let blocks = if HAS_CLZ { self.len / BLOCK } else { 0 };
+            for block in 0..blocks {
+                keep_rolled();
+                for offset in 0..BLOCK {
+                    all = visit(all, block * BLOCK + offset);
+                }
+            }
+            for row in blocks * BLOCK..self.len {
+                if HAS_CLZ {
+                    keep_rolled();
+                }
                 all = visit(all, row);
             }
             return all;
         }
-        for (base, mut word) in self.words(0) {
-            if word == 0 {
-                continue;
-            }
-            self.stamp();
+        let mut words = self.words(0);
+        let Some((mut base, mut word)) = words.find(|&(_, word)| word != 0) else {
+            return all;
+        };
+        self.stamp();
+        loop {
             if word == u32::MAX {
                 for row in base..base + WORD_BITS {
                     all = visit(all, row);
                 }
-                continue;
+            } else if HAS_CLZ {
+                // Reversed once, and not for each row.
+                word = word.reverse_bits();
+                while word != 0 {
+                    let index = word.leading_zeros();
+                    word &= !(1 << (WORD_BITS - 1) >> index);
+                    all = visit(all, base + index as usize);
+                }
+            } else {
+                while word != 0 {
+                    all = visit(all, base + pop_lowest(&mut word));
+                }
             }
-            while word != 0 {
-                all = visit(all, base + pop_lowest(&mut word));
+            match words.next() {
+                Some(next) => (base, word) = next,
+                None => return all,
             }
         }
-        all
     }
 }
+
+/// Whether this is a Cortex-M3 or later, which counts leading zeros but not trailing ones.
+const HAS_CLZ: bool = cfg!(all(target_arch = "arm", target_has_atomic = "ptr"));
+/// The rows of one round of a loop there.
+const BLOCK: usize = 8;
 
 /// Clears the lowest set bit of a word that has one, and returns its index.
 #[inline(always)]

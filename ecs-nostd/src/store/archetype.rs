@@ -18,7 +18,7 @@ use core::slice;
 
 use super::{ChunkPtr, Column, Uses, extra, keep_rolled, shape};
 use crate::geometry::{ChunkLayout, Demand, Geometry, WIDE_INDICES};
-use crate::schema::Signature;
+use crate::schema::{Kind, Shape, Signature};
 use crate::{Error, Pool, Schema};
 
 type Link = Cell<Option<ArchetypePtr>>;
@@ -51,7 +51,32 @@ pub(super) struct Entry {
 impl Entry {
     /// The value is moved by its shape's function.
     pub const RELOCATE: u8 = u8::MAX;
+
+    #[inline(always)]
+    const fn of<S: Schema>(id: u8, shape: &Shape) -> Self {
+        let words = match shape.relocate {
+            Some(_) if Uses::<S>::RELOCATE => Self::RELOCATE,
+            _ => (shape.row_bytes / 4) as u8,
+        };
+        Self { id, words }
+    }
+
+    /// That of a member which can be in an archetype, if the schema is small enough to unroll.
+    const fn unrolled<S: Schema>(id: u8) -> Option<Self> {
+        if S::SHAPES.len() > UNROLLED || id as usize >= S::SHAPES.len() {
+            return None;
+        }
+        let shape = &S::SHAPES[id as usize];
+        if shape.kind.is(Kind::Row) || shape.kind.is_chunk_wide() {
+            Some(Self::of::<S>(id, shape))
+        } else {
+            None
+        }
+    }
 }
+
+/// The most members of a schema whose loops over an archetype are unrolled.
+const UNROLLED: usize = 8;
 
 /// The layout of a record.
 pub(super) struct Record<S>(PhantomData<S>);
@@ -199,6 +224,56 @@ impl ArchetypePtr {
         unsafe { slice::from_raw_parts(self.entries_at::<S>().as_ptr(), self.components.into()) }
     }
 
+    /// Visits its [`entries`](Self::entries), of which `has` must say the same. A small schema has a
+    /// test for each member instead of a loop, so that `visit` gets a constant.
+    ///
+    /// # Safety
+    ///
+    /// As for `entries`. `has` may rely on getting ids of the schema.
+    #[inline(always)]
+    pub(super) unsafe fn each_entry<S: Schema>(
+        self,
+        has: impl Fn(u8) -> bool,
+        mut visit: impl FnMut(Entry),
+    ) {
+        if const { S::SHAPES.len() > UNROLLED } {
+            // SAFETY: the caller's promise.
+            for &entry in unsafe { self.entries::<S>() } {
+                keep_rolled();
+                visit(entry);
+            }
+        }
+        macro_rules! unroll {
+            ($($id:literal)*) => {
+                const { assert!([$($id),*].len() == UNROLLED) };
+                $(if const { Entry::unrolled::<S>($id).is_some() }
+                    && let Some(entry) = const { Entry::unrolled::<S>($id) }
+                    && has($id)
+                {
+                    visit(entry);
+                })*
+            };
+        }
+        unroll!(0 1 2 3 4 5 6 7);
+    }
+
+    /// The same for just the ids.
+    ///
+    /// # Safety
+    ///
+    /// As for [`entries`](Self::entries).
+    #[inline(always)]
+    pub(super) unsafe fn each_id<S: Schema>(self, mut visit: impl FnMut(u8)) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.each_entry::<S>(
+                |id| self.has(id),
+                #[inline(always)]
+                |entry| visit(entry.id),
+            )
+        }
+    }
+
     /// The ids of its components, ascending.
     ///
     /// # Safety
@@ -321,14 +396,10 @@ impl<S: Schema> Archetypes<S> {
                         demand.add_chunk_wide(extra::<S>(shape));
                     }
                     if let Some(record) = record {
-                        let words = match shape.relocate {
-                            Some(_) if Uses::<S>::RELOCATE => Entry::RELOCATE,
-                            _ => (shape.row_bytes / 4) as u8,
-                        };
                         record
                             .entries_at::<S>()
                             .add(components)
-                            .write(Entry { id, words });
+                            .write(Entry::of::<S>(id, shape));
                     }
                 }
                 components += 1;
@@ -388,16 +459,20 @@ impl<S: Schema> Archetypes<S> {
             archetype.0.write(head);
             let signature_at = archetype.0.byte_add(Record::<S>::SIGNATURE_AT);
             signature_at.cast().write(*signature);
-            for id in archetype.ids::<S>() {
-                let shape = shape::<S>(id);
-                archetype.offset_at(id).write(
-                    if Uses::<S>::CHUNK_WIDE && shape.kind.is_chunk_wide() {
-                        layout.place_chunk_wide(extra::<S>(shape))
-                    } else {
-                        layout.place(shape)
-                    },
-                );
-            }
+            archetype.each_entry::<S>(
+                |id| signature.has(id),
+                #[inline(always)]
+                |Entry { id, .. }| {
+                    let shape = shape::<S>(id);
+                    archetype.offset_at(id).write(
+                        if Uses::<S>::CHUNK_WIDE && shape.kind.is_chunk_wide() {
+                            layout.place_chunk_wide(extra::<S>(shape))
+                        } else {
+                            layout.place(shape)
+                        },
+                    );
+                },
+            );
         }
         debug_assert!(layout.end < self.geometry.chunk_bytes);
         match previous {

@@ -65,9 +65,7 @@ impl<S: Schema> Store<S> {
 
         // SAFETY: the chunk is ours alone, and now has the archetype's components.
         unsafe {
-            for id in archetype.ids::<S>() {
-                chunk.column(id).stamp(Version::ZERO);
-            }
+            archetype.each_id::<S>(|id| chunk.column(id).stamp(Version::ZERO));
             let bytes = archetype.mask_bytes();
             each_bit_column::<S>(archetype, chunk, chunk, |bits, _| bits.fill(bytes));
             if Uses::<S>::CHUNK_WIDE {
@@ -124,25 +122,56 @@ impl<S: Schema> Store<S> {
     /// `from` is in use. `signature` has only ids of the schema, and either more than the entity
     /// has, whose values the caller must write, or fewer: then the rest are forgotten. Or it has
     /// the same ids, and other shared values.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) unsafe fn migrate(
         &mut self,
         from: Row,
         signature: S::Signature,
     ) -> Result<Row, Error> {
+        // SAFETY: the caller's promise. A refusal has changed nothing.
+        unsafe {
+            self.try_migrate(from, signature)
+                .ok_or_else(|| self.refusal(signature))
+        }
+    }
+
+    /// # Safety
+    ///
+    /// [`open_chunk`](Self::open_chunk) has just failed for `signature`.
+    #[cold]
+    #[inline(never)]
+    unsafe fn refusal(&mut self, signature: S::Signature) -> Error {
+        // SAFETY: the caller's promise, so it fails again.
+        unsafe { self.open_chunk(signature).unwrap_err_unchecked() }
+    }
+
+    /// Without an error, its arguments and its result fit in registers.
+    ///
+    /// # Safety
+    ///
+    /// As for [`migrate`](Self::migrate).
+    #[inline(never)]
+    unsafe fn try_migrate(&mut self, from: Row, signature: S::Signature) -> Option<Row> {
         // SAFETY: the caller's promise. The archetypes differ, so the rows do, and the one with
         // fewer components has just those that both have.
         unsafe {
-            let chunk = self.open_chunk(signature)?;
+            let chunk = self.open_chunk(signature).ok()?;
             let to = self.push_row(chunk);
             let (source, target) = (from.chunk.archetype(), chunk.archetype());
-            let common = common::<S>(source, target);
-            self.move_row(common, Side::of(from, source), Side::of(to, target));
+            self.move_row(
+                common::<S>(source, target),
+                Side::of(from, source),
+                Side::of(to, target),
+            );
             if from.chunk.is_masked() {
-                move_bits::<S>(common, from, to);
+                move_bits::<S>(
+                    common::<S>(from.chunk.archetype(), chunk.archetype()),
+                    from,
+                    to,
+                );
             }
             self.close_hole(from);
-            Ok(to)
+            Some(to)
         }
     }
 
@@ -151,7 +180,7 @@ impl<S: Schema> Store<S> {
     ///
     /// # Safety
     ///
-    /// Both chunks have those components. `from` holds their values, and `to` does not.
+    /// Those are all that both chunks have. `from` holds their values, and `to` does not.
     #[inline(always)]
     unsafe fn move_row(&mut self, common: ArchetypePtr, source: Side, target: Side) {
         let (from, to) = (source.row, target.row);

@@ -85,6 +85,7 @@ impl SlotTable {
 
 /// The pool of slots. Freed ones are reused before fresh ones, oldest first, which spreads the
 /// wear on their generations.
+#[derive(Clone)]
 pub(super) struct Slots {
     table: SlotTable,
     /// Slots from here on were never used, and are not initialised.

@@ -5,6 +5,7 @@ use core::marker::PhantomData;
 use core::mem::{ManuallyDrop, drop};
 
 use super::rows::drop_values;
+use super::slots::Slots;
 use super::{
     ArchetypePtr, BatchOf, Bundle, BundleAccess, ChunkPtr, Place, Row, SlotTable, Store,
     keep_rolled,
@@ -273,7 +274,13 @@ impl<S: Schema> Filling<'_, S> {
     #[inline(always)]
     unsafe fn fill<B: Bundle<S>>(self, end: usize, bundles: &mut impl Iterator<Item = B>) -> usize {
         let (chunk, version) = (self.chunk, self.store.version);
-        let (mut row, slots, first_place) = (chunk.len(), chunk.slots(), chunk.row(0).place());
+        let (slots, first_place) = (chunk.slots(), chunk.row(0).place());
+        // Copies stay in registers. The user's code cannot reach the store meanwhile.
+        let mut counts = Counts {
+            row: chunk.len(),
+            pool: self.store.slots.clone(),
+            filling: self,
+        };
         chunk.stamp_order(version);
         // SAFETY: the caller's promise. A row is counted only once it is whole.
         unsafe {
@@ -281,20 +288,35 @@ impl<S: Schema> Filling<'_, S> {
             B::Access::stamp(columns, version);
             for bundle in bundles {
                 keep_rolled();
+                let row = counts.row;
                 B::Access::write(columns, row, bundle);
-                let entity = self.store.slots.allocate(Place {
+                let entity = counts.pool.allocate(Place {
                     row: row as u16,
                     ..first_place
                 });
                 slots.set(row, entity.index());
-                row += 1;
-                chunk.set_len(row);
-                if row == end {
+                counts.row += 1;
+                if counts.row == end {
                     break;
                 }
             }
         }
-        row
+        counts.row
+    }
+}
+
+/// The rows and slots that a batch has filled. They are written back on a panic too.
+struct Counts<'s, S: Schema> {
+    row: usize,
+    pool: Slots,
+    filling: Filling<'s, S>,
+}
+
+impl<S: Schema> Drop for Counts<'_, S> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.filling.chunk.set_len(self.row);
+        self.filling.store.slots = self.pool.clone();
     }
 }
 

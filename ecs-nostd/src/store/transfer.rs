@@ -3,9 +3,7 @@
 use core::ptr::NonNull;
 
 use super::archetype::Entry;
-use super::{
-    ArchetypePtr, BitColumn, ChunkPtr, Column, Layout, Row, Uses, Whole, keep_rolled, shape,
-};
+use super::{ArchetypePtr, BitColumn, ChunkPtr, Column, Layout, Row, Uses, Whole, shape};
 use crate::Schema;
 
 /// The most words of a value that are copied without a call.
@@ -47,18 +45,22 @@ pub(super) unsafe fn common<S: Schema>(source: ArchetypePtr, target: ArchetypePt
 
 /// # Safety
 ///
-/// Both chunks have the components of `common`. `from` holds their values, and `to` does not.
+/// `common` has just the components that both chunks have. `from` holds their values, and `to` does not.
 #[inline(always)]
 pub(super) unsafe fn move_values<S: Schema>(common: ArchetypePtr, from: Side, to: Side) {
     // SAFETY: the caller's promise.
     unsafe {
-        for &entry in common.entries::<S>() {
-            keep_rolled();
-            let source = from.archetype.column(from.data, entry.id);
-            let target = to.archetype.column(to.data, entry.id);
-            carry_version(source, target);
-            move_value::<S>(entry, (source, from.row), (target, to.row));
-        }
+        let has = |id| from.archetype.has(id) && to.archetype.has(id);
+        common.each_entry::<S>(
+            has,
+            #[inline(always)]
+            |entry| {
+                let source = from.archetype.column(from.data, entry.id);
+                let target = to.archetype.column(to.data, entry.id);
+                carry_version(source, target);
+                move_value::<S>(entry, (source, from.row), (target, to.row));
+            },
+        );
     }
 }
 
@@ -162,11 +164,14 @@ pub(super) unsafe fn each_enabled_column<S: Schema>(
     if Uses::<S>::ENABLED_BITS {
         // SAFETY: the caller's promise, and only enableable components are asked for bits.
         unsafe {
-            for id in common.ids::<S>() {
-                if shape::<S>(id).enableable {
-                    visit(a.column(id).bits(), b.column(id).bits());
-                }
-            }
+            common.each_id::<S>(
+                #[inline(always)]
+                |id| {
+                    if shape::<S>(id).enableable {
+                        visit(a.column(id).bits(), b.column(id).bits());
+                    }
+                },
+            );
         }
     }
 }
