@@ -14,6 +14,8 @@ use crate::sysroot;
 pub const TESTS: &str = "ci/firmware";
 /// Benchmark images, which build for every board.
 pub const BENCHES: &str = "benches/firmware";
+/// The same for other libraries.
+pub const PEERS: &str = "benches/peers";
 /// The RTIC and Embassy examples, which build for one board.
 pub const RTOS: &str = "boards/rtos";
 
@@ -169,7 +171,8 @@ impl Firmware {
 
     /// The folder with the `memory.x` of one binary.
     fn map_dir(&self, bin: &str) -> &Path {
-        let outgrows_chips = bin == KERNEL_CHECKS || self.dir.ends_with(BENCHES);
+        let outgrows_chips =
+            bin == KERNEL_CHECKS || [BENCHES, PEERS].iter().any(|dir| self.dir.ends_with(dir));
         match &self.maps {
             Some(maps) if !self.dir.join("memory.x").is_file() => {
                 &maps[usize::from(outgrows_chips)]

@@ -63,7 +63,7 @@ enum Task {
         #[arg(value_parser = hardware_names())]
         board: Option<String>,
     },
-    /// Measure instruction counts and sizes on an emulated board
+    /// Measure instruction counts and sizes on an emulated board, or times on this machine
     Bench {
         suite: bench::Suite,
         /// Print only the cases whose names contain this
@@ -72,6 +72,9 @@ enum Task {
         /// Print one JSON object per line, not a table
         #[arg(long)]
         json: bool,
+        /// Leave out the other libraries, which take long to build
+        #[arg(long)]
+        alone: bool,
         #[command(flatten)]
         optimise: Optimise,
     },
@@ -188,8 +191,15 @@ fn run(task: Task) -> Result<u8> {
             suite,
             filter,
             json,
+            alone,
             optimise,
-        } => suite.print(suite.measure(optimise.goal())?, &filter, json)?,
+        } => {
+            let mut rows = suite.measure(optimise.goal())?;
+            if !alone {
+                rows.extend(suite.measure_peers(optimise.goal(), &filter)?);
+            }
+            suite.print(rows, &filter, json)?;
+        }
         Task::Asm { image, name } => {
             anyhow::ensure!(image.board != desktop::NAME, "`asm` is for firmware only");
             let functions = disassembly::functions(&image.build()?)?;

@@ -3,11 +3,18 @@
 #![no_std]
 
 pub mod bare;
+pub mod cases;
 #[cfg(feature = "snapshots")]
 pub mod saved;
+pub mod subject;
 pub use ecs_demos::bench::store;
 
 /// Logs a row of ours for `cargo xtask bench`, which divides `total` by `count`.
 pub fn report(case: &str, total: u32, count: usize) {
-    defmt::println!("{=str} ours {=u32} {=usize}", case, total, count);
+    report_of("ours", case, total, count);
+}
+
+/// The same for any implementation.
+pub fn report_of(name: &str, case: &str, total: u32, count: usize) {
+    defmt::println!("{=str} {=str} {=u32} {=usize}", case, name, total, count);
 }

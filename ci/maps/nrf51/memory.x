@@ -2,7 +2,7 @@
 MEMORY
 {
   FLASH : ORIGIN = 0x00000000, LENGTH = 2M
-  RAM   : ORIGIN = 0x20000000, LENGTH = 128K
+  RAM   : ORIGIN = 0x20000000, LENGTH = 512K
 }
 
 /* `cargo xtask` has QEMU give its chip these sizes. */

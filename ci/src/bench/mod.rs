@@ -1,7 +1,10 @@
 //! Benchmark suites: instruction counts under QEMU, and sizes.
 
+pub mod budgets;
 mod kernels;
+mod peers;
 mod targets;
+mod verdicts;
 
 use std::path::Path;
 
@@ -13,11 +16,17 @@ use crate::firmware::{self, Firmware, Goal};
 use crate::process::print;
 use crate::{elf, images, qemu};
 
+pub use peers::HOST;
+
 /// A set of cases that run on one board.
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Suite {
-    /// The store's operations, flash and RAM on Cortex-M4F
+    /// The store's operations, flash and RAM on Cortex-M4F, beside its peers
     StoreM4,
+    /// The same on Cortex-M0
+    StoreM0,
+    /// The store beside its peers on this machine, in nanoseconds
+    Host,
     /// Bulk changes, shared values, relations and prefabs on Cortex-M4F
     StructureM4,
     /// Systems, commands, events and signals on Cortex-M4F
@@ -54,6 +63,14 @@ pub struct Row {
 }
 
 impl Row {
+    fn new(case: &str, implementation: &str, value: f64) -> Self {
+        Self {
+            case: case.to_owned(),
+            implementation: implementation.to_owned(),
+            value,
+        }
+    }
+
     /// Reads a line of an image's log: `case impl total count`.
     fn parse(line: &str) -> Result<Self> {
         let [case, implementation, total, count] = line.split(' ').collect::<Vec<_>>()[..] else {
@@ -61,11 +78,11 @@ impl Row {
         };
         let (total, count) = (total.parse::<u32>()?, count.parse::<u32>()?);
         ensure!(count != 0, "nothing was counted");
-        Ok(Self {
-            case: case.to_owned(),
-            implementation: implementation.to_owned(),
-            value: f64::from(total) / f64::from(count),
-        })
+        Ok(Self::new(
+            case,
+            implementation,
+            f64::from(total) / f64::from(count),
+        ))
     }
 
     fn json(&self) -> String {
@@ -94,20 +111,21 @@ fn ticks_within(limit: f64, rows: Vec<Row>) -> Result<Vec<Row>> {
 }
 
 impl Suite {
-    /// Runs the suite. Every case checks its own result, and a wrong one is an error.
+    /// Runs what the suite has without other libraries. Every case checks its own result, and a wrong one is an error.
     pub fn measure(self, goal: Goal) -> Result<Vec<Row>> {
         match self {
-            Self::StoreM4 => {
-                let mut rows = counts(&board::QEMU_M4, "store", goal)?;
-                rows.extend(counts(&board::QEMU_M4, "store-ram", goal)?);
-                rows.push(flash(["store-flash", "empty"], Goal::Size)?);
-                Ok(rows)
-            }
+            Self::StoreM4 => store(&board::QEMU_M4, goal),
+            Self::StoreM0 => store(&board::MICROBIT, goal),
+            Self::Host => Ok(Vec::new()),
             Self::StructureM4 => counts(&board::QEMU_M4, "structure", goal),
             Self::SystemsM4 => counts(&board::QEMU_M4, "systems", goal),
             Self::SnapshotsM4 => {
                 let mut rows = counts(&board::QEMU_M4, "snapshots", goal)?;
-                rows.push(flash(["snapshots-flash", "snapshots-none"], goal)?);
+                rows.push(flash(
+                    &board::QEMU_M4,
+                    ["snapshots-flash", "snapshots-none"],
+                    goal,
+                )?);
                 Ok(rows)
             }
             Self::KernelsM4 => kernels(&board::QEMU_M4, goal),
@@ -126,12 +144,22 @@ impl Suite {
         }
     }
 
+    /// Runs the rest. On the desktop, only the cases that contain `filter` run.
+    pub fn measure_peers(self, goal: Goal, filter: &str) -> Result<Vec<Row>> {
+        match self {
+            Self::StoreM4 => peers::on_board(&board::QEMU_M4, goal),
+            Self::StoreM0 => peers::on_board(&board::MICROBIT, goal),
+            Self::Host => peers::on_host(filter),
+            _ => Ok(Vec::new()),
+        }
+    }
+
     /// Prints the cases whose names contain `filter`, as a table or as one JSON object per line.
     pub fn print(self, mut rows: Vec<Row>, filter: &str, json: bool) -> Result<()> {
         rows.retain(|row| row.case.contains(filter));
         ensure!(!rows.is_empty(), "no case has `{filter}` in its name");
         let unit = match self {
-            Self::StoreM4 => "per entity, or bytes for `ram` and `flash`",
+            Self::StoreM4 | Self::StoreM0 => "per entity, or bytes for `ram` and `flash`",
             Self::StructureM4 => "per entity",
             Self::SnapshotsM4 => {
                 "per entity, step or poll, or bytes for `bytes`, `stack` and `flash`"
@@ -142,7 +170,10 @@ impl Suite {
             Self::SystemsM4 => "per system, entity, event or command",
             _ => "per element",
         };
-        let note = format!("Instructions executed under QEMU, not cycles, {unit}.");
+        let note = match self {
+            Self::Host => "Nanoseconds per entity: the median of 30 samples.".into(),
+            _ => format!("Instructions executed under QEMU, not cycles, {unit}."),
+        };
         if json {
             eprintln!("{note}");
             rows.retain(|row| row.implementation != kernels::OVERHEAD);
@@ -150,7 +181,10 @@ impl Suite {
         } else {
             let report = match targets::of(self) {
                 Some(targets) => kernels::report(&rows, targets, filter),
-                None => table(&rows),
+                None => [table(&rows), verdicts::of(self, &rows)]
+                    .join("\n\n")
+                    .trim_end()
+                    .into(),
             };
             print(&format!("{note}\n\n{report}"));
         }
@@ -186,18 +220,23 @@ fn rows(board: &Board, image: &Path) -> Result<Vec<Row>> {
 }
 
 /// The flash that one image of the Cortex-M4F takes more than another.
-fn flash([with, without]: [&str; 2], goal: Goal) -> Result<Row> {
-    let board = &board::QEMU_M4;
-    let size = |bin| {
-        let image = Firmware::new(board, firmware::BENCHES).build(bin, goal)?;
-        qemu::run(board, &image, |_| ())?.success()?;
-        elf::flash_bytes(&image)
-    };
-    Ok(Row {
-        case: "flash".into(),
-        implementation: "ours".into(),
-        value: size(with)? as f64 - size(without)? as f64,
-    })
+fn flash(board: &'static Board, [with, without]: [&str; 2], goal: Goal) -> Result<Row> {
+    let size = |bin| flash_bytes(board, firmware::BENCHES, bin, goal);
+    Ok(Row::new("flash", "ours", size(with)? - size(without)?))
+}
+
+/// The size of an image, which must also run.
+fn flash_bytes(board: &'static Board, dir: &str, bin: &str, goal: Goal) -> Result<f64> {
+    let image = Firmware::new(board, dir).build(bin, goal)?;
+    qemu::run(board, &image, |_| ())?.success()?;
+    Ok(elf::flash_bytes(&image)? as f64)
+}
+
+fn store(board: &'static Board, goal: Goal) -> Result<Vec<Row>> {
+    let mut rows = counts(board, "store", goal)?;
+    rows.extend(counts(board, "store-ram", goal)?);
+    rows.push(flash(board, ["store-flash", "empty"], Goal::Size)?);
+    Ok(rows)
 }
 
 /// Each key once, in the order of its first row.
@@ -230,7 +269,9 @@ fn table(rows: &[Row]) -> String {
     let mut lines = vec![line("case", &str::to_owned)];
     for case in cases {
         lines.push(line(case, &|name| {
-            value(rows, case, name).map_or(String::new(), |value| format!("{value:.2}"))
+            value(rows, case, name).map_or(String::new(), |value| {
+                format!("{value:.*}", if value < 1.0 { 3 } else { 2 })
+            })
         }));
     }
     lines.join("\n")

@@ -1,4 +1,4 @@
-//! What the kernels are to achieve on each core.
+//! What the store and the kernels are to achieve.
 
 use super::Suite;
 
@@ -40,6 +40,38 @@ const M0: Targets = Targets {
     limits: &[("add_q15", 8.0), ("integrate_q15", 14.0)],
     gain: None,
 };
+
+/// The most that each case of the store may take on the M4.
+pub const STORE_M4: &[(&str, f64)] = &[
+    ("spawn", 100.0),
+    ("spawn_worst", 400.0),
+    ("spawn_batch", 40.0),
+    ("iterate", 12.9),
+    ("iterate_half", 10.5),
+    ("get", 45.0),
+    ("toggle", 90.0),
+    ("add_remove", 480.0),
+    ("despawn", 160.0),
+    ("despawn_worst", 300.0),
+    ("query_small", 180.0),
+    ("flash", 6144.0),
+    ("ram", 38_000.0),
+];
+
+/// On the desktop, the most of our time over that of the fastest peer.
+pub const HOST: &[(&str, f64)] = &[
+    ("spawn", 0.6),
+    ("spawn_batch", 0.95),
+    ("simple_iter", 0.95),
+    ("frag_iter", 1.0),
+    ("add_remove", 0.4),
+    ("move_1k", 0.65),
+    ("move_1m", 1.0),
+    ("get", 1.0),
+    ("toggle", 0.1),
+    ("rotate", 0.22),
+    ("two_threads", 0.56),
+];
 
 /// Those of a suite of kernels.
 pub fn of(suite: Suite) -> Option<&'static Targets> {

@@ -17,7 +17,7 @@ use anyhow::{Context, Result, ensure};
 use crate::board::{self, Board};
 use crate::firmware::{self, Goal};
 use crate::process::{Run, cargo, print, root};
-use crate::{hardware, neon, tools};
+use crate::{bench, hardware, neon, tools};
 
 /// Each goal, and its opt-level.
 const LEVELS: [(Goal, &str); 2] = [(Goal::Speed, "3"), (Goal::Size, "s")];
@@ -104,7 +104,8 @@ fn format() -> Result<()> {
         .map(Board::dir)
         .chain(real.map(hardware::Hardware::dir));
     let others = firmware::SHARED.map(|dir| root().join(dir));
-    let single = [".", firmware::RTOS, neon::DIR].map(|dir| root().join(dir));
+    let single =
+        [".", firmware::RTOS, firmware::PEERS, bench::HOST, neon::DIR].map(|dir| root().join(dir));
     for dir in single.into_iter().chain(boards).chain(others) {
         cargo()
             .current_dir(dir)

@@ -5,7 +5,7 @@ use clap::ValueEnum;
 
 use super::expect::{has_line, is_expected};
 use super::{Checks, emulated, inspector, snapshots};
-use crate::bench::Suite;
+use crate::bench::{Suite, budgets};
 use crate::board::{self, Board};
 use crate::firmware::{Firmware, Goal};
 use crate::process::Run;
@@ -50,12 +50,15 @@ pub fn check(checks: &Checks<'_>) -> Result<()> {
         }
     }
 
-    for suite in Suite::value_variants() {
+    for suite in Suite::value_variants()
+        .iter()
+        .filter(|suite| !matches!(suite, Suite::Host))
+    {
         let name = suite
             .to_possible_value()
             .context("every suite has a name")?;
         checks.run(&format!("bench {}", name.get_name()), || {
-            suite.measure(Goal::Speed).map(drop)
+            budgets::check(name.get_name(), &suite.measure(Goal::Speed)?)
         })?;
     }
     // Last, since these also build for the host, where the other half is done by now.

@@ -1,0 +1,103 @@
+//! What each case is, and what must come of it.
+
+use std::hint::black_box;
+
+use criterion::{Criterion, SamplingMode, Throughput};
+
+/// The entities of most cases.
+pub const MANY: usize = 10_000;
+/// The entities of each of the 26 archetypes of `frag_iter`.
+pub const FEW: usize = 20;
+pub const DT: f32 = 0.5;
+
+/// A workload.
+#[derive(Clone, Copy)]
+pub struct Case {
+    name: &'static str,
+    pub entities: usize,
+    /// The mean of what [`Bench::run`] reads after one run.
+    mean: f64,
+}
+
+const fn case(name: &'static str, entities: usize, mean: f64) -> Case {
+    Case {
+        name,
+        entities,
+        mean,
+    }
+}
+
+/// A new world gets entities with a matrix and three vectors, one by one. Reads each position's x.
+pub const SPAWN: Case = case("spawn", MANY, 1.0);
+/// The same at once.
+pub const SPAWN_BATCH: Case = case("spawn_batch", MANY, 1.0);
+/// `p += v` for such entities.
+pub const SIMPLE_ITER: Case = case("simple_iter", MANY, 2.0);
+/// Doubles a number in each of 26 archetypes.
+pub const FRAG_ITER: Case = case("frag_iter", 26 * FEW, 2.0);
+/// Gives each entity a second number, and then takes each away. Counts those that had one in between.
+pub const ADD_REMOVE: Case = case("add_remove", MANY, 1.0);
+/// `p += v * dt`.
+pub const MOVES: [Case; 2] = [case("move_1k", 1000, 1.5), case("move_1m", 1_000_000, 1.5)];
+/// Sums the bits of each position's x, in random order.
+pub const GET: Case = case("get", MANY, 1_f32.to_bits() as f64);
+/// Switches each entity off, and then each on. Counts those that were off in between.
+pub const TOGGLE: Case = case("toggle", MANY, 1.0);
+/// `q = normalize(q) * about_y(speed * dt)`, from twice the identity at a speed of 1. Reads y.
+pub const ROTATE: Case = case("rotate", MANY, 0.247_403_96);
+/// [`churn`] for each entity.
+pub const TWO_THREADS: Case = case("two_threads", 10 * MANY, 2.0);
+
+/// Work that is bound by the processor. It settles at 2.
+#[inline]
+pub fn churn(value: f32) -> f32 {
+    (0..32).fold(value, |value, _| (value + 2.0).sqrt())
+}
+
+/// The same order for everyone.
+pub fn shuffled<T>(mut items: Vec<T>) -> Vec<T> {
+    let mut state = 1_u32;
+    for last in (1..items.len()).rev() {
+        state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+        items.swap(last, (state >> 8) as usize % (last + 1));
+    }
+    items
+}
+
+/// The cases of one implementation.
+pub struct Bench<'c> {
+    criterion: &'c mut Criterion,
+    name: &'static str,
+}
+
+impl<'c> Bench<'c> {
+    pub fn new(criterion: &'c mut Criterion, name: &'static str) -> Self {
+        Self { criterion, name }
+    }
+
+    /// Checks the sum that `read` finds after one run, and then times `run`, with the drop of its result.
+    pub fn run<S, R>(
+        &mut self,
+        case: Case,
+        mut state: S,
+        mut run: impl FnMut(&mut S) -> R,
+        read: impl FnOnce(&mut S, R) -> f64,
+    ) {
+        let result = run(&mut state);
+        let mean = read(&mut state, result) / case.entities as f64;
+        assert!(
+            (mean / case.mean - 1.0).abs() < 1e-4,
+            "{} of {} gives {mean}",
+            case.name,
+            self.name
+        );
+
+        let mut group = self.criterion.benchmark_group(case.name);
+        group
+            .throughput(Throughput::Elements(case.entities as u64))
+            .sampling_mode(SamplingMode::Flat);
+        group.bench_function(self.name, |bencher| {
+            bencher.iter(|| run(black_box(&mut state)))
+        });
+    }
+}

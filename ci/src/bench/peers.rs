@@ -1,0 +1,76 @@
+//! The store beside other libraries. Only `cargo xtask bench` builds those, never the test command.
+
+use std::fs;
+
+use anyhow::{Context, Result};
+
+use super::{Row, flash_bytes, rows};
+use crate::board::{self, Board};
+use crate::firmware::{self, Firmware, Goal};
+use crate::process::{Run, cargo, root};
+
+/// The workspace of the benchmarks on the desktop.
+pub const HOST: &str = "benches/host";
+
+/// The rows of each peer that builds for the board, and of hand-written arrays.
+pub fn on_board(board: &'static Board, goal: Goal) -> Result<Vec<Row>> {
+    let (peers, mut all) = (Firmware::new(board, firmware::PEERS), Vec::new());
+    let empty = flash_bytes(board, firmware::BENCHES, "empty", Goal::Size)?;
+    // hecs needs compare-and-swap.
+    let builds = |peer: &&str| *peer != "hecs" || board.name != board::MICROBIT.name;
+    for peer in ["hecs", "bevy_ecs", "brood", "arrays"]
+        .into_iter()
+        .filter(builds)
+    {
+        all.extend(rows(board, &peers.build(peer, goal)?)?);
+        let bytes = flash_bytes(board, firmware::PEERS, &format!("{peer}-flash"), Goal::Size)?;
+        all.push(Row::new("flash", peer, bytes - empty));
+    }
+    Ok(all)
+}
+
+/// Runs the cases that contain `filter`, and gives the median of each in nanoseconds per entity.
+pub fn on_host(filter: &str) -> Result<Vec<Row>> {
+    let target = root().join("target/peers");
+    let results = target.join("criterion");
+    if results.exists() {
+        fs::remove_dir_all(&results)?;
+    }
+    cargo()
+        .current_dir(root().join(HOST))
+        .args(["run", "--quiet", "--locked", "--release", "--target-dir"])
+        .arg(&target)
+        .args(["--", "--bench", "--quiet", filter])
+        .env("RUSTFLAGS", "-Ctarget-cpu=native")
+        .env_remove("CARGO_ENCODED_RUSTFLAGS")
+        .env("CRITERION_HOME", &results)
+        .run_aside()?;
+
+    let mut found = Vec::new();
+    for case in fs::read_dir(&results).into_iter().flatten() {
+        for run in fs::read_dir(case?.path())? {
+            let run = run?.path().join("new");
+            let read = |name| {
+                anyhow::Ok(serde_json::from_slice::<serde_json::Value>(&fs::read(
+                    run.join(name),
+                )?)?)
+            };
+            let (about, estimates) = (read("benchmark.json")?, read("estimates.json")?);
+            let row = || {
+                let nanos = estimates["median"]["point_estimate"].as_f64()?
+                    / about["throughput"]["Elements"].as_f64()?;
+                Some(Row::new(
+                    about["group_id"].as_str()?,
+                    about["function_id"].as_str()?,
+                    nanos,
+                ))
+            };
+            let row =
+                row().with_context(|| format!("cannot read the results in {}", run.display()))?;
+            found.push((fs::metadata(&run)?.modified()?, row));
+        }
+    }
+    // In the order in which they ran.
+    found.sort_by_key(|(time, _)| *time);
+    Ok(found.into_iter().map(|(_, row)| row).collect())
+}
