@@ -79,10 +79,19 @@ fn a_recording_has_a_new_picture_for_each_tick() {
         path.to_str().unwrap(),
     ]);
     let decoder = gif::Decoder::new(File::open(path).unwrap()).unwrap();
-    let frames: Vec<_> = decoder
-        .into_iter()
-        .map(|frame| frame.unwrap().buffer)
-        .collect();
+    // Each frame is laid over the one before.
+    let mut shown = vec![0; 320 * 320];
+    let frames = decoder.into_iter().map(|frame| {
+        let frame = frame.unwrap();
+        assert_eq!(frame.dispose, gif::DisposalMethod::Keep);
+        for (pixel, &index) in shown.iter_mut().zip(&*frame.buffer) {
+            if Some(index) != frame.transparent {
+                *pixel = index;
+            }
+        }
+        shown.clone()
+    });
+    let frames: Vec<_> = frames.collect();
     assert_eq!(frames.len(), 4);
     assert!(frames.windows(2).all(|pair| pair[0] != pair[1]));
     for frame in frames {
