@@ -111,11 +111,9 @@ impl Subject for Peer {
 
     #[inline(never)]
     fn iterate(&mut self, dt: f32) {
-        self.positions
-            .iter_mut()
-            .zip(&self.velocities)
-            .take(self.len)
-            .for_each(|(p, v)| step(p, v, dt));
+        for row in 0..self.len.min(ENTITIES) {
+            step(&mut self.positions[row], &self.velocities[row], dt);
+        }
     }
 
     #[inline(never)]

@@ -40,18 +40,8 @@ impl Subject for Peer {
 
     #[inline(never)]
     fn iterate(&mut self, dt: f32) {
-        for (mut positions, velocities) in self
-            .movers
-            .contiguous_iter_mut(&mut self.world)
-            .into_iter()
-            .flatten()
-        {
-            positions
-                .bypass_change_detection()
-                .iter_mut()
-                .zip(velocities)
-                .for_each(|(p, v)| step(p, v, dt));
-        }
+        let all = self.movers.iter_mut(&mut self.world);
+        all.for_each(|(mut p, v)| step(p.bypass_change_detection(), v, dt));
     }
 
     #[inline(never)]

@@ -32,7 +32,7 @@ impl Subject for Peer {
                 (velocities, entities::Null),
             )))
             .len()
-            == count.into()
+            == usize::from(count)
     }
 
     #[inline(never)]

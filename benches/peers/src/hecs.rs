@@ -1,13 +1,16 @@
-//! hecs, with column batches.
+//! hecs, with column batches, a prepared query and unchecked borrows.
 
 use ecs_target_benches::subject::Subject;
-use hecs::{ColumnBatchType, Entity, World};
+use hecs::{ColumnBatchType, Entity, PreparedQuery, World};
 
 use crate::parts::{Flag, Health, Position, Velocity, body, step};
 
 /// A world of hecs.
 #[derive(Default)]
-pub struct Peer(World);
+pub struct Peer(
+    World,
+    PreparedQuery<(&'static mut Position, &'static Velocity)>,
+);
 
 impl Subject for Peer {
     const NAME: &str = "hecs";
@@ -36,18 +39,16 @@ impl Subject for Peer {
 
     #[inline(never)]
     fn iterate(&mut self, dt: f32) {
-        self.0
-            .query_mut::<(&mut Position, &Velocity)>()
-            .into_iter()
+        self.1
+            .query_mut(&mut self.0)
             .for_each(|(p, v)| step(p, v, dt));
     }
 
     #[inline(never)]
     fn get(&mut self, entity: Entity) -> Option<&[f32; 3]> {
-        self.0
-            .query_one_mut::<&Position>(entity)
-            .ok()
-            .map(|position| &position.0)
+        // SAFETY: `&mut self` excludes every other borrow of the world.
+        let position = unsafe { self.0.get_unchecked::<&Position>(entity) };
+        position.ok().map(|position| &position.0)
     }
 
     #[inline(never)]
@@ -74,10 +75,9 @@ impl Subject for Peer {
 
     #[inline(never)]
     fn switch<const ON: bool>(&mut self, entity: Entity) -> bool {
-        self.0
-            .query_one_mut::<&mut Flag>(entity)
-            .map(|flag| flag.0 = ON)
-            .is_ok()
+        // SAFETY: as in `get`.
+        let flag = unsafe { self.0.get_unchecked::<&mut Flag>(entity) };
+        flag.map(|flag| flag.0 = ON).is_ok()
     }
 
     #[inline(never)]
@@ -95,7 +95,7 @@ impl Subject for Peer {
     }
 
     fn reset(&mut self) {
-        self.0 = World::new();
+        *self = Self::default();
     }
 
     fn survey(&mut self, visit: &mut dyn FnMut(&[f32; 3], bool)) {
