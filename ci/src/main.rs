@@ -75,6 +75,9 @@ enum Task {
         /// Leave out the other libraries, which take long to build
         #[arg(long)]
         alone: bool,
+        /// Also draw the figures in this SVG file
+        #[arg(long, value_name = "FILE")]
+        chart: Option<PathBuf>,
         #[command(flatten)]
         optimise: Optimise,
     },
@@ -192,13 +195,14 @@ fn run(task: Task) -> Result<u8> {
             filter,
             json,
             alone,
+            chart,
             optimise,
         } => {
             let mut rows = suite.measure(optimise.goal())?;
             if !alone {
                 rows.extend(suite.measure_peers(optimise.goal(), &filter)?);
             }
-            suite.print(rows, &filter, json)?;
+            suite.print(rows, &filter, json, chart.as_deref())?;
         }
         Task::Asm { image, name } => {
             anyhow::ensure!(image.board != desktop::NAME, "`asm` is for firmware only");

@@ -4,6 +4,7 @@
 
 pub mod bare;
 pub mod cases;
+mod program;
 #[cfg(feature = "snapshots")]
 pub mod saved;
 pub mod subject;
@@ -17,4 +18,15 @@ pub fn report(case: &str, total: u32, count: usize) {
 /// The same for any implementation.
 pub fn report_of(name: &str, case: &str, total: u32, count: usize) {
     defmt::println!("{=str} {=str} {=u32} {=usize}", case, name, total, count);
+}
+
+/// The same for a case of ours at one size, which ends its name.
+pub fn report_at(case: &str, size: usize, total: u32, count: usize) {
+    defmt::println!(
+        "{=str}_{=usize} ours {=u32} {=usize}",
+        case,
+        size,
+        total,
+        count
+    );
 }

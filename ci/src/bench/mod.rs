@@ -1,11 +1,14 @@
 //! Benchmark suites: instruction counts under QEMU, and sizes.
 
 pub mod budgets;
+mod chart;
+mod growth;
 mod kernels;
 mod peers;
 mod targets;
 mod verdicts;
 
+use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -27,6 +30,10 @@ pub enum Suite {
     StoreM0,
     /// The store beside its peers on this machine, in nanoseconds
     Host,
+    /// How costs grow with archetypes, masks, changes, systems and queries on Cortex-M4F
+    GrowthM4,
+    /// The seconds to build firmware with 16 to 128 components on this machine
+    Build,
     /// Bulk changes, shared values, relations and prefabs on Cortex-M4F
     StructureM4,
     /// Systems, commands, events and signals on Cortex-M4F
@@ -117,6 +124,8 @@ impl Suite {
             Self::StoreM4 => store(&board::QEMU_M4, goal),
             Self::StoreM0 => store(&board::MICROBIT, goal),
             Self::Host => Ok(Vec::new()),
+            Self::GrowthM4 => growth::on_m4(goal),
+            Self::Build => growth::build_times(goal),
             Self::StructureM4 => counts(&board::QEMU_M4, "structure", goal),
             Self::SystemsM4 => counts(&board::QEMU_M4, "systems", goal),
             Self::SnapshotsM4 => {
@@ -154,13 +163,17 @@ impl Suite {
         }
     }
 
-    /// Prints the cases whose names contain `filter`, as a table or as one JSON object per line.
-    pub fn print(self, mut rows: Vec<Row>, filter: &str, json: bool) -> Result<()> {
-        rows.retain(|row| row.case.contains(filter));
-        ensure!(!rows.is_empty(), "no case has `{filter}` in its name");
+    /// Whether its figures are times, which vary with the machine and so are never gated.
+    pub fn is_timed(self) -> bool {
+        matches!(self, Self::Host | Self::Build)
+    }
+
+    /// What its figures are.
+    fn note(self) -> String {
         let unit = match self {
             Self::StoreM4 | Self::StoreM0 => "per entity, or bytes for `ram` and `flash`",
             Self::StructureM4 => "per entity",
+            Self::GrowthM4 => "per call, entity, chunk or system, or bytes for `flash`",
             Self::SnapshotsM4 => {
                 "per entity, step or poll, or bytes for `bytes`, `stack` and `flash`"
             }
@@ -170,10 +183,25 @@ impl Suite {
             Self::SystemsM4 => "per system, entity, event or command",
             _ => "per element",
         };
-        let note = match self {
+        match self {
             Self::Host => "Nanoseconds per entity: the median of 30 samples.".into(),
+            Self::Build => "Seconds to compile and link the program alone, with fat LTO.".into(),
             _ => format!("Instructions executed under QEMU, not cycles, {unit}."),
-        };
+        }
+    }
+
+    /// Prints the cases whose names contain `filter`, as a table or as one JSON object per line, and
+    /// draws them in the file `chart`.
+    pub fn print(
+        self,
+        mut rows: Vec<Row>,
+        filter: &str,
+        json: bool,
+        chart: Option<&Path>,
+    ) -> Result<()> {
+        rows.retain(|row| row.case.contains(filter));
+        ensure!(!rows.is_empty(), "no case has `{filter}` in its name");
+        let note = self.note();
         if json {
             eprintln!("{note}");
             rows.retain(|row| row.implementation != kernels::OVERHEAD);
@@ -188,7 +216,10 @@ impl Suite {
             };
             print(&format!("{note}\n\n{report}"));
         }
-        Ok(())
+        chart.map_or(Ok(()), |path| {
+            fs::write(path, chart::draw(&rows, &note)?)
+                .with_context(|| format!("cannot write {}", path.display()))
+        })
     }
 }
 

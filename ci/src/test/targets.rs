@@ -52,7 +52,7 @@ pub fn check(checks: &Checks<'_>) -> Result<()> {
 
     for suite in Suite::value_variants()
         .iter()
-        .filter(|suite| !matches!(suite, Suite::Host))
+        .filter(|suite| !suite.is_timed())
     {
         let name = suite
             .to_possible_value()

@@ -1,0 +1,44 @@
+//! How flash and the time of a build grow with a program.
+
+use std::time::{Instant, SystemTime, UNIX_EPOCH};
+
+use anyhow::Result;
+
+use super::{Row, counts, flash};
+use crate::board::QEMU_M4;
+use crate::firmware::{self, Firmware, Goal};
+use crate::process::Run;
+use crate::qemu;
+
+/// The queries that `program-16` has more than `program-16-idle`.
+const ADDED_QUERIES: f64 = 15.0;
+
+/// The counts, with each case's sizes next to each other, and the flash of a query.
+pub fn on_m4(goal: Goal) -> Result<Vec<Row>> {
+    let mut rows = counts(&QEMU_M4, "growth", goal)?;
+    rows.sort_by_key(|row| row.case.rsplit_once('_').map(|(case, _)| case.to_owned()));
+    let added = flash(&QEMU_M4, ["program-16", "program-16-idle"], goal)?.value;
+    rows.push(Row::new("query_flash", "ours", added / ADDED_QUERIES));
+    Ok(rows)
+}
+
+/// The seconds that each program takes to compile and link, once the libraries are built.
+pub fn build_times(goal: Goal) -> Result<Vec<Row>> {
+    let programs = Firmware::new(&QEMU_M4, firmware::BENCHES);
+    let mut rows = Vec::new();
+    for components in [16, 32, 64, 128] {
+        let bin = format!("program-{components}");
+        qemu::run(&QEMU_M4, &programs.build(&bin, goal)?, |_| ())?.success()?;
+        // A flag that cargo has not seen makes it build the program again, and nothing else.
+        let novelty = SystemTime::now().duration_since(UNIX_EPOCH)?.as_nanos();
+        let mut build = programs.build_command(&bin, goal)?;
+        let start = Instant::now();
+        build.arg(format!("-Cmetadata={novelty}")).read()?;
+        rows.push(Row::new(
+            &format!("components_{components}"),
+            "ours",
+            start.elapsed().as_secs_f64(),
+        ));
+    }
+    Ok(rows)
+}
