@@ -202,11 +202,7 @@ impl Suite {
         rows.retain(|row| row.case.contains(filter));
         ensure!(!rows.is_empty(), "no case has `{filter}` in its name");
         let note = self.note();
-        if json {
-            eprintln!("{note}");
-            rows.retain(|row| row.implementation != kernels::OVERHEAD);
-            rows.iter().for_each(|row| print(&row.json()));
-        } else {
+        if !json {
             let report = match targets::of(self) {
                 Some(targets) => kernels::report(&rows, targets, filter),
                 None => [table(&rows), verdicts::of(self, &rows)]
@@ -215,6 +211,12 @@ impl Suite {
                     .into(),
             };
             print(&format!("{note}\n\n{report}"));
+        }
+        // Only the report above has a use for these.
+        rows.retain(|row| row.implementation != kernels::OVERHEAD);
+        if json {
+            eprintln!("{note}");
+            rows.iter().for_each(|row| print(&row.json()));
         }
         chart.map_or(Ok(()), |path| {
             fs::write(path, chart::draw(&rows, &note)?)

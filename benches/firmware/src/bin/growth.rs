@@ -84,13 +84,11 @@ impl Bench {
         mark!(0 1 2 3 4 5 6 7 8);
     }
 
-    /// Beside the `others`, the world has the two archetypes that the cases go to. Those are neither
-    /// the oldest nor the newest.
+    /// Beside the `others`, the world has the two archetypes that the cases go to. They are created
+    /// halfway through.
     fn archetypes(&mut self, others: usize) {
         self.world.clear();
-        (0..=others / 2)
-            .filter(|&number| number < others)
-            .for_each(|number| self.spawn_marked(number));
+        (0..=others / 2).for_each(|number| self.spawn_marked(number));
         unwrap!(self.world.spawn((body(0), Rare)));
         unwrap!(self.world.spawn((body(0), Rare, Health(0))));
         (others / 2 + 1..others).for_each(|number| self.spawn_marked(number));
