@@ -5,12 +5,13 @@ use core::alloc::Layout;
 use crate::error::fail_build;
 use crate::geometry::{CHUNK_ALIGN, Demand, Geometry, MAX_CHUNK_BYTES, WIDE_INDICES};
 use crate::schema::Uses;
-use crate::store::{Bundle, BundleAccess, Header, MAX_EDGES, PoolLayout, element_layouts};
+use crate::store::{
+    Bundle, BundleAccess, Header, MAX_CHUNKS, MAX_EDGES, PoolLayout, element_layouts,
+};
 use crate::{Error, Schema};
 
 const DEFAULT_CHUNK_BYTES: usize = 16384;
 const MIN_CHUNK_BYTES: usize = 256;
-const MAX_CHUNKS: usize = u16::MAX as usize;
 const MAX_NARROW_ENTITIES: usize = 1 << 16;
 const MAX_ENTITIES: usize = 1 << 28;
 const MAX_SHARED_VALUES: usize = 1 << 24;
@@ -64,7 +65,7 @@ impl Config {
         }
     }
 
-    /// The number of chunks: 1 to 65,535.
+    /// The number of chunks: 1 to 32,768 on Cortex-M, and to 65,535 elsewhere.
     ///
     /// Each set of components in use takes at least one, and `insert` and `remove` may need one
     /// to spare.
@@ -174,7 +175,7 @@ impl Config {
             Err(error) => return Err(error),
         };
         if !matches!(self.chunks, 1..=MAX_CHUNKS) {
-            return invalid("`chunks` must be from 1 to 65535");
+            return invalid("`chunks` must be from 1 to 32768 on Cortex-M, and to 65535 elsewhere");
         }
         if !matches!(self.entities, 1..=MAX_ENTITIES) {
             return invalid("`entities` must be from 1 to 268435456");
@@ -211,7 +212,7 @@ impl Config {
         let bucket_bits = u32::BITS - ((archetypes as u32 - 1) | 1).leading_zeros();
         let [head, record, bucket, slot] = element_layouts::<S>();
         // These follow each other in order of falling alignment, so none needs padding.
-        let heads = self.chunks as u64 * self.chunk_bytes as u64 + Header::<S>::BYTES as u64;
+        let heads = self.chunks as u64 * geometry.chunk_stride() as u64 + Header::<S>::BYTES as u64;
         let records = heads + self.chunks as u64 * head.size() as u64;
         let buckets = records + archetypes as u64 * record.size() as u64;
         let slots = buckets + ((bucket.size() as u64) << bucket_bits);

@@ -13,9 +13,11 @@ use crate::schema::{ComponentSet, Extra, Schema, Shape, Uses};
 /// The most rows in a chunk. It bounds the mask that a chunk view keeps on the stack.
 pub const MAX_ROWS: usize = 4096;
 
+/// Whether the target is a microcontroller. No capacity of a chunk depends on it.
+pub(crate) const ON_CORTEX_M: bool = cfg!(all(target_arch = "arm", target_os = "none"));
 /// Whether slot indices can take four bytes. No microcontroller has a use for more than 65,536
 /// entities, and telling the widths apart would cost every spawn and move.
-pub(crate) const WIDE_INDICES: bool = !cfg!(all(target_arch = "arm", target_os = "none"));
+pub(crate) const WIDE_INDICES: bool = !ON_CORTEX_M;
 /// Rows per word of a mask.
 pub(crate) const WORD_BITS: usize = 32;
 pub(crate) const VERSION_BYTES: usize = 8;
@@ -48,6 +50,14 @@ impl Geometry {
     #[inline]
     const fn index_bytes(self) -> u32 {
         if WIDE_INDICES && self.wide { 4 } else { 2 }
+    }
+
+    /// The distance between two chunks. At a multiple of 1 KiB, the same rows of all chunks would
+    /// compete for a few sets of a desktop's cache.
+    #[inline]
+    pub const fn chunk_stride(self) -> u32 {
+        let is_staggered = !ON_CORTEX_M && self.chunk_bytes.is_multiple_of(1024);
+        self.chunk_bytes + if is_staggered { CHUNK_ALIGN as u32 } else { 0 }
     }
 
     /// Rows per chunk for the entities that have exactly `set`.

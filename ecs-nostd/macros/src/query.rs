@@ -198,6 +198,11 @@ fn forward(ident: &Ident, generics: &Generics) -> TokenStream {
             }
 
             #[inline(always)]
+            unsafe fn item_from<'__a>(__state: Self::State, __base: #usize, __offset: #usize) -> Self::Item<'__a> {
+                #named::item::<'__a>(unsafe { #data::item_from::<'__a>(__state, __base, __offset) })
+            }
+
+            #[inline(always)]
             unsafe fn columns<'__a>(__state: Self::State, __start: #usize, __len: #usize) -> Self::Columns<'__a> {
                 #named::columns::<'__a>(unsafe { #data::columns::<'__a>(__state, __start, __len) })
             }

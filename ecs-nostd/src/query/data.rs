@@ -151,6 +151,15 @@ macro_rules! value_term {
             }
 
             #[inline(always)]
+            unsafe fn item_from<'a>(column: Column, base: usize, offset: usize) -> Self::Item<'a> {
+                // SAFETY: the caller's promise.
+                unsafe {
+                    let (column, row) = <T::Layout as Layout<T>>::rebase(column, base, offset);
+                    $get(column, row)
+                }
+            }
+
+            #[inline(always)]
             unsafe fn columns<'a>(column: Column, start: usize, len: usize) -> Self::Columns<'a> {
                 // SAFETY: the caller's promise.
                 unsafe { $slice(column, start, len) }

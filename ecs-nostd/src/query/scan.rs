@@ -7,7 +7,9 @@ use super::options::Marks;
 use super::{Context, Mask, Only, QueryData, QueryFilter};
 use crate::Version;
 use crate::geometry::WORD_BITS;
-use crate::store::{ArchetypePtr, BitColumn, ChunkPtr, RowMask, keep_rolled, used_bits};
+use crate::store::{
+    ArchetypePtr, BitColumn, ChunkPtr, RowMask, THUMB_2, keep_rolled, opaque, used_bits,
+};
 
 /// A position among the chunks. It is used only while its `Selection` lives, so the chunks are
 /// in use, and its ids are of their schema.
@@ -79,6 +81,26 @@ impl<D: QueryData, F: QueryFilter> Cursor<D, F> {
                 return Some(scan);
             }
         }
+    }
+
+    /// Visits all that [`next`](Self::next) would give, in two loops that keep less in registers.
+    #[inline(always)]
+    pub fn fold<A>(mut self, mut all: A, mut visit: impl FnMut(A, Scan<D, F>) -> A) -> A {
+        let mut first = self.chunk;
+        while let Some(mut chunk) = first.take().or_else(|| self.next_archetype()) {
+            loop {
+                // SAFETY: the chunk is of an archetype that matches.
+                if let Some(scan) = unsafe { self.scan(chunk) } {
+                    all = visit(all, scan);
+                }
+                match chunk.next() {
+                    Some(next) => chunk = next,
+                    None => break,
+                }
+            }
+            self.archetype = chunk.archetype().next();
+        }
+        all
     }
 }
 
@@ -190,62 +212,60 @@ impl<D: QueryData, F: QueryFilter> Scan<D, F> {
         unsafe { D::stamp(self.data, self.version) }
     }
 
-    /// Visits the matching rows. A chunk without a mask, and
-    /// each full word, gets a plain loop that can be unrolled and vectorised.
+    /// Visits the matching rows, each as a base and an offset. A chunk without a mask, and each full
+    /// word, gets a plain loop that can be unrolled and vectorised.
     #[inline(always)]
-    pub fn fold<A>(&self, mut all: A, visit: &mut impl FnMut(A, usize) -> A) -> A {
+    pub fn fold<A>(&self, mut all: A, visit: &mut impl FnMut(A, usize, usize) -> A) -> A {
         if !self.is_masked() {
             self.stamp();
+            // SAFETY: no chunk is empty.
+            unsafe { core::hint::assert_unchecked(self.len != 0) };
             // The optimiser would unroll the plain loop only four times.
-            let blocks = if HAS_CLZ { self.len / BLOCK } else { 0 };
-            for block in 0..blocks {
+            let (mut base, blocks) = (0, if THUMB_2 { self.len / BLOCK } else { 0 });
+            for _ in 0..blocks {
                 keep_rolled();
                 for offset in 0..BLOCK {
-                    all = visit(all, block * BLOCK + offset);
+                    all = visit(all, base, offset);
                 }
+                base += BLOCK;
             }
-            for row in blocks * BLOCK..self.len {
-                if HAS_CLZ {
+            for offset in 0..if THUMB_2 { opaque(self.len % BLOCK) } else { self.len } {
+                if THUMB_2 {
                     keep_rolled();
                 }
-                all = visit(all, row);
+                all = visit(all, base, offset);
             }
             return all;
         }
-        let mut words = self.words(0);
-        let Some((mut base, mut word)) = words.find(|&(_, word)| word != 0) else {
-            return all;
-        };
-        self.stamp();
-        loop {
+        for (base, mut word) in self.words(0) {
+            if word == 0 {
+                continue;
+            }
+            self.stamp();
+            let base = opaque(base);
             if word == u32::MAX {
-                for row in base..base + WORD_BITS {
-                    all = visit(all, row);
+                for offset in 0..WORD_BITS {
+                    all = visit(all, base, offset);
                 }
-            } else if HAS_CLZ {
-                // Reversed once, and not for each row.
+            } else if THUMB_2 {
+                // It counts leading zeros but not trailing ones. Reversed once, and not for each row.
                 word = word.reverse_bits();
                 while word != 0 {
-                    let index = word.leading_zeros();
-                    word &= !(1 << (WORD_BITS - 1) >> index);
-                    all = visit(all, base + index as usize);
+                    let offset = word.leading_zeros();
+                    word &= !(1 << (WORD_BITS - 1) >> offset);
+                    all = visit(all, base, offset as usize);
                 }
             } else {
                 while word != 0 {
-                    all = visit(all, base + pop_lowest(&mut word));
+                    all = visit(all, base, pop_lowest(&mut word));
                 }
             }
-            match words.next() {
-                Some(next) => (base, word) = next,
-                None => return all,
-            }
         }
+        all
     }
 }
 
-/// Whether this is a Cortex-M3 or later, which counts leading zeros but not trailing ones.
-const HAS_CLZ: bool = cfg!(all(target_arch = "arm", target_has_atomic = "ptr"));
-/// The rows of one round of a loop there.
+/// The rows of one round of a loop on Thumb-2.
 const BLOCK: usize = 8;
 
 /// Clears the lowest set bit of a word that has one, and returns its index.

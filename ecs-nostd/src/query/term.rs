@@ -153,6 +153,14 @@ pub unsafe trait QueryData: Term {
     #[doc(hidden)]
     unsafe fn item<'a>(state: Self::State, row: usize) -> Self::Item<'a>;
 
+    /// That of row `base + offset`. A loop over offsets then works out the address of `base` once.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn item_from<'a>(state: Self::State, base: usize, offset: usize) -> Self::Item<'a> {
+        // SAFETY: the caller's promise.
+        unsafe { Self::item(state, base + offset) }
+    }
+
     /// Those of `len` rows from `start` on, a multiple of 32.
     #[doc(hidden)]
     unsafe fn columns<'a>(state: Self::State, start: usize, len: usize) -> Self::Columns<'a>;
@@ -279,6 +287,12 @@ macro_rules! tuple_term {
             unsafe fn item<'a>(state: Self::State, row: usize) -> Self::Item<'a> {
                 // SAFETY: the caller's promise covers each part.
                 unsafe { ($($part::item(state.$index, row),)*) }
+            }
+
+            #[inline(always)]
+            unsafe fn item_from<'a>(state: Self::State, base: usize, offset: usize) -> Self::Item<'a> {
+                // SAFETY: the caller's promise covers each part.
+                unsafe { ($($part::item_from(state.$index, base, offset),)*) }
             }
 
             #[inline(always)]

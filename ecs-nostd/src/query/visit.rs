@@ -115,13 +115,16 @@ impl<'w, D: QueryData, F: QueryFilter> Iterator for Iter<'w, D, F> {
                 rest = Rows::seek(scan, base + WORD_BITS);
             }
         }
-        while let Some(scan) = self.selection.cursor.next() {
-            all = scan.fold(all, &mut |all, row| {
-                // SAFETY: as in `next`.
-                visit(all, unsafe { D::item(scan.data, row) })
-            });
-        }
-        all
+        self.selection.cursor.fold(
+            all,
+            #[inline(always)]
+            |all, scan| {
+                scan.fold(all, &mut |all, base, offset| {
+                    // SAFETY: as in `next`.
+                    visit(all, unsafe { D::item_from(scan.data, base, offset) })
+                })
+            },
+        )
     }
 }
 

@@ -148,10 +148,14 @@ impl<S: Schema> Store<S> {
         S: Has<T>,
     {
         let (row, column) = self.locate_column::<T>(entity)?;
+        // In this order, Cortex-M has registers enough without a stack frame.
+        if !enabled {
+            row.chunk.mark_masked();
+        }
         // SAFETY: `T` has bits, and `&mut self` excludes all others.
         unsafe {
             column.stamp(self.version);
-            row.set_bit(column.bits(), enabled);
+            column.bits().set(row.index, enabled);
         }
         Ok(())
     }

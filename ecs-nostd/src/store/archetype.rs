@@ -17,7 +17,7 @@ use core::ptr::NonNull;
 use core::slice;
 
 use super::{ChunkPtr, Column, Uses, extra, keep_rolled, shape};
-use crate::geometry::{ChunkLayout, Demand, Geometry, WIDE_INDICES};
+use crate::geometry::{ChunkLayout, Demand, Geometry, VERSION_BYTES, WIDE_INDICES};
 use crate::schema::{Kind, Shape, Signature};
 use crate::{Error, Pool, Schema};
 
@@ -33,7 +33,8 @@ pub struct ArchetypeHead {
     pub(super) previous: Link,
     pub(super) next_in_bucket: Link,
     capacity: u16,
-    mask_bytes: u16,
+    /// How far before its values a component has its bits.
+    bits_before: u16,
     entity_bits: u16,
     components: u16,
     pad: u8,
@@ -114,6 +115,11 @@ impl ArchetypePtr {
     /// Stands in for the archetype of a chunk that has had none.
     pub(super) const DANGLING: Self = Self(NonNull::dangling());
 
+    #[inline(always)]
+    pub(super) fn address(self) -> usize {
+        self.0.addr().get()
+    }
+
     /// The next archetype in order of creation.
     #[inline(always)]
     pub(crate) fn next(self) -> Option<Self> {
@@ -139,7 +145,7 @@ impl ArchetypePtr {
 
     #[inline(always)]
     pub(super) fn mask_bytes(self) -> usize {
-        self.mask_bytes.into()
+        usize::from(self.bits_before) - VERSION_BYTES
     }
 
     #[inline(always)]
@@ -200,7 +206,7 @@ impl ArchetypePtr {
             start,
             capacity: self.capacity(),
             pad: self.pad(),
-            mask_bytes: self.mask_bytes(),
+            bits_before: self.bits_before.into(),
         }
     }
 
@@ -448,7 +454,7 @@ impl<S: Schema> Archetypes<S> {
             previous: Cell::new(previous),
             next_in_bucket: Cell::new(self.bucket(signature).replace(Some(archetype))),
             capacity: layout.rows as u16,
-            mask_bytes: layout.mask_bytes as u16,
+            bits_before: layout.mask_bytes as u16 + VERSION_BYTES as u16,
             entity_bits: layout.entity_bits as u16,
             components,
             pad: layout.pad as u8,

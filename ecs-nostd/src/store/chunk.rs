@@ -5,7 +5,8 @@ use core::ops::Deref;
 use core::ptr::NonNull;
 use core::sync::atomic::{AtomicBool, Ordering};
 
-use super::{ArchetypePtr, BitColumn, Column, Place, Stamp};
+use super::{ArchetypePtr, BitColumn, Column, Stamp, THUMB_2, concealed, load_together};
+use crate::geometry::{MAX_ROWS, ON_CORTEX_M};
 use crate::{Error, Pool, Version};
 
 /// What describes a chunk. Heads lie in an array of their own: at the chunks' stride they would
@@ -18,11 +19,59 @@ pub struct ChunkHead {
     pub(super) next: Cell<Option<ChunkPtr>>,
     pub(super) previous: Cell<Option<ChunkPtr>>,
     order: Cell<Stamp>,
-    index: u16,
+    /// That of its first row.
+    place: Place,
     len: Cell<u16>,
     /// Whether a bit may be clear. It stays set until the chunk is freed: finding out that all
     /// bits are set again would cost each toggle a scan, and saves a query little.
     masked: AtomicBool,
+}
+
+/// Where a row is, as a slot stores it: the offset of its chunk's head, above the row's index.
+/// One instruction then finds the head.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(transparent)]
+pub(super) struct Place(u32);
+
+/// The most chunks whose heads a [`Place`] can reach.
+pub(crate) const MAX_CHUNKS: usize = if ON_CORTEX_M { 1 << 15 } else { 65_535 };
+
+impl Place {
+    const ROW_BITS: u32 = MAX_ROWS.ilog2();
+    /// What the offset counts in bytes.
+    const UNIT: usize = if ON_CORTEX_M {
+        1
+    } else {
+        align_of::<ChunkHead>()
+    };
+    /// What the next chunk adds.
+    const STEP: u32 = {
+        let step = (size_of::<ChunkHead>() / Self::UNIT) << Self::ROW_BITS;
+        assert!(MAX_ROWS.is_power_of_two() && step as u64 * MAX_CHUNKS as u64 <= 1 << 32);
+        step as u32
+    };
+
+    /// The place so many rows further on in the same chunk.
+    #[inline(always)]
+    pub fn after(self, rows: usize) -> Self {
+        Self(self.0 + rows as u32)
+    }
+
+    #[inline(always)]
+    fn head_offset(self) -> usize {
+        (self.0 >> Self::ROW_BITS) as usize * Self::UNIT
+    }
+
+    #[inline(always)]
+    fn row(self) -> usize {
+        // Cortex-M0 has an instruction for the low half, but none for fewer bits.
+        let bits = if !THUMB_2 && Self::STEP.is_multiple_of(1 << 16) {
+            16
+        } else {
+            Self::ROW_BITS
+        };
+        (self.0 % (1 << bits)) as usize
+    }
 }
 
 /// A chunk of a store. No such pointer outlives its store, and one that leaves the pool is used
@@ -117,8 +166,10 @@ impl ChunkPtr {
     /// `id` is of the store's schema.
     #[inline(always)]
     pub(crate) unsafe fn try_column(self, id: u8) -> Option<Column> {
+        let (data, archetype) = (self.data, self.archetype());
+        load_together(data.addr().get(), archetype.address());
         // SAFETY: the caller's promise, and the check.
-        unsafe { self.archetype().has(id).then(|| self.column(id)) }
+        unsafe { archetype.has(id).then(|| archetype.column(data, id)) }
     }
 
     /// The entities' own enabled bits.
@@ -220,16 +271,13 @@ impl Row {
     #[inline(always)]
     pub(super) unsafe fn at(heads: NonNull<ChunkHead>, place: Place) -> Self {
         // SAFETY: the caller's promise.
-        ChunkPtr(unsafe { heads.add(place.chunk.into()) }).row(place.row.into())
+        ChunkPtr(concealed(unsafe { heads.byte_add(place.head_offset()) })).row(place.row())
     }
 
     /// The row as a slot stores it.
     #[inline(always)]
     pub(super) fn place(self) -> Place {
-        Place {
-            chunk: self.chunk.index,
-            row: self.index as u16,
-        }
+        self.chunk.place.after(self.index)
     }
 
     /// Sets one of its bits.
@@ -258,14 +306,14 @@ pub(super) struct Chunks {
 impl Chunks {
     /// # Safety
     ///
-    /// `heads` and `data` point to room for `capacity` heads and chunks of `chunk_bytes`, which
-    /// are the pool's for as long as it lives.
+    /// `heads` and `data` point to room for `capacity` heads and chunks `stride` apart, which
+    /// are the pool's for as long as it lives. There are at most [`MAX_CHUNKS`].
     #[inline]
     pub unsafe fn new(
         heads: NonNull<ChunkHead>,
         data: NonNull<u8>,
         capacity: u32,
-        chunk_bytes: u32,
+        stride: u32,
     ) -> Self {
         let mut first_free = None;
         for index in (0..capacity as usize).rev() {
@@ -273,12 +321,12 @@ impl Chunks {
             unsafe {
                 let head = heads.add(index);
                 head.write(ChunkHead {
-                    data: data.add(index * chunk_bytes as usize),
+                    data: data.add(index * stride as usize),
                     archetype: Cell::new(ArchetypePtr::DANGLING),
                     next: Cell::new(first_free),
                     previous: Cell::new(None),
                     order: Cell::new(Stamp(Version::ZERO)),
-                    index: index as u16,
+                    place: Place(index as u32 * Place::STEP),
                     len: Cell::new(0),
                     masked: AtomicBool::new(false),
                 });

@@ -20,7 +20,8 @@ pub struct Column {
     pub(super) capacity: usize,
     /// The alignment of columns, less one.
     pub(super) pad: usize,
-    pub(super) mask_bytes: usize,
+    /// How far before `start` an enableable component has its bits.
+    pub(super) bits_before: usize,
 }
 
 impl Column {
@@ -57,7 +58,7 @@ impl Column {
     #[inline(always)]
     pub(crate) unsafe fn bits(self) -> BitColumn {
         // SAFETY: such a component's bits lie right before its version.
-        BitColumn(unsafe { self.stamp_at().byte_sub(self.mask_bytes).cast() })
+        BitColumn(unsafe { self.start.sub(self.bits_before).cast() })
     }
 
     /// The values of the column.

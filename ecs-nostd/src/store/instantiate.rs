@@ -307,14 +307,8 @@ impl<S: Schema> Store<S> {
                     copier::<S>(id).clone.unwrap_unchecked()(from, first, id, count);
                 }
             }
-            chunk.set_len(first.index + count);
+            store.slots.allocate_rows(chunk, first.index + count);
             chunk.stamp_order(store.version);
-            for row in (first.index..first.index + count).map(|index| chunk.row(index)) {
-                keep_rolled();
-                chunk
-                    .slots()
-                    .set(row.index, store.slots.allocate(row.place()).index());
-            }
             if from.chunk.is_masked() {
                 Self::copy_enabled_bits(from, chunk, first.index..first.index + count);
             }

@@ -60,6 +60,14 @@ pub unsafe trait Layout<T: 'static> {
         false
     }
 
+    /// A column and a row of it that have the value of row `base + offset`. That column is good only
+    /// for `get` and `get_mut`.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn rebase(column: Column, base: usize, offset: usize) -> (Column, usize) {
+        (column, base + offset)
+    }
+
     #[doc(hidden)]
     unsafe fn read(column: Column, row: usize) -> T;
     #[doc(hidden)]
@@ -89,6 +97,13 @@ unsafe impl<T: 'static> Layout<T> for Whole {
     type SliceMut<'a> = &'a mut [T];
 
     const COLUMNS: &'static [alloc::Layout] = &[alloc::Layout::new::<T>()];
+
+    #[inline(always)]
+    unsafe fn rebase(mut column: Column, base: usize, offset: usize) -> (Column, usize) {
+        // SAFETY: the column has room for row `base`.
+        column.start = unsafe { column.start.add(base * size_of::<T>()) };
+        (column, offset)
+    }
 
     #[inline(always)]
     unsafe fn read(column: Column, row: usize) -> T {

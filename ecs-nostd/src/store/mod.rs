@@ -58,7 +58,8 @@ pub use archetype::ArchetypePtr;
 use archetype::{Archetypes, Record};
 pub use bundle::Bundle;
 pub(crate) use bundle::{BatchOf, BundleAccess};
-use chunk::{ChunkHead, Chunks};
+pub(crate) use chunk::MAX_CHUNKS;
+use chunk::{ChunkHead, Chunks, Place};
 pub use chunk::{ChunkPtr, Row, SlotColumn};
 pub use chunk_wide::{ChunkWide, PerChunk, Shared};
 use column::Stamp;
@@ -70,7 +71,8 @@ pub use fields::{
     read_field, view_field, write_field,
 };
 pub(crate) use header::{Header, PoolLayout};
-pub(crate) use hint::keep_rolled;
+pub(crate) use hint::{THUMB_2, keep_rolled, opaque};
+use hint::{concealed, load_together};
 pub(crate) use instantiate::{CloneRows, RemapRow, clone_rows, remap_row};
 #[cfg(feature = "snapshot")]
 pub(crate) use intake::{Fit, Intake, OpenRow, with_room_for};
@@ -83,7 +85,7 @@ pub(crate) use pooled::{Parts, Pooled};
 pub use raw::{ChunkId, RawColumn};
 pub use region::{Region, StaticRegion, Taken, region_bytes};
 pub use slots::SlotTable;
-use slots::{Place, Slot, Slots};
+use slots::{Slot, Slots};
 pub(crate) use structure::Finally;
 pub use structure::Spawned;
 #[cfg(feature = "snapshot")]
@@ -131,7 +133,7 @@ impl<S: Schema> Store<S> {
             let heads = region.add(plan.heads_at).cast();
             let mut store = ManuallyDrop::new(Self {
                 slots: Slots::new(region.add(plan.slots_at).cast(), plan.entities),
-                chunks: Chunks::new(heads, region, plan.chunks, plan.geometry.chunk_bytes),
+                chunks: Chunks::new(heads, region, plan.chunks, plan.geometry.chunk_stride()),
                 archetypes: Archetypes::new(
                     records,
                     region.add(plan.buckets_at),

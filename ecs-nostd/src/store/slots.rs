@@ -2,17 +2,10 @@
 
 use core::ptr::NonNull;
 
+use super::{ChunkPtr, Place, concealed, keep_rolled, load_together};
 use crate::{Entity, Error, Pool};
 
 const NONE: u32 = u32::MAX;
-
-/// Where a row is. Its halves are loaded apart, which spares taking them apart.
-#[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(C, align(4))]
-pub(super) struct Place {
-    pub chunk: u16,
-    pub row: u16,
-}
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -55,16 +48,15 @@ impl SlotTable {
     /// The store lives, and its first `used` slots have been used.
     #[inline(always)]
     pub(super) unsafe fn place(self, used: u32, entity: Entity) -> Option<Place> {
+        load_together(self.0.addr().get(), used as usize);
         if entity.index() >= used {
             return None;
         }
         // SAFETY: a slot that has been used is initialised, and any four bytes are a place.
         unsafe {
-            let slot = self.0.add(entity.index() as usize).as_ptr();
-            ((*slot).generation == entity.generation()).then(|| Place {
-                chunk: (*slot).link.place.chunk,
-                row: (*slot).link.place.row,
-            })
+            let Slot { generation, link } = concealed(self.0.add(entity.index() as usize)).read();
+            load_together(generation as usize, link.next_free as usize);
+            (generation == entity.generation()).then_some(link.place)
         }
     }
 
@@ -85,7 +77,6 @@ impl SlotTable {
 
 /// The pool of slots. Freed ones are reused before fresh ones, oldest first, which spreads the
 /// wear on their generations.
-#[derive(Clone)]
 pub(super) struct Slots {
     table: SlotTable,
     /// Slots from here on were never used, and are not initialised.
@@ -181,6 +172,36 @@ impl Slots {
         // SAFETY: with none free, the available slot is a fresh one, so below the capacity.
         unsafe { self.at(index).write(slot) };
         Entity::new(index, generation)
+    }
+
+    /// Lengthens a chunk to `end`, with a new entity in each further row.
+    ///
+    /// # Safety
+    ///
+    /// The chunk is of this store, and the caller's alone. Those rows hold values, and a slot is
+    /// available for each.
+    #[inline(never)]
+    pub unsafe fn allocate_rows(&mut self, chunk: ChunkPtr, end: usize) {
+        let (column, first, mut row) = (chunk.slots(), chunk.row(0).place(), chunk.len());
+        chunk.set_len(end);
+        // SAFETY: the caller's promise. With none free, the available slots are fresh ones.
+        unsafe {
+            while row < end && self.oldest_free != NONE {
+                keep_rolled();
+                column.set(row, self.allocate(first.after(row)).index());
+                row += 1;
+            }
+            let count = (end - row) as u32;
+            for (index, row) in (self.fresh..self.fresh + count).zip(row..end) {
+                keep_rolled();
+                let (generation, place) = (1, first.after(row));
+                let link = Link { place };
+                self.at(index).write(Slot { generation, link });
+                column.set(row, index);
+            }
+            self.fresh += count;
+            self.available -= count;
+        }
     }
 
     /// Records that an entity has moved.

@@ -5,10 +5,8 @@ use core::marker::PhantomData;
 use core::mem::{ManuallyDrop, drop};
 
 use super::rows::drop_values;
-use super::slots::Slots;
 use super::{
-    ArchetypePtr, BatchOf, Bundle, BundleAccess, ChunkPtr, Place, Row, SlotTable, Store,
-    keep_rolled,
+    ArchetypePtr, BatchOf, Bundle, BundleAccess, ChunkPtr, Row, SlotTable, Store, keep_rolled,
 };
 use crate::schema::{Signature, Uses};
 use crate::{Entity, Error, On, Rejected, Schema};
@@ -274,11 +272,8 @@ impl<S: Schema> Filling<'_, S> {
     #[inline(always)]
     unsafe fn fill<B: Bundle<S>>(self, end: usize, bundles: &mut impl Iterator<Item = B>) -> usize {
         let (chunk, version) = (self.chunk, self.store.version);
-        let (slots, first_place) = (chunk.slots(), chunk.row(0).place());
-        // Copies stay in registers. The user's code cannot reach the store meanwhile.
-        let mut counts = Counts {
-            row: chunk.len(),
-            pool: self.store.slots.clone(),
+        let mut written = Written {
+            end: chunk.len(),
             filling: self,
         };
         chunk.stamp_order(version);
@@ -288,35 +283,29 @@ impl<S: Schema> Filling<'_, S> {
             B::Access::stamp(columns, version);
             for bundle in bundles {
                 keep_rolled();
-                let row = counts.row;
-                B::Access::write(columns, row, bundle);
-                let entity = counts.pool.allocate(Place {
-                    row: row as u16,
-                    ..first_place
-                });
-                slots.set(row, entity.index());
-                counts.row += 1;
-                if counts.row == end {
+                B::Access::write(columns, written.end, bundle);
+                written.end += 1;
+                if written.end == end {
                     break;
                 }
             }
         }
-        counts.row
+        written.end
     }
 }
 
-/// The rows and slots that a batch has filled. They are written back on a panic too.
-struct Counts<'s, S: Schema> {
-    row: usize,
-    pool: Slots,
+/// The rows that a batch has given values. They become entities on a panic too.
+struct Written<'s, S: Schema> {
+    end: usize,
     filling: Filling<'s, S>,
 }
 
-impl<S: Schema> Drop for Counts<'_, S> {
+impl<S: Schema> Drop for Written<'_, S> {
     #[inline(always)]
     fn drop(&mut self) {
-        self.filling.chunk.set_len(self.row);
-        self.filling.store.slots = self.pool.clone();
+        let Filling { store, chunk } = &mut self.filling;
+        // SAFETY: `fill` was promised rows and slots for all these.
+        unsafe { store.slots.allocate_rows(*chunk, self.end) };
     }
 }
 

@@ -157,7 +157,9 @@ impl<S: Schema> Store<S> {
     pub fn size(&self) -> (u64, u32) {
         let chunk_bytes = self.archetypes.geometry.chunk_bytes;
         let pools = self.slots.end() - self.chunks.heads.addr().get() + super::Header::<S>::BYTES;
-        let slots_end = u64::from(self.chunks.capacity) * u64::from(chunk_bytes) + pools as u64;
+        let slots_end = u64::from(self.chunks.capacity)
+            * u64::from(self.archetypes.geometry.chunk_stride())
+            + pools as u64;
         let edges = self.edges().map_or(0, |pool| pool.usage().limit);
         let values = self.shared().map_or(0, |pool| pool.owners().len() as u32);
         (
