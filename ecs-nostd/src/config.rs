@@ -6,7 +6,7 @@ use crate::error::fail_build;
 use crate::geometry::{CHUNK_ALIGN, Demand, Geometry, MAX_CHUNK_BYTES, WIDE_INDICES};
 use crate::schema::Uses;
 use crate::store::{
-    Bundle, BundleAccess, Header, MAX_CHUNKS, MAX_EDGES, PoolLayout, element_layouts,
+    Bundle, BundleAccess, Header, Index, MAX_CHUNKS, MAX_EDGES, PoolLayout, element_layouts,
 };
 use crate::{Error, Schema};
 
@@ -215,7 +215,8 @@ impl Config {
         let heads = self.chunks as u64 * geometry.chunk_stride() as u64 + Header::<S>::BYTES as u64;
         let records = heads + self.chunks as u64 * head.size() as u64;
         let buckets = records + archetypes as u64 * record.size() as u64;
-        let slots = buckets + ((bucket.size() as u64) << bucket_bits);
+        let pages = buckets + ((bucket.size() as u64) << bucket_bits);
+        let slots = pages + Index::<S>::bytes(archetypes) as u64;
         let end = slots + self.entities as u64 * slot.size() as u64;
         let (edges, shared_values) = (edges as u32, shared_values as u32);
         let bytes = PoolLayout::new::<S>(end, edges, shared_values).end;

@@ -158,7 +158,7 @@ pub mod __private {
         with_capacity,
     };
     pub use crate::store::{
-        ArchetypePtr, ChunkPtr, Column, Region, StaticRegion, Taken, field_layout, read_field,
-        region_bytes, view_field, write_field,
+        ArchetypePtr, ChunkPtr, Column, Page, Region, StaticRegion, Taken, field_layout,
+        read_field, region_bytes, view_field, write_field,
     };
 }

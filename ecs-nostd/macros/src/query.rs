@@ -159,6 +159,11 @@ fn forward(ident: &Ident, generics: &Generics) -> TokenStream {
             }
 
             #[inline(always)]
+            unsafe fn candidates(__ids: Self::Ids, __page: #private::Page) -> #u32 {
+                unsafe { #term::candidates(__ids, __page) }
+            }
+
+            #[inline(always)]
             unsafe fn state(
                 __ids: Self::Ids,
                 __chunk: #private::ChunkPtr,

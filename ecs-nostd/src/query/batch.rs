@@ -10,7 +10,8 @@ use super::{Mask, QueryData, QueryFilter};
 use crate::store::{ChunkPtr, RowMask};
 
 /// The rows of a world from one place up to another, in visiting order. Each place is a chunk and
-/// a multiple of 32, and `None` is the end of the world.
+/// a multiple of 32, and `None` is the end of the world. The chunk of `to` has matched once, so it is
+/// never skipped.
 #[derive(Clone, Copy)]
 pub(super) struct Span {
     pub from: Option<(ChunkPtr, usize)>,
@@ -30,10 +31,8 @@ impl Span {
         let mut next = self.from;
         while let Some((first, mut row)) = next {
             let archetype = first.archetype();
-            let chunks =
-                core::iter::successors(cursor.matches(archetype).then_some(first), |chunk| {
-                    chunk.next()
-                });
+            let matches = cursor.matches(archetype);
+            let chunks = core::iter::successors(matches.then_some(first), |chunk| chunk.next());
             for chunk in chunks {
                 let end = self
                     .to
@@ -54,8 +53,12 @@ impl Span {
             let is_last = self
                 .to
                 .is_some_and(|(last, _)| last.archetype() == archetype);
-            next = archetype
-                .next()
+            let later = if matches {
+                archetype.next()
+            } else {
+                cursor.skip(archetype)
+            };
+            next = later
                 .filter(|_| !is_last)
                 .map(|next| (next.first_chunk(), 0));
         }

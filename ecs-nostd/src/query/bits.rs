@@ -6,7 +6,7 @@ use core::slice;
 
 use super::{Access, Context, InSchema, QueryData, ReadOnly, Term};
 use crate::geometry::WORD_BITS;
-use crate::store::{ArchetypePtr, BitColumn, ChunkPtr, Column, Finally, Row, used_bits};
+use crate::store::{ArchetypePtr, BitColumn, ChunkPtr, Column, Finally, Page, Row, used_bits};
 use crate::{Enableable, Has, Version};
 
 /// Fetches the enabled bit of `T`, from entities that have a `T` either way.
@@ -52,6 +52,12 @@ macro_rules! bit_term {
             unsafe fn matches(id: u8, archetype: ArchetypePtr) -> bool {
                 // SAFETY: the id is of the store's schema.
                 unsafe { archetype.has(id) }
+            }
+
+            #[inline(always)]
+            unsafe fn candidates(id: u8, page: Page) -> u32 {
+                // SAFETY: the id is of the store's schema.
+                unsafe { page.with(id) }
             }
 
             #[inline(always)]

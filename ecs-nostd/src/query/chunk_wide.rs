@@ -8,7 +8,7 @@ use core::ptr::NonNull;
 use super::data::enabled_term;
 use super::filter::stateless;
 use super::{Access, Context, InSchema, Or, QueryData, QueryFilter, Term};
-use crate::store::{ArchetypePtr, ChunkPtr, Column, Layout};
+use crate::store::{ArchetypePtr, ChunkPtr, Column, Layout, Page};
 use crate::{ChunkWide, Component, Has, Shared, Version};
 
 /// Fetches a [chunk component](ChunkWide) for writing: per chunk as `&mut T`, and per entity as a
@@ -90,6 +90,12 @@ unsafe impl<T: Component<Layout = Shared> + Copy + PartialEq> Term for Sharing<T
     /// With the value, which outlives the query.
     type Ids = (u8, Option<NonNull<T>>);
     stateless!();
+
+    #[inline(always)]
+    unsafe fn candidates((id, _): Self::Ids, page: Page) -> u32 {
+        // SAFETY: the id is of the store's schema.
+        unsafe { page.with(id) }
+    }
 
     #[inline(always)]
     unsafe fn matches((id, wanted): Self::Ids, archetype: ArchetypePtr) -> bool {

@@ -4,7 +4,7 @@ use core::any::TypeId;
 use core::marker::PhantomData;
 
 use super::{Access, Context, InSchema, QueryData, ReadOnly, Term};
-use crate::store::{ArchetypePtr, ChunkPtr, Column, Layout, bit};
+use crate::store::{ArchetypePtr, ChunkPtr, Column, Layout, Page, bit};
 use crate::{
     ByField, Component, Has, Mut, Ref, Refs, RefsMut, Schema, Slice, SliceMut, Slices, SlicesMut,
     Split, Version, View,
@@ -91,6 +91,12 @@ macro_rules! enabled_term {
             unsafe fn matches(id: u8, archetype: ArchetypePtr) -> bool {
                 // SAFETY: the id is of the store's schema.
                 unsafe { archetype.has(id) }
+            }
+
+            #[inline(always)]
+            unsafe fn candidates(id: u8, page: Page) -> u32 {
+                // SAFETY: the id is of the store's schema.
+                unsafe { page.with(id) }
             }
 
             #[inline(always)]

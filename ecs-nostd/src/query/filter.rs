@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use super::data::enabled_term;
 use super::{Access, Context, InSchema, QueryFilter, Term};
-use crate::store::{ArchetypePtr, BitColumn, ChunkPtr, Column};
+use crate::store::{ArchetypePtr, BitColumn, ChunkPtr, Column, Page};
 use crate::{Component, Enableable, Has, Schema, Version};
 
 /// Passes entities whose `T` is there and enabled.
@@ -37,6 +37,14 @@ macro_rules! component_filter {
                 // SAFETY: the id is of the store's schema.
                 let $has = unsafe { archetype.has(id) };
                 $matches
+            }
+
+            #[inline(always)]
+            unsafe fn candidates(id: u8, page: Page) -> u32 {
+                // SAFETY: the id is of the store's schema.
+                let with = unsafe { page.with(id) };
+                let passing = |$has: bool, those: u32| if $matches { those } else { 0 };
+                passing(true, with) | passing(false, !with)
             }
 
             $($term)*

@@ -29,16 +29,29 @@ impl<D: QueryData, F: QueryFilter> Cursor<D, F> {
         unsafe { D::matches(data, archetype) && F::matches(filter, archetype) }
     }
 
+    /// The next archetype that is worth a test, after one that has failed it.
+    #[inline(always)]
+    pub fn skip(&self, archetype: ArchetypePtr) -> Option<ArchetypePtr> {
+        if !self.context.has_index {
+            return archetype.next();
+        }
+        let (data, filter) = self.ids;
+        // SAFETY: the ids are of the store's schema.
+        archetype
+            .next_among(|page| unsafe { D::candidates(data, page) & F::candidates(filter, page) })
+    }
+
     /// The first chunk of the next archetype that matches.
     #[inline(always)]
     fn next_archetype(&mut self) -> Option<ChunkPtr> {
         loop {
             keep_rolled();
             let archetype = self.archetype?;
-            self.archetype = archetype.next();
             if self.matches(archetype) {
+                self.archetype = archetype.next();
                 return Some(archetype.first_chunk());
             }
+            self.archetype = self.skip(archetype);
         }
     }
 
@@ -229,7 +242,11 @@ impl<D: QueryData, F: QueryFilter> Scan<D, F> {
                 }
                 base += BLOCK;
             }
-            for offset in 0..if THUMB_2 { opaque(self.len % BLOCK) } else { self.len } {
+            for offset in 0..if THUMB_2 {
+                opaque(self.len % BLOCK)
+            } else {
+                self.len
+            } {
                 if THUMB_2 {
                     keep_rolled();
                 }

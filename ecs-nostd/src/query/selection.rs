@@ -10,7 +10,7 @@ use super::scan::{Cursor, Scan, pop_lowest};
 use super::{Apart, Context, InSchema, Only, QueryData, QueryFilter, ReadOnly};
 use crate::geometry::WORD_BITS;
 use crate::schema::Uses;
-use crate::store::{Row, Store, bit};
+use crate::store::{Index, Row, Store, bit};
 use crate::{ChunkId, Component, Entity, Error, Has, Resource, Schema, Version};
 
 /// A store's chunks, with the right to access them as `D` does for `'w`.
@@ -52,6 +52,7 @@ impl<'w, D: QueryData, F: QueryFilter> Selection<'w, D, F> {
             context: Context {
                 locator: store.locator(),
                 has_prefabs: Uses::<S>::PREFABS,
+                has_index: Index::<S>::IS_POSSIBLE,
                 only: None,
                 overriders: OverridersOf::<S, (D, F)>::ANY,
                 since: Version::ZERO,

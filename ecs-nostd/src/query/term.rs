@@ -8,7 +8,7 @@ use core::ptr::NonNull;
 
 use super::options::{Marks, Options, Overriders};
 use super::{Access, Only};
-use crate::store::{ArchetypePtr, ChunkPtr, Locator};
+use crate::store::{ArchetypePtr, ChunkPtr, Locator, Page};
 use crate::{Schema, Version};
 
 /// What a term may need beside its chunk.
@@ -17,6 +17,8 @@ pub struct Context {
     pub(super) locator: Locator,
     /// Whether chunks have prefab bits.
     pub(super) has_prefabs: bool,
+    /// Whether archetypes may be in an index.
+    pub(super) has_index: bool,
     /// A sorted list that outlives the query, from which alone it selects.
     pub(super) only: Option<NonNull<Only>>,
     pub(super) overriders: Option<&'static Overriders>,
@@ -28,7 +30,8 @@ pub struct Context {
 ///
 /// # Safety
 ///
-/// `state` may rely only on what `matches` has checked.
+/// `state` may rely only on what `matches` has checked. `candidates` leaves out no archetype that
+/// `matches` ever passes.
 ///
 /// Callers pass the ids of the store's schema, and chunks whose archetype matches. They use a
 /// state only while the store has no structural change, and with rows of its chunk.
@@ -59,6 +62,13 @@ pub unsafe trait Term {
     /// Whether any entity of the archetype could match.
     #[doc(hidden)]
     unsafe fn matches(ids: Self::Ids, archetype: ArchetypePtr) -> bool;
+
+    /// A bit for each archetype of the page that could match, and perhaps for others.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn candidates(_ids: Self::Ids, _page: Page) -> u32 {
+        u32::MAX
+    }
 
     #[doc(hidden)]
     unsafe fn state(ids: Self::Ids, chunk: ChunkPtr, context: Context) -> Self::State;
@@ -232,6 +242,12 @@ macro_rules! tuple_term {
             unsafe fn matches(ids: Self::Ids, archetype: ArchetypePtr) -> bool {
                 // SAFETY: the caller's promise covers each part.
                 unsafe { true $(&& $part::matches(ids.$index, archetype))* }
+            }
+
+            #[inline(always)]
+            unsafe fn candidates(ids: Self::Ids, page: Page) -> u32 {
+                // SAFETY: the caller's promise covers each part.
+                unsafe { u32::MAX $(& $part::candidates(ids.$index, page))* }
             }
 
             #[inline(always)]

@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use super::options::{Marks, Options};
 use super::{Access, Context, InSchema, QueryFilter, Term};
 use crate::Schema;
-use crate::store::{ArchetypePtr, ChunkPtr};
+use crate::store::{ArchetypePtr, ChunkPtr, Page};
 
 /// Passes entities that pass at least one filter of a tuple. Each entity still comes once.
 ///
@@ -92,6 +92,12 @@ macro_rules! union {
             unsafe fn matches(ids: Self::Ids, archetype: ArchetypePtr) -> bool {
                 // SAFETY: the caller's promise covers each branch.
                 unsafe { $($part::matches(ids.$index, archetype))||* }
+            }
+
+            #[inline(always)]
+            unsafe fn candidates(ids: Self::Ids, page: Page) -> u32 {
+                // SAFETY: the caller's promise covers each branch.
+                unsafe { $($part::candidates(ids.$index, page))|* }
             }
 
             #[inline(always)]

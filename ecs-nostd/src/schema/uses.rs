@@ -63,6 +63,10 @@ impl<S: Schema> Uses<S> {
         }
         set
     };
+    /// The members that an archetype can have.
+    pub const ARCHETYPE_MEMBERS: usize = Self::ROW_IDS.len()
+        + Self::SHARED_IDS.len()
+        + Census::of(S::COMPONENTS, Kind::PerChunk).ids.len();
     /// The words of a signature that hold its set of components.
     pub const SET_WORDS: usize = S::SHAPES.len().div_ceil(32);
 }

@@ -68,6 +68,11 @@ impl<S: Schema> Store<S> {
             archetypes + bounded_len(free, limit) == limit,
             "no archetype is lost",
         )?;
+        require(
+            // SAFETY: those are of its pool.
+            unsafe { self.archetypes.index.agrees(self.archetypes.first, limit) },
+            "the index has each archetype, in order",
+        )?;
         let free = successors(self.chunks.first_free, |chunk| chunk.next());
         let free = bounded_len(free, self.chunks.capacity);
         require(free == self.chunks.available, "free chunks are counted")?;

@@ -15,6 +15,7 @@
 
 mod access;
 mod archetype;
+mod archetypes;
 mod bulk;
 mod bulk_moves;
 mod bundle;
@@ -27,6 +28,7 @@ mod edges;
 mod fields;
 mod header;
 mod hint;
+mod index;
 mod instantiate;
 #[cfg(feature = "snapshot")]
 mod intake;
@@ -55,7 +57,8 @@ use core::ptr::NonNull;
 pub use access::Locator;
 pub(crate) use access::Writable;
 pub use archetype::ArchetypePtr;
-use archetype::{Archetypes, Record};
+use archetype::Record;
+use archetypes::Archetypes;
 pub use bundle::Bundle;
 pub(crate) use bundle::{BatchOf, BundleAccess};
 pub(crate) use chunk::MAX_CHUNKS;
@@ -73,6 +76,8 @@ pub use fields::{
 pub(crate) use header::{Header, PoolLayout};
 pub(crate) use hint::{THUMB_2, keep_rolled, opaque};
 use hint::{concealed, load_together};
+pub(crate) use index::Index;
+pub use index::Page;
 pub(crate) use instantiate::{CloneRows, RemapRow, clone_rows, remap_row};
 #[cfg(feature = "snapshot")]
 pub(crate) use intake::{Fit, Intake, OpenRow, with_room_for};

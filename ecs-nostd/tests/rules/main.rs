@@ -1,5 +1,6 @@
 //! Each rule of the library, by example. As one binary, the tests share their generic code.
 
+mod archetypes;
 mod budgets;
 mod buffers;
 mod bulk;

@@ -117,7 +117,8 @@ impl<S: Schema> Intake<'_, S> {
     /// Makes the group's archetype the last to be visited.
     pub fn make_newest(&mut self) {
         if let Some(archetype) = self.archetype() {
-            self.store.archetypes.make_newest(archetype);
+            // SAFETY: it was just found in that pool.
+            unsafe { self.store.archetypes.make_newest(archetype) };
         }
     }
 
