@@ -24,13 +24,12 @@ impl Access {
 /// Declares a load and a store for each kind of column, by how a part of the vector is converted.
 macro_rules! accesses {
     ($bits:ty, $part:ty, $lanes:ident; $($load:ident $(, $store:ident)?: $held:ty, $widen:expr $(, $narrow:expr)?;)*) => {
-        const PARTS: usize = size_of::<$bits>() / size_of::<$part>();
         $(
             #[inline(always)]
             pub unsafe fn $load<T>(_: Access, at: &mut *mut T, advances: bool) -> $bits {
                 // SAFETY: the caller promises a vector's elements, and any bytes are valid here.
-                let held = unsafe { pass::<_, [$held; PARTS]>(at, advances).read_unaligned() };
-                cast::<[$part; PARTS], _>(each(held, $widen))
+                let held = unsafe { pass::<_, [$held; parts::<$bits, $part>()]>(at, advances).read_unaligned() };
+                cast::<[$part; parts::<$bits, $part>()], _>(each(held, $widen))
             }
 
             $(
@@ -44,12 +43,17 @@ macro_rules! accesses {
                             let on = core::hint::black_box(super::super::vectors::$lanes::from_bitmask(bits));
                             lanes = crate::inlined::select(on, lanes, $load(access, at, false));
                         }
-                        pass::<_, [$held; PARTS]>(at, advances).write_unaligned(each(cast::<_, [$part; PARTS]>(lanes), $narrow));
+                        let parts: [$part; parts::<$bits, $part>()] = cast(lanes);
+                        pass::<_, [$held; _]>(at, advances).write_unaligned(each(parts, $narrow));
                     }
                 }
             )?
         )*
     };
+}
+
+const fn parts<Whole, Part>() -> usize {
+    size_of::<Whole>() / size_of::<Part>()
 }
 
 /// The `V` at a pointer, which moves past it if it `advances`.
@@ -90,8 +94,10 @@ pub mod signed8 {
 pub mod signed16 {
     use super::*;
 
+    accesses! { Bits16, Bits16, signed16;
+        load, store: Bits16, cast, cast;
+    }
     accesses! { Bits16, i16x16, signed16;
-        load, store: i16x16, cast, cast;
         load_i8, store_8: i8x16, i16x16::from_i8x16, i8x16::from_i16x16_truncate;
         load_u8: u8x16, i16x16::from;
     }
@@ -100,8 +106,10 @@ pub mod signed16 {
 pub mod signed32 {
     use super::*;
 
+    accesses! { Bits32, Bits32, signed32;
+        load, store: Bits32, cast, cast;
+    }
     accesses! { Bits32, i32x8, signed32;
-        load, store: i32x8, cast, cast;
         load_i16, store_16: i16x8, i32x8::from_i16x8, i16x8::from_i32x8_truncate;
         load_u16: u16x8, i32x8::from_u16x8;
         load_i8, store_8: u64, |bytes| (from_bytes(bytes) << 24) >> 24, to_bytes;

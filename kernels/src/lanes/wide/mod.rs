@@ -12,6 +12,8 @@ use super::{Kernel, low_bits};
 
 /// For a kernel up to this cost, an empty vector is cheaper than a branch that is hard to predict.
 const CHEAP: usize = 12;
+/// Up to so many elements are quicker one by one than as part of a vector.
+const FEW: usize = 2;
 
 /// Whether it is quicker to test all of a word's elements than those whose `bits` are set.
 #[inline(always)]
@@ -25,9 +27,18 @@ pub fn prefers_dense<K: Kernel>(_bits: u32) -> bool {
 ///
 /// `kernel` is valid for `count` elements.
 #[inline(always)]
-pub unsafe fn dense<K: Kernel>(kernel: K, count: usize, was: u32) -> u32 {
-    // SAFETY: the caller's promise. No access needs alignment.
+pub unsafe fn dense<K: Kernel>(kernel: K, mut count: usize, was: u32) -> u32 {
+    // SAFETY: the caller's promise, and the last vector ends with the elements. No access needs
+    // alignment.
     unsafe {
+        // The rest is the upper lanes of a last vector. That goes first, since a load waits for a
+        // recent store that it overlaps.
+        let rest = count % K::LANES;
+        if !K::IS_TEST && rest > FEW && count > K::LANES {
+            let lanes = !low_bits(K::LANES - rest);
+            kernel.skip(count - K::LANES).vector(Access::only(lanes), 0);
+            count -= rest;
+        }
         let mut pass = Pass::new(kernel, count, was);
         pass.vectors(Access::ALL, true);
         pass.vectors(Access::ALL, false);
