@@ -1,12 +1,18 @@
 //! The dispatcher for a desktop, over rayon.
 
 use core::ops::Range;
+use core::sync::atomic::{AtomicBool, Ordering};
 use std::io;
+use std::time::{Duration, Instant};
 
 use rayon_core::{Scope, ThreadPool, ThreadPoolBuilder};
 
 use super::{Dispatch, OneCore};
 use crate::opaque_format;
+
+/// How long a caller that has done its half stays awake for the other. That one starts later by the
+/// time that a thread takes to wake, and a caller that slept would lose as much again.
+const PATIENCE: Duration = Duration::from_micros(200);
 
 /// A dispatcher over a rayon thread pool. The calling thread is core 0.
 ///
@@ -105,9 +111,17 @@ impl Dispatch for Part<'_> {
         let middle = start + (end - start).div_ceil(2);
         let part = move |cores| Part { pool, cores };
         // `here` is not `Send`, which rules out rayon's own `join`.
+        let is_done = &AtomicBool::new(false);
         in_place_scope(pool, |scope| {
-            scope.spawn(move |_| there(&mut part(middle..end)));
+            scope.spawn(move |_| {
+                there(&mut part(middle..end));
+                is_done.store(true, Ordering::Relaxed);
+            });
             here(&mut part(start..middle));
+            let since = Instant::now();
+            while !is_done.load(Ordering::Relaxed) && since.elapsed() < PATIENCE {
+                std::thread::yield_now();
+            }
         });
     }
 }

@@ -226,7 +226,7 @@ impl<D: QueryData, F: QueryFilter> Chunk<'_, D, F> {
     ///
     /// The mask is a copy, with one word for each 32 rows and no bit set past the last row. It is
     /// `None` exactly if every row matches.
-    #[inline]
+    #[inline(always)]
     pub fn columns(&mut self) -> (Mask<'_>, D::Columns<'_>) {
         let (scan, mask) = (&self.scan, self.scan.mask(0, &mut self.mask));
         scan.stamp();

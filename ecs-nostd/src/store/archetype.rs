@@ -17,7 +17,7 @@ use core::slice;
 
 use super::{ChunkPtr, Column, Page, Uses, keep_rolled};
 use crate::Schema;
-use crate::geometry::{VERSION_BYTES, WIDE_INDICES};
+use crate::geometry::{ON_CORTEX_M, VERSION_BYTES, WIDE_INDICES};
 use crate::schema::{Kind, Shape};
 
 pub(super) type Link = Cell<Option<ArchetypePtr>>;
@@ -79,7 +79,7 @@ impl Entry {
 }
 
 /// The most members of a schema whose loops over an archetype are unrolled.
-const UNROLLED: usize = 8;
+const UNROLLED: usize = if ON_CORTEX_M { 8 } else { 12 };
 
 /// The layout of a record.
 pub(super) struct Record<S>(PhantomData<S>);
@@ -253,7 +253,7 @@ impl ArchetypePtr {
         }
         macro_rules! unroll {
             ($($id:literal)*) => {
-                const { assert!([$($id),*].len() == UNROLLED) };
+                const { assert!([$($id),*].len() >= UNROLLED) };
                 $(if const { Entry::unrolled::<S>($id).is_some() }
                     && let Some(entry) = const { Entry::unrolled::<S>($id) }
                     && has($id)
@@ -262,7 +262,7 @@ impl ArchetypePtr {
                 })*
             };
         }
-        unroll!(0 1 2 3 4 5 6 7);
+        unroll!(0 1 2 3 4 5 6 7 8 9 10 11 );
     }
 
     /// The same for just the ids.

@@ -8,6 +8,7 @@ use super::transfer::{
     move_values,
 };
 use super::{ArchetypePtr, ChunkPtr, Row, Store, Uses, keep_rolled, shape};
+use crate::geometry::ON_CORTEX_M;
 use crate::{Error, Schema, Version};
 
 impl<S: Schema> Store<S> {
@@ -170,7 +171,12 @@ impl<S: Schema> Store<S> {
                     to,
                 );
             }
-            self.close_hole(from);
+            // A second copy saves a desktop a call, and would cost firmware flash.
+            if ON_CORTEX_M {
+                self.close_hole(from)
+            } else {
+                self.close_hole_inline(from)
+            }
             Some(to)
         }
     }
@@ -200,6 +206,15 @@ impl<S: Schema> Store<S> {
     /// `hole` is within its chunk's length, and no slot needs it any more.
     #[inline(never)]
     pub(super) unsafe fn close_hole(&mut self, hole: Row) {
+        // SAFETY: the caller's promise.
+        unsafe { self.close_hole_inline(hole) }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`close_hole`](Self::close_hole).
+    #[inline(always)]
+    unsafe fn close_hole_inline(&mut self, hole: Row) {
         let archetype = hole.chunk.archetype();
         let chunk = archetype.last.get();
         let last = chunk.row(chunk.len() - 1);
