@@ -49,8 +49,8 @@ fn find<T>(slots: &mut [(u32, T)], (index, generation): (u32, u32)) -> Option<&m
         .map(|slot| &mut slot.1)
 }
 
-fn come_and_go<T: Copy>(bench: &mut Bench, case: Case, value: T) {
-    let run = |(slots, handles): &mut Slots<Option<T>>| {
+fn come_and_go<T: Copy + 'static>(bench: &mut Bench, case: Case, value: T) {
+    let run = move |(slots, handles): &mut Slots<Option<T>>| {
         handles
             .iter()
             .for_each(|&handle| *find(slots, handle).unwrap() = Some(value));
@@ -59,7 +59,7 @@ fn come_and_go<T: Copy>(bench: &mut Bench, case: Case, value: T) {
             .filter_map(|&handle| find(slots, handle)?.take())
             .count()
     };
-    bench.run(case, slots(None), run, |_, count| count as f64);
+    bench.add(case, slots(None), run, |_, count| count as f64);
 }
 
 pub fn bench(bench: &mut Bench) {
@@ -79,22 +79,22 @@ pub fn bench(bench: &mut Bench) {
         }
         bodies
     };
-    bench.run(SPAWN, (), spawn, xs);
+    bench.add(SPAWN, (), spawn, xs);
     let spawn_batch = |(): &mut ()| Bodies {
         generations: vec![1; MANY],
         matrices: vec![Mat4::IDENTITY; MANY],
         vectors: [(); 3].map(|()| vec![Vec3::X; MANY]),
     };
-    bench.run(SPAWN_BATCH, (), spawn_batch, xs);
+    bench.add(SPAWN_BATCH, (), spawn_batch, xs);
 
-    bench.run(
+    bench.add(
         SIMPLE_ITER,
         movers(MANY),
         |movers| step(movers, 1.0),
         |movers, ()| sum(&movers[0][0]),
     );
     for case in MOVES {
-        bench.run(
+        bench.add(
             case,
             movers(case.entities),
             |movers| step(movers, DT),
@@ -103,28 +103,28 @@ pub fn bench(bench: &mut Bench) {
     }
     let double =
         |lists: &mut Vec<Vec<f32>>| lists.iter_mut().flatten().for_each(|data| *data *= 2.0);
-    bench.run(FRAG_ITER, vec![vec![1.0; FEW]; 26], double, |lists, ()| {
+    bench.add(FRAG_ITER, vec![vec![1.0; FEW]; 26], double, |lists, ()| {
         sum(&lists.concat())
     });
 
     come_and_go(bench, ADD_REMOVE, 0.0_f32);
     come_and_go(bench, TOGGLE, ());
     let (positions, handles) = slots(Vec3::X);
-    let get = |(slots, handles): &mut Slots<Vec3>| {
+    let get = move |(slots, handles): &mut Slots<Vec3>| {
         handles
             .iter()
             .filter_map(|&handle| Some(u64::from(find(slots, handle)?.x.to_bits())))
             .sum::<u64>()
     };
-    bench.run(GET, (positions, shuffled(handles)), get, |_, sum| {
+    bench.add(GET, (positions, shuffled(handles)), get, |_, sum| {
         sum as f64
     });
 
     // The compiler vectorises no sine, so this is the kernel without a world.
-    let spin = |[x, y, z, w, speeds]: &mut [Vec<f32>; 5]| {
+    let spin = move |[x, y, z, w, speeds]: &mut [Vec<f32>; 5]| {
         ecs_kernels::spin([x, y, z, w], speeds, [0.0, 1.0, 0.0], DT, None).unwrap()
     };
-    bench.run(
+    bench.add(
         ROTATE,
         [0.0, 0.0, 0.0, 2.0, 1.0].map(|value| vec![value; MANY]),
         spin,

@@ -51,7 +51,7 @@ fn come_and_go<T: Component + Copy>(
     state: (World, Vec<Entity>),
     value: T,
 ) {
-    let run = |(world, entities): &mut (World, Vec<_>)| {
+    let run = move |(world, entities): &mut (World, Vec<_>)| {
         entities
             .iter()
             .for_each(|&entity: &Entity| _ = world.entity_mut(entity).insert(value));
@@ -60,7 +60,7 @@ fn come_and_go<T: Component + Copy>(
             .filter(|&&entity| world.entity_mut(entity).take::<T>().is_some())
             .count()
     };
-    bench.run(case, state, run, |_, count| count as f64);
+    bench.add(case, state, run, |_, count| count as f64);
 }
 
 pub fn bench(bench: &mut Bench) {
@@ -69,23 +69,23 @@ pub fn bench(bench: &mut Bench) {
         (0..MANY).for_each(|_| _ = world.spawn(BODY));
         world
     };
-    bench.run(SPAWN, (), spawn, |_, mut world| xs(&mut world));
+    bench.add(SPAWN, (), spawn, |_, mut world| xs(&mut world));
     let spawn_batch = |(): &mut ()| {
         let mut world = World::new();
-        world.spawn_batch(repeat_n(BODY, MANY));
+        world.spawn_batch((0..MANY).map(|_| BODY));
         world
     };
-    bench.run(SPAWN_BATCH, (), spawn_batch, |_, mut world| xs(&mut world));
+    bench.add(SPAWN_BATCH, (), spawn_batch, |_, mut world| xs(&mut world));
 
     let mut bodies = world(BODY, MANY).0;
     let add = each(&mut bodies, |p: &mut Position, v: &Velocity| p.0 += v.0);
-    bench.run(SIMPLE_ITER, bodies, add, |world, ()| xs(world));
+    bench.add(SIMPLE_ITER, bodies, add, |world, ()| xs(world));
     for case in MOVES {
         let mut movers = world(MOVER, case.entities).0;
         let step = each(&mut movers, |p: &mut Position, v: &Velocity| {
             p.0 += v.0 * DT
         });
-        bench.run(case, movers, step, |world, ()| xs(world));
+        bench.add(case, movers, step, |world, ()| xs(world));
     }
 
     let mut split = World::new();
@@ -94,7 +94,7 @@ pub fn bench(bench: &mut Bench) {
     }
     with_kinds!(spawn);
     let mut all = split.query::<&mut Data>();
-    let double = |world: &mut World| {
+    let double = move |world: &mut World| {
         for mut column in all.contiguous_iter_mut(world).unwrap() {
             column
                 .bypass_change_detection()
@@ -102,7 +102,7 @@ pub fn bench(bench: &mut Bench) {
                 .for_each(|data| data.0 *= 2.0);
         }
     };
-    bench.run(FRAG_ITER, split, double, |world, ()| {
+    bench.add(FRAG_ITER, split, double, |world, ()| {
         sum::<Data>(world, |data| data.0)
     });
 
@@ -111,7 +111,7 @@ pub fn bench(bench: &mut Bench) {
 
     let (mut scattered, entities) = world(MOVER, MANY);
     let mut positions = scattered.query::<&Position>();
-    let get = |(world, entities): &mut (World, Vec<_>)| {
+    let get = move |(world, entities): &mut (World, Vec<_>)| {
         let positions = positions.query(world);
         entities
             .iter()
@@ -119,13 +119,13 @@ pub fn bench(bench: &mut Bench) {
             .map(|p| u64::from(p.0.x.to_bits()))
             .sum::<u64>()
     };
-    bench.run(GET, (scattered, shuffled(entities)), get, |_, sum| {
+    bench.add(GET, (scattered, shuffled(entities)), get, |_, sum| {
         sum as f64
     });
 
     let mut spinners = world(SPINNER, MANY).0;
     let spin = each(&mut spinners, Attitude::spin);
-    bench.run(ROTATE, spinners, spin, |world, ()| {
+    bench.add(ROTATE, spinners, spin, |world, ()| {
         sum::<Attitude>(world, |q| q.0.y)
     });
 }

@@ -2,7 +2,7 @@
 
 use std::hint::black_box;
 
-use criterion::{Criterion, SamplingMode, Throughput};
+use criterion::{Bencher, Criterion, SamplingMode, Throughput};
 
 /// The entities of most cases.
 pub const MANY: usize = 10_000;
@@ -15,7 +15,7 @@ pub const DT: f32 = 0.5;
 pub struct Case {
     name: &'static str,
     pub entities: usize,
-    /// The mean of what [`Bench::run`] reads after one run.
+    /// The mean of what [`Bench::add`] reads after one run.
     mean: f64,
 }
 
@@ -64,40 +64,57 @@ pub fn shuffled<T>(mut items: Vec<T>) -> Vec<T> {
     items
 }
 
-/// The cases of one implementation.
-pub struct Bench<'c> {
-    criterion: &'c mut Criterion,
+/// One implementation of a case, with its state.
+struct Entry {
+    case: Case,
+    name: &'static str,
+    time: Box<dyn FnMut(&mut Bencher)>,
+}
+
+/// The cases of all implementations.
+#[derive(Default)]
+pub struct Bench {
+    entries: Vec<Entry>,
     name: &'static str,
 }
 
-impl<'c> Bench<'c> {
-    pub fn new(criterion: &'c mut Criterion, name: &'static str) -> Self {
-        Self { criterion, name }
+impl Bench {
+    /// Names the implementation whose cases follow.
+    pub fn of(&mut self, name: &'static str) -> &mut Self {
+        self.name = name;
+        self
     }
 
-    /// Checks the sum that `read` finds after one run, and then times `run`, with the drop of its result.
-    pub fn run<S, R>(
+    /// Checks the sum that `read` finds after one run. What is timed is `run`, with the drop of its result.
+    pub fn add<S: 'static, R>(
         &mut self,
         case: Case,
         mut state: S,
-        mut run: impl FnMut(&mut S) -> R,
+        mut run: impl FnMut(&mut S) -> R + 'static,
         read: impl FnOnce(&mut S, R) -> f64,
     ) {
-        let result = run(&mut state);
+        let (name, result) = (self.name, run(&mut state));
         let mean = read(&mut state, result) / case.entities as f64;
-        assert!(
-            (mean / case.mean - 1.0).abs() < 1e-4,
-            "{} of {} gives {mean}",
-            case.name,
-            self.name
-        );
+        let is_right = (mean / case.mean - 1.0).abs() < 1e-4;
+        assert!(is_right, "{} of {name} gives {mean}", case.name);
+        let time =
+            Box::new(move |bencher: &mut Bencher| bencher.iter(|| run(black_box(&mut state))));
+        self.entries.push(Entry { case, name, time });
+    }
 
-        let mut group = self.criterion.benchmark_group(case.name);
-        group
-            .throughput(Throughput::Elements(case.entities as u64))
-            .sampling_mode(SamplingMode::Flat);
-        group.bench_function(self.name, |bencher| {
-            bencher.iter(|| run(black_box(&mut state)))
-        });
+    /// Times the implementations of a case one after the other, so that they meet the same machine.
+    pub fn time(mut self, criterion: &mut Criterion) {
+        while let Some(&Entry { case, .. }) = self.entries.first() {
+            let mut group = criterion.benchmark_group(case.name);
+            group
+                .throughput(Throughput::Elements(case.entities as u64))
+                .sampling_mode(SamplingMode::Flat);
+            for mut entry in self
+                .entries
+                .extract_if(.., |entry| entry.case.name == case.name)
+            {
+                group.bench_function(entry.name, &mut entry.time);
+            }
+        }
     }
 }

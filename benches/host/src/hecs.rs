@@ -36,7 +36,7 @@ fn come_and_go<T: Component + Copy>(
     state: (World, Vec<hecs::Entity>),
     value: T,
 ) {
-    let run = |(world, entities): &mut (World, Vec<_>)| {
+    let run = move |(world, entities): &mut (World, Vec<_>)| {
         entities
             .iter()
             .for_each(|&entity| world.insert_one(entity, value).unwrap());
@@ -45,7 +45,7 @@ fn come_and_go<T: Component + Copy>(
             .filter(|&&entity| world.remove_one::<T>(entity).is_ok())
             .count()
     };
-    bench.run(case, state, run, |_, count| count as f64);
+    bench.add(case, state, run, |_, count| count as f64);
 }
 
 pub fn bench(bench: &mut Bench) {
@@ -55,7 +55,7 @@ pub fn bench(bench: &mut Bench) {
         (0..MANY).for_each(|_| _ = world.spawn(BODY));
         world
     };
-    bench.run(SPAWN, (), spawn, |_, mut world| xs(&mut world));
+    bench.add(SPAWN, (), spawn, |_, mut world| xs(&mut world));
     let spawn_batch = |(): &mut ()| {
         let (mut world, mut kind) = (World::new(), ColumnBatchType::new());
         kind.add_bundle::<(Matrix, Position, Rotation, Velocity)>();
@@ -67,19 +67,19 @@ pub fn bench(bench: &mut Bench) {
         world.spawn_column_batch(batch.build().unwrap());
         world
     };
-    bench.run(SPAWN_BATCH, (), spawn_batch, |_, mut world| xs(&mut world));
+    bench.add(SPAWN_BATCH, (), spawn_batch, |_, mut world| xs(&mut world));
 
     let mut movers = PreparedQuery::<(&mut Position, &Velocity)>::new();
-    let add = |world: &mut World| movers.query_mut(world).for_each(|(p, v)| p.0 += v.0);
-    bench.run(SIMPLE_ITER, world(BODY, MANY).0, add, |world, ()| xs(world));
+    let add = move |world: &mut World| movers.query_mut(world).for_each(|(p, v)| p.0 += v.0);
+    bench.add(SIMPLE_ITER, world(BODY, MANY).0, add, |world, ()| xs(world));
     for case in MOVES {
-        let step = |world: &mut World| {
+        let step = move |world: &mut World| {
             world
                 .query_mut::<(&mut Position, &Velocity)>()
                 .into_iter()
                 .for_each(|(p, v)| p.0 += v.0 * DT)
         };
-        bench.run(case, world(MOVER, case.entities).0, step, |world, ()| {
+        bench.add(case, world(MOVER, case.entities).0, step, |world, ()| {
             xs(world)
         });
     }
@@ -89,8 +89,8 @@ pub fn bench(bench: &mut Bench) {
         ($($kind:literal)*) => { $(split.spawn_batch(repeat_n((Kind::<$kind>(0.0), Data(1.0)), FEW));)* };
     }
     with_kinds!(spawn);
-    let double = |world: &mut World| all.query_mut(world).for_each(|data| data.0 *= 2.0);
-    bench.run(FRAG_ITER, split, double, |world, ()| {
+    let double = move |world: &mut World| all.query_mut(world).for_each(|data| data.0 *= 2.0);
+    bench.add(FRAG_ITER, split, double, |world, ()| {
         sum::<Data>(world, |data| data.0)
     });
 
@@ -98,7 +98,7 @@ pub fn bench(bench: &mut Bench) {
     come_and_go(bench, TOGGLE, world(MOVER, MANY), Off);
 
     let (scattered, entities) = world(MOVER, MANY);
-    let get = |(world, entities): &mut (World, Vec<_>)| {
+    let get = move |(world, entities): &mut (World, Vec<_>)| {
         let view = world.view_mut::<&Position>();
         entities
             .iter()
@@ -106,17 +106,17 @@ pub fn bench(bench: &mut Bench) {
             .map(|p| u64::from(p.0.x.to_bits()))
             .sum::<u64>()
     };
-    bench.run(GET, (scattered, shuffled(entities)), get, |_, sum| {
+    bench.add(GET, (scattered, shuffled(entities)), get, |_, sum| {
         sum as f64
     });
 
-    let spin = |world: &mut World| {
+    let spin = move |world: &mut World| {
         world
             .query_mut::<(&mut Attitude, &Speed)>()
             .into_iter()
             .for_each(|(q, speed)| q.spin(speed))
     };
-    bench.run(ROTATE, world(SPINNER, MANY).0, spin, |world, ()| {
+    bench.add(ROTATE, world(SPINNER, MANY).0, spin, |world, ()| {
         sum::<Attitude>(world, |q| q.0.y)
     });
 }

@@ -14,16 +14,17 @@ use criterion::Criterion;
 
 fn main() {
     let criterion = Criterion::default()
-        .warm_up_time(Duration::from_millis(300))
-        .measurement_time(Duration::from_secs(1))
-        .sample_size(30)
+        .warm_up_time(Duration::from_millis(50))
+        .measurement_time(Duration::from_millis(200))
+        .sample_size(15)
         .nresamples(2000);
-    let criterion = &mut criterion.configure_from_args();
-    ours::bench(&mut cases::Bench::new(criterion, "ours"));
-    ours::bench_threads(&mut cases::Bench::new(criterion, "ours"), 2);
-    ours::bench_threads(&mut cases::Bench::new(criterion, "one_thread"), 1);
-    hecs::bench(&mut cases::Bench::new(criterion, "hecs"));
-    bevy::bench(&mut cases::Bench::new(criterion, "bevy_ecs"));
-    sky::bench(&mut cases::Bench::new(criterion, "sky_ecs"));
-    arrays::bench(&mut cases::Bench::new(criterion, "arrays"));
+    let mut bench = cases::Bench::default();
+    ours::bench(bench.of("ours"));
+    ours::bench_threads(bench.of("ours"), 2);
+    ours::bench_threads(bench.of("one_thread"), 1);
+    hecs::bench(bench.of("hecs"));
+    bevy::bench(bench.of("bevy_ecs"));
+    sky::bench(bench.of("sky_ecs"));
+    arrays::bench(bench.of("arrays"));
+    bench.time(&mut criterion.configure_from_args());
 }

@@ -1,8 +1,9 @@
-//! This library. What kernels work on is stored by field, and the rest whole.
+//! This library. The quaternions are stored by field, as their kernel needs, and the rest whole.
 
 use std::iter::repeat_n;
 
-use ecs_nostd::{Budget, Bundle, Component, Config, Entity, Schema, Threads, World, schema};
+use bytemuck::{Pod, Zeroable};
+use ecs_nostd::{Budget, Bundle, Component, Config, Entity, Mask, Schema, Threads, World, schema};
 use glam::{Mat4, Vec3};
 
 use crate::cases::*;
@@ -10,8 +11,9 @@ use crate::parts::with_kinds;
 
 #[derive(Component, Clone, Copy)]
 struct Matrix(#[allow(dead_code, reason = "it only takes room")] Mat4);
-#[derive(Component, Clone, Copy)]
-struct Vector<const NUMBER: u8>(Vec3);
+#[derive(Component, Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+struct Vector<const NUMBER: u8>([f32; 3]);
 #[derive(Component, Clone, Copy)]
 #[component(enableable)]
 struct Switched(#[allow(dead_code, reason = "it only takes room")] Vec3);
@@ -20,17 +22,29 @@ struct Data(f32);
 #[derive(Component, Clone, Copy)]
 struct Kind<const NUMBER: u8>(#[allow(dead_code, reason = "it only takes room")] f32);
 
-macro_rules! by_field {
-    ($($name:ident { $($field:ident)* })*) => {$(
-        #[derive(Component, Clone, Copy)]
-        #[component(by_field)]
-        struct $name { $($field: f32),* }
-    )*};
+#[derive(Component, Clone, Copy)]
+#[component(by_field)]
+struct Attitude {
+    x: f32,
+    y: f32,
+    z: f32,
+    w: f32,
+}
+#[derive(Component, Clone, Copy)]
+#[component(by_field)]
+struct Speed {
+    radians: f32,
 }
 
-by_field!(Position { x y z } Velocity { x y z } Attitude { x y z w } Speed { radians });
+impl<const NUMBER: u8> ecs_kernels::Fields for Vector<NUMBER> {
+    type Field = f32;
+}
 
-schema! { Bodies: Matrix, Vector<0>, Vector<1>, Vector<2>, Switched, Data, Kind<0>, Position, Velocity, Attitude, Speed }
+type Position = Vector<0>;
+type Rotation = Vector<1>;
+type Velocity = Vector<2>;
+
+schema! { Bodies: Matrix, Position, Rotation, Velocity, Switched, Data, Kind<0>, Attitude, Speed }
 
 macro_rules! split {
     ($($kind:literal)*) => { schema! { Split: Data, $(Kind<$kind>),* } };
@@ -38,28 +52,17 @@ macro_rules! split {
 
 with_kinds!(split);
 
-const BODY: (Matrix, Vector<0>, Vector<1>, Vector<2>) = (
-    Matrix(Mat4::IDENTITY),
-    Vector(Vec3::X),
-    Vector(Vec3::X),
-    Vector(Vec3::X),
-);
-const MOVER: (Position, Velocity) = (
-    Position {
-        x: 1.0,
-        y: 0.0,
-        z: 0.0,
-    },
-    Velocity {
-        x: 1.0,
-        y: 0.0,
-        z: 0.0,
-    },
-);
+/// The largest chunks, as memory is plentiful here. A pass then restarts its streams least often.
+const DESKTOP: Config = Config::new().chunk_bytes(65_536);
+
+const X: [f32; 3] = [1.0, 0.0, 0.0];
+const BODY: (Matrix, Position, Rotation, Velocity) =
+    (Matrix(Mat4::IDENTITY), Vector(X), Vector(X), Vector(X));
+const MOVER: (Position, Velocity) = (BODY.1, BODY.3);
 
 /// With room for so many of a bundle, and `spare` chunks.
 fn empty<B: Bundle<Bodies>>(_: &B, count: usize, spare: usize) -> World<Bodies> {
-    let config = Config::new().entities(count).archetypes(2);
+    let config = DESKTOP.entities(count).archetypes(2);
     World::boxed(
         config.chunks(
             Budget::<Bodies>::new(config)
@@ -85,30 +88,27 @@ fn sum(values: impl IntoIterator<Item = f32>) -> f64 {
     values.into_iter().map(f64::from).sum()
 }
 
-fn spawned((): &mut (), world: World<Bodies>) -> f64 {
-    sum(world.view::<&Vector<0>>().into_iter().map(|p| p.0.x))
+fn spawned((): &mut (), mut world: World<Bodies>) -> f64 {
+    moved(&mut world, ())
 }
 
 fn moved(world: &mut World<Bodies>, (): ()) -> f64 {
-    sum(world.view::<&Position>().into_iter().map(|p| p.x))
+    sum(world.view::<&Position>().into_iter().map(|p| p.0[0]))
 }
 
 fn data<S: Schema + ecs_nostd::Has<Data>>(world: &mut World<S>, (): ()) -> f64 {
     sum(world.view::<&Data>().into_iter().map(|data| data.0))
 }
 
-/// Calls a kernel for each axis of each chunk.
+/// Calls a kernel for each chunk.
 #[inline]
-fn each_axis(
+fn each_chunk(
     world: &mut World<Bodies>,
-    kernel: impl Fn(&mut [f32], &[f32], ecs_nostd::Mask) -> Result<(), ecs_kernels::Error>,
+    kernel: impl Fn(&mut [Position], &[Velocity], Mask) -> Result<(), ecs_kernels::Error>,
 ) {
     for mut chunk in world.query::<(&mut Position, &Velocity)>().chunks() {
         let (mask, (p, v)) = chunk.columns();
-        kernel(p.x, v.x, mask)
-            .and(kernel(p.y, v.y, mask))
-            .and(kernel(p.z, v.z, mask))
-            .unwrap();
+        kernel(p, v, mask).unwrap();
     }
 }
 
@@ -118,33 +118,28 @@ pub fn bench(bench: &mut Bench) {
         (0..MANY).for_each(|_| _ = world.spawn(BODY).unwrap());
         world
     };
-    bench.run(SPAWN, (), spawn, spawned);
+    bench.add(SPAWN, (), spawn, spawned);
     let spawn_batch = |(): &mut ()| {
         let mut world = empty(&BODY, MANY, 0);
-        world.spawn_batch(repeat_n(BODY, MANY)).unwrap();
+        world.spawn_batch((0..MANY).map(|_| BODY)).unwrap();
         world
     };
-    bench.run(SPAWN_BATCH, (), spawn_batch, spawned);
+    bench.add(SPAWN_BATCH, (), spawn_batch, spawned);
 
-    let add = |world: &mut _| each_axis(world, ecs_kernels::add);
-    bench.run(
-        SIMPLE_ITER,
-        world((BODY.0, BODY.2, MOVER), MANY).0,
-        add,
-        moved,
-    );
+    let add = move |world: &mut _| each_chunk(world, ecs_kernels::add);
+    bench.add(SIMPLE_ITER, world(BODY, MANY).0, add, moved);
     for case in MOVES {
         let step =
-            |world: &mut _| each_axis(world, |p, v, mask| ecs_kernels::integrate(p, v, DT, mask));
-        bench.run(case, world(MOVER, case.entities).0, step, moved);
+            |world: &mut _| each_chunk(world, |p, v, mask| ecs_kernels::integrate(p, v, DT, mask));
+        bench.add(case, world(MOVER, case.entities).0, step, moved);
     }
 
-    let mut split = World::<Split>::boxed(Config::new().entities(26 * FEW).chunks(26)).unwrap();
+    let mut split = World::<Split>::boxed(DESKTOP.entities(26 * FEW).chunks(26)).unwrap();
     macro_rules! spawn {
         ($($kind:literal)*) => { $(split.spawn_batch(repeat_n((Kind::<$kind>(0.0), Data(1.0)), FEW)).unwrap();)* };
     }
     with_kinds!(spawn);
-    bench.run(
+    bench.add(
         FRAG_ITER,
         split,
         |world| world.query::<&mut Data>().for_each(|data| data.0 *= 2.0),
@@ -160,7 +155,7 @@ pub fn bench(bench: &mut Bench) {
             .filter(|&&entity| world.remove::<Kind<0>>(entity).is_ok())
             .count()
     };
-    bench.run(
+    bench.add(
         ADD_REMOVE,
         world(Data(0.0), MANY),
         add_remove,
@@ -177,25 +172,25 @@ pub fn bench(bench: &mut Bench) {
             .for_each(|&entity| world.set_enabled::<Switched>(entity, true).unwrap());
         off
     };
-    bench.run(
+    bench.add(
         TOGGLE,
         world((BODY.1, Switched(Vec3::X)), MANY),
         toggle,
         |_, count| count as f64,
     );
 
-    let (scattered, entities) = world((BODY.1, BODY.3), MANY);
-    let get = |(world, entities): &mut (World<Bodies>, Vec<_>)| {
+    let (scattered, entities) = world(MOVER, MANY);
+    let get = move |(world, entities): &mut (World<Bodies>, Vec<_>)| {
         let positions = entities
             .iter()
-            .filter_map(|&entity| world.get::<Vector<0>>(entity).ok());
-        positions.map(|p| u64::from(p.0.x.to_bits())).sum::<u64>()
+            .filter_map(|&entity| world.get::<Position>(entity).ok());
+        positions.map(|p| u64::from(p.0[0].to_bits())).sum::<u64>()
     };
-    bench.run(GET, (scattered, shuffled(entities)), get, |_, sum| {
+    bench.add(GET, (scattered, shuffled(entities)), get, |_, sum| {
         sum as f64
     });
 
-    let spin = |world: &mut World<Bodies>| {
+    let spin = move |world: &mut World<Bodies>| {
         for mut chunk in world.query::<(&mut Attitude, &Speed)>().chunks() {
             let (mask, (q, speed)) = chunk.columns();
             ecs_kernels::spin(
@@ -217,20 +212,20 @@ pub fn bench(bench: &mut Bench) {
         },
         Speed { radians: 1.0 },
     );
-    bench.run(ROTATE, world(spinner, MANY).0, spin, |world, ()| {
+    bench.add(ROTATE, world(spinner, MANY).0, spin, |world, ()| {
         sum(world.view::<&Attitude>().into_iter().map(|q| q.y))
     });
 }
 
 pub fn bench_threads(bench: &mut Bench, threads: usize) {
     let mut cores = Threads::new(threads).unwrap();
-    let run = |world: &mut World<Bodies>| {
+    let run = move |world: &mut World<Bodies>| {
         world
             .query::<&mut Data>()
             .parallel(&mut cores)
             .for_each(|data| data.0 = churn(data.0))
     };
-    bench.run(
+    bench.add(
         TWO_THREADS,
         world(Data(0.0), TWO_THREADS.entities).0,
         run,

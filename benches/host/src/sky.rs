@@ -33,7 +33,7 @@ fn come_and_go<T: Copy + 'static>(
     state: (World, Vec<EntityId>),
     value: T,
 ) {
-    let run = |(world, entities): &mut (World, Vec<_>)| {
+    let run = move |(world, entities): &mut (World, Vec<_>)| {
         entities
             .iter()
             .for_each(|&entity| _ = world.insert(entity, value));
@@ -42,7 +42,7 @@ fn come_and_go<T: Copy + 'static>(
             .filter(|&&entity| world.remove::<T>(entity))
             .count()
     };
-    bench.run(case, state, run, |_, count| count as f64);
+    bench.add(case, state, run, |_, count| count as f64);
 }
 
 pub fn bench(bench: &mut Bench) {
@@ -51,28 +51,29 @@ pub fn bench(bench: &mut Bench) {
         (0..MANY).for_each(|_| _ = world.spawn(BODY));
         world
     };
-    bench.run(SPAWN, (), spawn, |_, mut world| xs(&mut world));
+    bench.add(SPAWN, (), spawn, |_, mut world| xs(&mut world));
     let spawn_batch = |(): &mut ()| {
         let mut world = World::new();
-        world.spawn_batch(repeat_n(BODY, MANY));
+        world.spawn_batch((0..MANY).map(|_| BODY));
         world
     };
-    bench.run(SPAWN_BATCH, (), spawn_batch, |_, mut world| xs(&mut world));
+    bench.add(SPAWN_BATCH, (), spawn_batch, |_, mut world| xs(&mut world));
 
     let mut movers = PreparedQuery::<(&mut Position, &Velocity)>::new();
-    let add = |world: &mut World| {
+    let add = move |world: &mut World| {
         movers.for_each_chunk(world, |p, v| {
             p.iter_mut().zip(v).for_each(|(p, v)| p.0 += v.0)
         })
     };
-    bench.run(SIMPLE_ITER, world(BODY, MANY).0, add, |world, ()| xs(world));
+    bench.add(SIMPLE_ITER, world(BODY, MANY).0, add, |world, ()| xs(world));
     for case in MOVES {
-        let step = |world: &mut World| {
+        let mut movers = PreparedQuery::<(&mut Position, &Velocity)>::new();
+        let step = move |world: &mut World| {
             movers.for_each_chunk(world, |p, v| {
                 p.iter_mut().zip(v).for_each(|(p, v)| p.0 += v.0 * DT)
             })
         };
-        bench.run(case, world(MOVER, case.entities).0, step, |world, ()| {
+        bench.add(case, world(MOVER, case.entities).0, step, |world, ()| {
             xs(world)
         });
     }
@@ -82,8 +83,8 @@ pub fn bench(bench: &mut Bench) {
         ($($kind:literal)*) => { $(split.spawn_batch(repeat_n((Kind::<$kind>(0.0), Data(1.0)), FEW));)* };
     }
     with_kinds!(spawn);
-    let double = |world: &mut World| all.for_each(world, |data| data.0 *= 2.0);
-    bench.run(FRAG_ITER, split, double, |world, ()| {
+    let double = move |world: &mut World| all.for_each(world, |data| data.0 *= 2.0);
+    bench.add(FRAG_ITER, split, double, |world, ()| {
         sum::<Data>(world, |data| data.0)
     });
 
@@ -94,7 +95,7 @@ pub fn bench(bench: &mut Bench) {
         world(MOVER, MANY),
         PreparedEntityAccessor::<Position>::new(),
     );
-    let get = |(world, entities): &mut (World, Vec<_>)| {
+    let get = move |(world, entities): &mut (World, Vec<_>)| {
         let positions = positions.bind(world);
         entities
             .iter()
@@ -102,13 +103,13 @@ pub fn bench(bench: &mut Bench) {
             .map(|p| u64::from(p.0.x.to_bits()))
             .sum::<u64>()
     };
-    bench.run(GET, (scattered, shuffled(entities)), get, |_, sum| {
+    bench.add(GET, (scattered, shuffled(entities)), get, |_, sum| {
         sum as f64
     });
 
     let mut spinners = PreparedQuery::<(&mut Attitude, &Speed)>::new();
-    let spin = |world: &mut World| spinners.for_each(world, |q, speed| q.spin(speed));
-    bench.run(ROTATE, world(SPINNER, MANY).0, spin, |world, ()| {
+    let spin = move |world: &mut World| spinners.for_each(world, |q, speed| q.spin(speed));
+    bench.add(ROTATE, world(SPINNER, MANY).0, spin, |world, ()| {
         sum::<Attitude>(world, |q| q.0.y)
     });
 }

@@ -11,6 +11,7 @@ use crate::process::{Run, cargo, root};
 
 /// The workspace of the benchmarks on the desktop.
 pub const HOST: &str = "benches/host";
+const ROUNDS: usize = 10;
 
 /// The rows of each peer that builds for the board, and of hand-written arrays.
 pub fn on_board(board: &'static Board, goal: Goal) -> Result<Vec<Row>> {
@@ -29,8 +30,25 @@ pub fn on_board(board: &'static Board, goal: Goal) -> Result<Vec<Row>> {
     Ok(all)
 }
 
-/// Runs the cases that contain `filter`, and gives the median of each in nanoseconds per entity.
+/// Runs the cases that contain `filter` several times, and gives the lowest figure of each. Whatever
+/// else a machine does can only add to a time.
 pub fn on_host(filter: &str) -> Result<Vec<Row>> {
+    let mut best = round_on_host(filter)?;
+    for _ in 1..ROUNDS {
+        for row in round_on_host(filter)? {
+            let same = |best: &&mut Row| {
+                (&best.case, &best.implementation) == (&row.case, &row.implementation)
+            };
+            if let Some(best) = best.iter_mut().find(same) {
+                best.value = best.value.min(row.value);
+            }
+        }
+    }
+    Ok(best)
+}
+
+/// The median of each case in one round, in nanoseconds per entity.
+fn round_on_host(filter: &str) -> Result<Vec<Row>> {
     let target = root().join("target/peers");
     let results = target.join("criterion");
     if results.exists() {
@@ -44,6 +62,9 @@ pub fn on_host(filter: &str) -> Result<Vec<Row>> {
         .env("RUSTFLAGS", "-Ctarget-cpu=native")
         .env_remove("CARGO_ENCODED_RUSTFLAGS")
         .env("CRITERION_HOME", &results)
+        // glibc then keeps what is freed. Otherwise it is luck whose new worlds pay for page faults.
+        .env("MALLOC_TRIM_THRESHOLD_", "1073741824")
+        .env("MALLOC_MMAP_THRESHOLD_", "33554432")
         .run_aside()?;
 
     let mut found = Vec::new();
