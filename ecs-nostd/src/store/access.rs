@@ -91,11 +91,17 @@ impl<S: Schema> Store<S> {
         S: Has<T>,
     {
         let row = self.locate(entity)?;
+        Ok((row, Self::column_of::<T>(row)?))
+    }
+
+    /// `row` is of this store.
+    #[inline(always)]
+    fn column_of<T: Component>(row: Row) -> Result<Column, Error>
+    where
+        S: Has<T>,
+    {
         // SAFETY: the id is of the schema.
-        match unsafe { row.chunk.try_column(S::ID) } {
-            Some(column) => Ok((row, column)),
-            None => Err(Error::MissingComponent(T::NAME)),
-        }
+        unsafe { row.chunk.try_column(S::ID) }.ok_or(Error::MissingComponent(T::NAME))
     }
 
     #[inline]
@@ -147,11 +153,13 @@ impl<S: Schema> Store<S> {
     where
         S: Has<T>,
     {
-        let (row, column) = self.locate_column::<T>(entity)?;
-        // In this order, Cortex-M has registers enough without a stack frame.
+        let row = self.locate(entity)?;
+        // Marking first frees a register on Cortex-M. No result depends on the mark, so it may
+        // stay after a refusal.
         if !enabled {
             row.chunk.mark_masked();
         }
+        let column = Self::column_of::<T>(row)?;
         // SAFETY: `T` has bits, and `&mut self` excludes all others.
         unsafe {
             column.stamp(self.version);

@@ -3,7 +3,7 @@
 use core::cell::Cell;
 use core::ops::Deref;
 use core::ptr::NonNull;
-use core::sync::atomic::{AtomicBool, Ordering};
+use core::sync::atomic::{AtomicU8, Ordering};
 
 use super::{ArchetypePtr, BitColumn, Column, Stamp, THUMB_2, concealed, load_together};
 use crate::geometry::{MAX_ROWS, ON_CORTEX_M};
@@ -24,7 +24,7 @@ pub struct ChunkHead {
     len: Cell<u16>,
     /// Whether a bit may be clear. It stays set until the chunk is freed: finding out that all
     /// bits are set again would cost each toggle a scan, and saves a query little.
-    masked: AtomicBool,
+    masked: AtomicU8,
 }
 
 /// Where a row is, as a slot stores it: the offset of its chunk's head, above the row's index.
@@ -134,12 +134,13 @@ impl ChunkPtr {
     /// If not, every bit of the chunk is set.
     #[inline(always)]
     pub(crate) fn is_masked(self) -> bool {
-        self.masked.load(Ordering::Relaxed)
+        self.masked.load(Ordering::Relaxed) != 0
     }
 
     #[inline(always)]
     pub(crate) fn mark_masked(self) {
-        self.masked.store(true, Ordering::Relaxed);
+        // Not 1, which LLVM would keep in a register for the bit that is cleared next.
+        self.masked.store(u8::MAX, Ordering::Relaxed);
     }
 
     /// Its first byte.
@@ -328,7 +329,7 @@ impl Chunks {
                     order: Cell::new(Stamp(Version::ZERO)),
                     place: Place(index as u32 * Place::STEP),
                     len: Cell::new(0),
-                    masked: AtomicBool::new(false),
+                    masked: AtomicU8::new(0),
                 });
                 first_free = Some(ChunkPtr(head));
             }
@@ -355,7 +356,7 @@ impl Chunks {
         debug_assert!(self.first_free == Some(chunk));
         self.first_free = chunk.next.take();
         self.available -= 1;
-        chunk.masked.store(false, Ordering::Relaxed);
+        chunk.masked.store(0, Ordering::Relaxed);
     }
 
     /// Takes back an empty chunk.
