@@ -165,6 +165,8 @@ pub fn count<S: Subject>(counter: impl Counter, subject: S, stand_in: S::Entity)
     bench.expect_counts([ENTITIES, 0]);
     bench.expect_steps(&handles, 1.0);
     report("add_remove", inserts.total + removes.total, ENTITIES);
+    report("insert_worst", inserts.worst, 1);
+    report("remove_worst", removes.worst, 1);
 
     shuffle(&mut handles, 2);
     let despawns = bench.each(&handles, despawn);
@@ -205,11 +207,9 @@ pub fn count<S: Subject>(counter: impl Counter, subject: S, stand_in: S::Entity)
     bench.expect_steps(on, 2.0);
     bench.expect_steps(off, 1.0);
     let idle = bench.each(&handles, |subject, (entity, _)| nothing(subject, entity));
-    report(
-        "despawn_masked",
-        bench.each(&handles, despawn).total,
-        ENTITIES,
-    );
+    let despawns = bench.each(&handles, despawn);
+    report("despawn_masked", despawns.total, ENTITIES);
+    report("despawn_masked_worst", despawns.worst, 1);
     bench.expect_counts([0, 0]);
 
     bench.subject.reset();

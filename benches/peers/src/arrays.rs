@@ -106,7 +106,22 @@ impl Subject for Peer {
 
     #[inline(never)]
     fn spawn_batch(&mut self, count: u16) -> bool {
-        (0..count).all(|n| self.push(n).is_some())
+        let end = self.len + usize::from(count);
+        if self.free != NONE || end > ENTITIES {
+            return (0..count).all(|n| self.push(n).is_some());
+        }
+        // With no slot free, the fresh ones start at the number of rows.
+        for (row, n) in (self.len..end).zip(0..) {
+            self.slots[row] = Slot {
+                generation: 1,
+                link: row as u16,
+                has_health: false,
+            };
+            (self.positions[row], self.velocities[row]) = body(n);
+            self.owners[row] = row as u16;
+        }
+        (self.len, self.fresh) = (end, end);
+        true
     }
 
     #[inline(never)]
