@@ -193,7 +193,7 @@ pub fn bench(bench: &mut Bench) {
     let spin = move |world: &mut World<Bodies>| {
         for mut chunk in world.query::<(&mut Attitude, &Speed)>().chunks() {
             let (mask, (q, speed)) = chunk.columns();
-            ecs_kernels::spin(
+            ecs_kernels::fast::spin(
                 [q.x, q.y, q.z, q.w],
                 speed.radians,
                 [0.0, 1.0, 0.0],

@@ -184,7 +184,7 @@ impl Suite {
             _ => "per element",
         };
         match self {
-            Self::Host => "Nanoseconds per entity: the median of 30 samples.".into(),
+            Self::Host => "Nanoseconds per entity: the lowest median of ten rounds.".into(),
             Self::Build => "Seconds to compile and link the program alone, with fat LTO.".into(),
             _ => format!("Instructions executed under QEMU, not cycles, {unit}."),
         }

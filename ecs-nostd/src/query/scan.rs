@@ -234,7 +234,7 @@ impl<D: QueryData, F: QueryFilter> Scan<D, F> {
             // SAFETY: no chunk is empty.
             unsafe { core::hint::assert_unchecked(self.len != 0) };
             // The optimiser would unroll the plain loop only four times.
-            let (mut base, blocks) = (0, if THUMB_2 { self.len / BLOCK } else { 0 });
+            let (mut base, blocks) = (0, if HAS_BLOCKS { self.len / BLOCK } else { 0 });
             for _ in 0..blocks {
                 keep_rolled();
                 for offset in 0..BLOCK {
@@ -242,12 +242,12 @@ impl<D: QueryData, F: QueryFilter> Scan<D, F> {
                 }
                 base += BLOCK;
             }
-            for offset in 0..if THUMB_2 {
+            for offset in 0..if HAS_BLOCKS {
                 opaque(self.len % BLOCK)
             } else {
                 self.len
             } {
-                if THUMB_2 {
+                if HAS_BLOCKS {
                     keep_rolled();
                 }
                 all = visit(all, base, offset);
@@ -282,7 +282,9 @@ impl<D: QueryData, F: QueryFilter> Scan<D, F> {
     }
 }
 
-/// The rows of one round of a loop on Thumb-2.
+/// Whether a plain loop goes in blocks. A build for size would not unroll them.
+const HAS_BLOCKS: bool = THUMB_2 && !cfg!(small);
+/// The rows of one.
 const BLOCK: usize = 8;
 
 /// Clears the lowest set bit of a word that has one, and returns its index.
