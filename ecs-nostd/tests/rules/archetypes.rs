@@ -35,7 +35,9 @@ impl Crowd {
     /// Takes an archetype to spare, unless `number` is a multiple of 64.
     fn add(&mut self, number: u32) {
         let entity = self.0.spawn((Team(number), Lamp)).unwrap();
-        self.0.set_enabled::<Lamp>(entity, number % 3 == 0).unwrap();
+        self.0
+            .set_enabled::<Lamp>(entity, number.is_multiple_of(3))
+            .unwrap();
         macro_rules! mark {
             ($($bit:literal)*) => {$(
                 if number >> $bit & 1 != 0 {
@@ -98,7 +100,7 @@ fn queries_keep_the_order_of_creation_as_archetypes_come_and_go() {
                 n & 15 == 15 || n & 48 == 16
             });
             crowd.expect::<(With<Mark<5>>, Without<Lamp>, Sharing<Team>)>(|n| {
-                n & 32 != 0 && n % 3 != 0
+                n & 32 != 0 && !n.is_multiple_of(3)
             });
         }
     }
