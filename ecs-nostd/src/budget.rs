@@ -91,18 +91,22 @@ impl<S: Schema> Budget<S> {
         self.chunks
     }
 
-    /// The [memory](Config::bytes) of the least world that holds it.
-    pub const fn bytes(&self) -> usize {
+    /// The configuration of the least world that holds it, for [`storage!`](crate::storage!). Of the
+    /// one that it was made with, only the layout of chunks is kept.
+    pub const fn config(&self) -> Config {
         let least = self.config.entities(self.entities).chunks(self.chunks);
-        let least = least
-            .archetypes(self.archetypes)
-            .edges(at_least_one(self.edges));
         least
+            .archetypes(self.archetypes)
+            .edges(at_least_one(self.edges))
             .shared_values(at_least_one(self.shared_values))
-            .bytes::<S>()
     }
 
-    /// Whether the configuration is valid, and has room for it in every pool.
+    /// The [memory](Config::bytes) of that world.
+    pub const fn bytes(&self) -> usize {
+        self.config().bytes::<S>()
+    }
+
+    /// Whether the configuration that it was made with is valid, and has room for it in every pool.
     pub const fn fits(&self) -> bool {
         let Ok(plan) = self.config.plan::<S>() else {
             return false;

@@ -58,7 +58,7 @@ pub enum Error {
     /// A kernel has refused this argument. It needs the feature `kernels`.
     Kernel(&'static str),
     /// A schedule cannot be built, because of the system or group of this name. A
-    /// [`ScheduleError`](crate::ScheduleError) says more.
+    /// [`ScheduleError`](crate::ScheduleError) or a [`RunError`](crate::RunError) says more.
     InvalidSchedule(&'static str),
     /// The region or the heap cannot provide the memory that the configuration takes.
     OutOfMemory {
@@ -169,6 +169,7 @@ impl From<ecs_kernels::Error> for Error {
 
 /// A rule of the store that [`World::check`](crate::World::check) found broken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Corruption {
     /// What should hold, and does not.
     pub rule: &'static str,
@@ -221,7 +222,7 @@ message!([] Error, |error, f, say| match *error {
     ),
     Error::StorageTaken => say!(f, "the storage has already handed out its world"),
     Error::InvalidConfig(rule) => say!(f, "invalid configuration: {}", rule),
-    Error::InvalidSchedule(name) => say!(f, "the name, group or order of `{}` is wrong: see `Schedule::build`", name),
+    Error::InvalidSchedule(name) => say!(f, "the name, group or order of `{}` is wrong: a `RunError` says how", name),
     Error::Kernel(what) => say!(f, "a kernel has refused {}", what),
     Error::OutOfMemory { bytes } => say!(f, "out of memory: the world takes {} bytes", bytes),
 });

@@ -15,6 +15,8 @@ pub const MAX_ROWS: usize = 4096;
 
 /// Whether the target is a microcontroller. No capacity of a chunk depends on it.
 pub(crate) const ON_CORTEX_M: bool = cfg!(all(target_arch = "arm", target_os = "none"));
+/// Whether the target has memory to spare, and a processor that runs ahead of its loads.
+pub(crate) const ON_DESKTOP: bool = cfg!(target_pointer_width = "64");
 /// Whether slot indices can take four bytes. No microcontroller has a use for more than 65,536
 /// entities, and telling the widths apart would cost every spawn and move.
 pub(crate) const WIDE_INDICES: bool = !ON_CORTEX_M;

@@ -63,7 +63,7 @@ pub use ecs_nostd_macros::Component;
 /// # let mut world = STORE.take()?;
 /// let ship = world.spawn((Position(0), Speed(5)))?;
 /// world.query::<Mover>().for_each(step);
-/// assert_eq!(world.query::<Mover>().get(ship)?.position.0, 5);
+/// assert_eq!(world.query::<Mover>().get_mut(ship)?.position.0, 5);
 /// # Ok::<(), Error>(())
 /// ```
 pub use ecs_nostd_macros::QueryData;

@@ -1,6 +1,6 @@
 //! Kernels over the levels of colours.
 
-use crate::{Channel, Error, Fields, Mask, kernel, scale};
+use crate::{Channel, Error, Homogeneous, Mask, kernel, scale};
 
 /// Dims each level: [`scale`] by `brightness`. In `u8`, 255 changes nothing and 0 gives black.
 ///
@@ -16,7 +16,7 @@ use crate::{Channel, Error, Fields, Mask, kernel, scale};
 /// ```
 #[inline]
 pub fn fade<T: Channel>(
-    levels: &mut [impl Fields<Field = T>],
+    levels: &mut [impl Homogeneous<Field = T>],
     brightness: T,
     mask: Mask<'_>,
 ) -> Result<(), Error> {

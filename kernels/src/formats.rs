@@ -43,7 +43,7 @@ pub type Q30 = I2F30;
 /// # Ok::<(), Error>(())
 /// ```
 pub trait Element:
-    Fields<Field = Self> + Default + PartialOrd + Debug + Send + Sync + Format
+    Homogeneous<Field = Self> + Default + PartialOrd + Debug + Send + Sync + Format
 {
     /// A factor or a time step for this number: [`Q15`] for [`Px`], and otherwise its own type.
     type Ratio: Element;
@@ -73,14 +73,14 @@ pub trait Channel: Element<Ratio = Self> {}
 ///
 /// ```
 /// # use bytemuck_derive::{Pod, Zeroable};
-/// use ecs_kernels::{Fields, integrate};
+/// use ecs_kernels::{Homogeneous, integrate};
 ///
 /// // `Pod` and `Zeroable` are from `bytemuck`, with its feature `derive`.
 /// #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 /// #[repr(C)]
 /// struct Position { x: f32, y: f32 }
 ///
-/// impl Fields for Position {
+/// impl Homogeneous for Position {
 ///     type Field = f32;
 /// }
 ///
@@ -96,12 +96,16 @@ pub trait Channel: Element<Ratio = Self> {}
 /// ```compile_fail,E0080
 /// ecs_kernels::add(&mut [[0.0_f32; 2]], &[[0.0_f32; 3]], None).unwrap();
 /// ```
-pub trait Fields: Pod {
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot take a column of `{Self}`",
+    note = "store the component with `#[component(by_field)]` and pass a field, or implement `Homogeneous` for it"
+)]
+pub trait Homogeneous: Pod {
     /// The format of every field.
     type Field: Element;
 }
 
-impl<T: Fields, const N: usize> Fields for [T; N] {
+impl<T: Homogeneous, const N: usize> Homogeneous for [T; N] {
     type Field = T::Field;
 }
 
@@ -128,7 +132,7 @@ macro_rules! elements {
             type Ratio = $ratio;
         }
 
-        impl Fields for $element {
+        impl Homogeneous for $element {
             type Field = Self;
         }
     )*};

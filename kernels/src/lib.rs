@@ -75,7 +75,7 @@ pub use arithmetic::{
 pub use backend::{BACKEND, Backend};
 pub use colour::{blend, fade, pack_rgb565};
 pub use error::Error;
-pub use formats::{Channel, Coordinate, Element, Fields, Px, Q7, Q12, Q14, Q15, Q30, Sample};
+pub use formats::{Channel, Coordinate, Element, Homogeneous, Px, Q7, Q12, Q14, Q15, Q30, Sample};
 pub use geometry::{distance, dot, length, normalize, sin_cos, transform};
 #[doc = include_str!("kernel.md")]
 #[doc(inline)]

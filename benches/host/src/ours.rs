@@ -36,7 +36,7 @@ struct Speed {
     radians: f32,
 }
 
-impl<const NUMBER: u8> ecs_kernels::Fields for Vector<NUMBER> {
+impl<const NUMBER: u8> ecs_kernels::Homogeneous for Vector<NUMBER> {
     type Field = f32;
 }
 

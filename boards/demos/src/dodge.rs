@@ -157,7 +157,7 @@ impl<S: DodgeSchema<P>, P: InputPin + 'static> Plugin<S, Error> for Dodge<P> {
 
 fn steer(
     edges: SignalReader<Edge>,
-    mut buttons: Query<(&Button, &Level)>,
+    buttons: Query<(&Button, &Level)>,
     rocks: Query<&Rock>,
     mut round: ResMut<Round>,
     time: Time,
@@ -199,7 +199,7 @@ fn fall<S: Includes<Field> + Has<CommandQueue>>(
     }
     let is_playing = round.status.stage == Stage::Playing;
     let mut has_room = is_playing;
-    for (entity, rock) in rocks.iter() {
+    for (entity, rock) in rocks.iter_mut() {
         has_room &= rock.y >= GAP;
         if rock.y.int() > BOTTOM || !is_playing {
             round.status.score = round.status.score.saturating_add(is_playing.into());

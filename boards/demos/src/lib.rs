@@ -73,4 +73,12 @@ mod manual {
     struct Hal;
     #[doc = include_str!("../../../docs/snapshots.md")]
     struct Snapshots;
+    #[doc = include_str!("../../../docs/scenes.md")]
+    struct Scenes;
+    #[doc = include_str!("../../../docs/inspector.md")]
+    struct Inspector;
+    #[doc = include_str!("../../../ecs-nostd/README.md")]
+    struct StoreReadme;
+    #[doc = include_str!("../../../kernels/README.md")]
+    struct KernelsReadme;
 }

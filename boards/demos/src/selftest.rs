@@ -154,7 +154,7 @@ fn drive_channels(
 /// Changes the components or the bits of one channel, and of one particle.
 fn rearrange(world: &mut World<Scenario>) -> Result<(), Error> {
     let tick = Swarm::<Q15>::census(world)?.ticks - 1;
-    let mut channels = world.view_filtered::<(Entity, Enabled<Channel>), IncludeDisabled>();
+    let channels = world.view_filtered::<(Entity, Enabled<Channel>), IncludeDisabled>();
     let chosen = channels.iter().nth(tick as usize * 7 % CHANNELS);
     let (entity, on) = chosen.ok_or(Error::Expected("no channel is lost"))?;
     let level = world.get::<Channel>(entity)?.level;

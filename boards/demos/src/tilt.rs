@@ -84,7 +84,7 @@ pub fn fault<S: Has<Acceleration> + Has<Health>>(world: &World<S>) -> Option<Fau
 }
 
 /// Without a working sensor, there is no wind.
-fn blow(mut sensors: Query<&Acceleration, With<Health>>, mut flock: ResMut<Flock>) {
+fn blow(sensors: Query<&Acceleration, With<Health>>, mut flock: ResMut<Flock>) {
     let Acceleration([x, y, _]) = sensors.iter().next().copied().unwrap_or_default();
     // As the chip is mounted, it reads these when the right or the top of the LEDs is low.
     flock.wind = [x, y.saturating_neg()];

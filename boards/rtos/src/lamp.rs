@@ -66,7 +66,7 @@ fn light(
     time: Time,
 ) -> Result<(), Error> {
     for (lamp, _) in presses {
-        lamps.get(lamp)?.lit_at = time.now;
+        lamps.get_mut(lamp)?.lit_at = time.now;
         timeouts.send_after(lamp, TimedOut, LIT_MS)?;
     }
     Ok(())
@@ -74,7 +74,7 @@ fn light(
 
 fn darken(
     timeouts: SignalReader<TimedOut>,
-    mut lamps: Query<&Lamp>,
+    lamps: Query<&Lamp>,
     mut report: ResMut<Report>,
     time: Time,
 ) -> Result<(), Error> {

@@ -26,7 +26,7 @@ pub fn obey(
 /// Each ant turns by the place of the one before it, so their order matters.
 pub fn roam(mut ants: Query<(&mut Position, &mut Pace, &Team)>) {
     let mut before = 0;
-    for (mut at, pace, team) in ants.iter() {
+    for (mut at, pace, team) in ants.iter_mut() {
         at.x = at.x.wrapping_add(pace.0 as i16 - i16::from(team.0));
         at.y = at.y.wrapping_add(before % 5);
         pace.0 = pace.0 * 0.75 + f32::from(at.y % 7);
@@ -46,7 +46,7 @@ pub fn befall(world: &mut World<Ants>) -> Result<(), Error> {
         world.insert(ant, Team(below(TEAMS) as u8))?;
     }
     for round in 0..4 {
-        let mut ants = world.view_filtered::<Entity, IncludeDisabled>();
+        let ants = world.view_filtered::<Entity, IncludeDisabled>();
         let count = ants.count() as u32;
         let [Some(ant), Some(other)] = [(); 2].map(|()| ants.iter().nth(below(count) as usize))
         else {

@@ -36,7 +36,7 @@ pub fn run(bytes: &[u8]) -> bool {
 
     let next = grown(9, 5, 256);
     flash.save(SAVED.saver(&next)).unwrap();
-    let mut flash = Flash::open(flash.into_inner(), RANGE).unwrap();
+    let mut flash = Flash::open(flash.release(), RANGE).unwrap();
     SAVED.load(&mut loaded, flash.latest().unwrap()).unwrap();
     assert_eq!(state(&loaded), state(&next));
     is_taken

@@ -100,7 +100,7 @@ impl Ends {
         self.client.apply(&mut self.world, &mut Digits).unwrap();
         assert_eq!(self.world.len(), self.client.states().count());
         for (id, digit) in self.client.states() {
-            let mut mirrors = self.world.view::<(&Digit, &Next)>();
+            let mirrors = self.world.view::<(&Digit, &Next)>();
             let next = Next(digit.next.and_then(|id| self.client.entity(id)));
             assert_eq!(
                 mirrors.get(self.client.entity(id).unwrap()),

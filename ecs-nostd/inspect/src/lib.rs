@@ -1,4 +1,5 @@
 //! The host's end of the inspector of `ecs-nostd`: all of the program `ecs-inspect` but its `main`.
+//! It is a library for the sake of its tests, and no stable interface.
 //!
 //! | Layer | Does |
 //! | --- | --- |
@@ -29,7 +30,3 @@ pub use device::Device;
 pub use error::Error;
 pub use snapshot::Snapshot;
 pub use source::Source;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/inspector.md")]
-struct Manual;

@@ -55,10 +55,11 @@ pub fn by_field(input: &DeriveInput, generics: &Generics) -> Result<TokenStream>
     };
     let members: Vec<_> = fields.members().collect();
     // The unsafe code takes each field's type from the struct itself. The tokens of that type could
-    // mean another here, where `__View` and `Self` have other meanings.
+    // mean another here, where `__View` and `Self` have other meanings. The pointer is `mut`, so
+    // that not even a supertype passes for it.
     let fields = members
         .iter()
-        .map(|member| quote!(|__this: &Self| &raw const __this.#member));
+        .map(|member| quote!(|__this: &mut Self| &raw mut __this.#member));
     let fields: Vec<_> = fields.collect();
     let private = quote!(::ecs_nostd::__private);
 

@@ -68,7 +68,17 @@ impl Parse for Declaration {
                 return Err(Error::new(key.span(), message));
             }
         }
-        Ok(this)
+        let is_given = |name: &&str| keys.iter().any(|key| key == name || key == "config");
+        match ["entities", "chunks"]
+            .into_iter()
+            .find(|name| !is_given(name))
+        {
+            Some(name) => Err(Error::new(
+                this.name.span(),
+                format!("`{name} = ..` is missing"),
+            )),
+            None => Ok(this),
+        }
     }
 }
 

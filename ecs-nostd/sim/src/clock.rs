@@ -68,7 +68,7 @@ impl Clock {
     }
 
     /// [`step`](Self::step) in seconds.
-    pub fn seconds<R: Real>(&self) -> R {
+    pub fn step_seconds<R: Real>(&self) -> R {
         R::ratio(self.step(), self.ticks_per_second)
     }
 

@@ -30,12 +30,13 @@
 //!
 //! # Features
 //!
-//! - `defmt`: `defmt::Format` for public data and errors.
+//! - `defmt`: `defmt::Format` for every public type.
 //! - `replication`: the module `replication`.
 //! - `snapshot`: the module `saved`, which lists each module's items for a catalog.
 
 #![no_std]
 #![forbid(unsafe_code)]
+#![warn(missing_debug_implementations)]
 
 #[cfg(feature = "snapshot")]
 #[macro_use]
@@ -43,6 +44,9 @@ extern crate serde;
 
 #[cfg(feature = "snapshot")]
 use ecs_nostd::snapshot::Reflect;
+
+#[macro_use]
+mod macros;
 
 pub mod avoidance;
 mod chains;

@@ -23,7 +23,7 @@
 //! let (bench, walker) = (world.spawn(())?, world.spawn(())?);
 //! objects::add_slot(&mut world, bench, SEAT, Position { x: 3.0_f32, y: 4.0 })?;
 //!
-//! let rest = Request { filter: TagFilter::all(SEAT), radius: fix(10.0), priority: 0 };
+//! let rest = Request::new(TagFilter::all(SEAT), fix(10.0));
 //! let seat = objects::find::<_, f32>(&world, Vec2::ZERO, &rest).unwrap();
 //! objects::claim(&mut world, walker, seat, rest.priority)?;
 //! objects::occupy(&mut world, walker)?;
@@ -81,6 +81,7 @@ impl Claim {
 /// What an agent looks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
 pub struct Request {
     /// The tags of the slot.
     pub filter: TagFilter,
@@ -88,6 +89,23 @@ pub struct Request {
     pub radius: Fix,
     /// A slot that is claimed with less, and not yet occupied, counts as free.
     pub priority: u8,
+}
+
+impl Request {
+    /// For a slot within `radius` that passes `filter`, with a priority of 0.
+    pub const fn new(filter: TagFilter, radius: Fix) -> Self {
+        Self {
+            filter,
+            radius,
+            priority: 0,
+        }
+    }
+
+    /// The same with this priority.
+    pub const fn with_priority(mut self, priority: u8) -> Self {
+        self.priority = priority;
+        self
+    }
 }
 
 /// Spawns a slot that goes when `object` does.

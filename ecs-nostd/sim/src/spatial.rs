@@ -14,6 +14,8 @@
 //! # Ok::<(), ecs_sim::Error>(())
 //! ```
 
+use core::ops::Deref;
+
 use heapless::Vec;
 
 use crate::Error;
@@ -83,7 +85,7 @@ const DOUBLINGS: u32 = 17;
 /// Results never depend on the size of the cells, and no query but `nearest` does more work than to
 /// test each item once. Queries are quickest where a cell is about twice their radius, and no smaller
 /// than most boxes. Beside itself, an item takes 10 bytes.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Grid<T: Bounded, const N: usize> {
     /// Each with the cell of its least corner.
     items: Vec<(T, u32), N>,
@@ -92,6 +94,34 @@ pub struct Grid<T: Bounded, const N: usize> {
     /// How far any item reaches beyond its cell.
     reach: u32,
     has_large: bool,
+}
+
+opaque_format!([T: Bounded, const N: usize] Grid<T, N>, "Grid");
+
+/// What [`Grid::nearest`] has found: a slice of up to `K` items with their distances, the nearest
+/// first.
+#[derive(Clone)]
+pub struct Nearest<'g, T: Bounded, const K: usize>(Vec<(&'g T, T::Real), K>);
+
+opaque_format!([T: Bounded, const K: usize] Nearest<'_, T, K>, "Nearest");
+
+impl<'g, T: Bounded, const K: usize> Deref for Nearest<'g, T, K> {
+    type Target = [(&'g T, T::Real)];
+
+    #[inline]
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl<'n, 'g, T: Bounded, const K: usize> IntoIterator for &'n Nearest<'g, T, K> {
+    type Item = &'n (&'g T, T::Real);
+    type IntoIter = core::slice::Iter<'n, (&'g T, T::Real)>;
+
+    #[inline]
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
 }
 
 /// A box that has every point whose computed distance from `centre` is within `radius`.
@@ -257,7 +287,7 @@ impl<R: Real, T: Bounded<Real = R>, const N: usize> Grid<T, N> {
         centre: Vec2<R>,
         radius: R,
         mut is_wanted: impl FnMut(&T) -> bool,
-    ) -> Vec<(&T, R), K> {
+    ) -> Nearest<'_, T, K> {
         let mut range = R::ONE / self.cells_per_unit;
         for round in 0..=DOUBLINGS + 1 {
             let mut least = Least::<_, _, K>::new();
@@ -278,7 +308,7 @@ impl<R: Real, T: Bounded<Real = R>, const N: usize> Grid<T, N> {
                     // Both hold `K`.
                     _ = nearest.push((item, R::root(square)));
                 }
-                return nearest;
+                return Nearest(nearest);
             }
             // Only a centre far beyond the last cells gets to the last round.
             range = if round < DOUBLINGS {
@@ -287,7 +317,7 @@ impl<R: Real, T: Bounded<Real = R>, const N: usize> Grid<T, N> {
                 radius
             };
         }
-        Vec::new()
+        Nearest(Vec::new())
     }
 
     /// Visits each pair of items that are no more than `distance` apart once, the older first. With

@@ -10,8 +10,8 @@ impl Tags {
     /// The empty set.
     pub const NONE: Self = Self(0);
 
-    /// Those of both sets.
-    pub const fn and(self, other: Self) -> Self {
+    /// Those that are in either set.
+    pub const fn union(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
 
@@ -58,7 +58,7 @@ impl TagFilter {
     /// The same, but refuses those that have one of `tags`.
     pub const fn without(self, tags: Tags) -> Self {
         Self {
-            none: self.none.and(tags),
+            none: self.none.union(tags),
             ..self
         }
     }

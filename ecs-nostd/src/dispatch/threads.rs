@@ -110,8 +110,8 @@ impl Dispatch for Part<'_> {
         }
         let middle = start + (end - start).div_ceil(2);
         let part = move |cores| Part { pool, cores };
-        // `here` is not `Send`, which rules out rayon's own `join`.
         let is_done = &AtomicBool::new(false);
+        // `here` is not `Send`, which rules out rayon's own `join`.
         in_place_scope(pool, |scope| {
             scope.spawn(move |_| {
                 there(&mut part(middle..end));

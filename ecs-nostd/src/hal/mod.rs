@@ -28,7 +28,7 @@ pub use pins::{
     write_outputs, write_pwm,
 };
 pub use sensors::{I2cSensor, Reading, SpiSensor, i2c_sensor, poll_i2c, poll_spi, spi_sensor};
-pub use strip::{Pixel, Strip, send_strips, strip};
+pub use strip::{Pixel, Strip, send_strips, strip, strip_bytes};
 
 use crate::{EnabledMut, IgnoreEnabled, Query};
 

@@ -133,7 +133,7 @@ pub fn read_inputs<P: InputPin>(
     mut edges: SignalWriter<Edge>,
     time: Time,
 ) {
-    for ((entity, input, level), health, bit) in inputs.iter() {
+    for ((entity, input, level), health, bit) in inputs.iter_mut() {
         let is_high = health.attempt(bit, time.now, || input.pin.is_high().map_err(Fault::pin));
         if is_high.is_none_or(|is_high| input.polarity.apply(is_high) == level.0) {
             input.differs_since = None;

@@ -10,19 +10,37 @@ use crate::{BufferIndex, Component, Error, Query, Scratch, Time, opaque_format};
 /// A component that is sent to a [`strip`], such as the colour of an LED. A place without an enabled
 /// entity is sent the default.
 pub trait Pixel: Component + Default {
-    /// The bytes of one, such as `[u8; 4]`.
-    type Bytes: Copy + AsRef<[u8]>;
+    /// The bytes of one: an array such as `[u8; 4]`.
+    type Bytes: ByteArray;
     /// What is sent before the first.
     const HEADER: &'static [u8] = &[];
+    /// How many zeros are sent after the last, to latch them.
+    const TRAILING_ZEROS: usize = 0;
+    /// For each so many pixels, or part of that, one more zero clocks them through. 0 adds none.
+    const PIXELS_PER_ZERO: usize = 0;
 
     /// What is sent for it.
     fn encode(&self) -> Self::Bytes;
+}
 
-    /// How many zeros are sent after the last of `pixels`, to latch them or to clock them through.
-    fn trailing_zeros(pixels: usize) -> usize {
-        let _ = pixels;
-        0
-    }
+/// An array of bytes.
+pub trait ByteArray: Copy + AsRef<[u8]> {}
+
+impl<const N: usize> ByteArray for [u8; N] {}
+
+/// The bytes of the frame of a [`strip`] of so many `pixels`, and so the `ScratchSpace` that it needs.
+pub const fn strip_bytes<T: Pixel>(pixels: usize) -> usize {
+    let zeros = match T::PIXELS_PER_ZERO {
+        0 => 0,
+        per_zero => pixels.div_ceil(per_zero),
+    };
+    let ends = T::HEADER
+        .len()
+        .saturating_add(T::TRAILING_ZEROS)
+        .saturating_add(zeros);
+    pixels
+        .saturating_mul(size_of::<T::Bytes>())
+        .saturating_add(ends)
 }
 
 /// The bus of a [`strip`].
@@ -35,6 +53,16 @@ pub struct Strip<B: 'static> {
 opaque_format!([B] Strip<B>, "Strip");
 
 impl<B> Strip<B> {
+    /// The bus.
+    pub fn bus(&self) -> &B {
+        &self.bus
+    }
+
+    /// The same, to set it up anew or to send it something else.
+    pub fn bus_mut(&mut self) -> &mut B {
+        &mut self.bus
+    }
+
     /// Gives the bus back.
     pub fn release(self) -> B {
         self.bus
@@ -62,13 +90,10 @@ pub fn send_strips<B: SpiBus, I: BufferIndex, T: Pixel>(
     let blank = T::default().encode();
     let width = blank.as_ref().len();
     let limit = scratch.free_bytes();
-    let frame_bytes = |places: &Range<usize>| {
-        let ends = T::HEADER
-            .len()
-            .saturating_add(T::trailing_zeros(places.len()));
-        places.len().saturating_mul(width).saturating_add(ends)
-    };
-    let sizes = strips.iter().map(|(strip, ..)| frame_bytes(&strip.places));
+    let frame_bytes = |places: &Range<usize>| strip_bytes::<T>(places.len());
+    let sizes = strips
+        .iter_mut()
+        .map(|(strip, ..)| frame_bytes(&strip.places));
     let longest = sizes.max().unwrap_or(0);
     let buffer = scratch.slice(longest.min(limit), 0)?;
 

@@ -27,6 +27,7 @@
 //! ```
 
 mod edit;
+#[doc(hidden)]
 pub mod protocol;
 mod read;
 mod save;

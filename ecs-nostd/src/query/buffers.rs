@@ -119,7 +119,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
             });
         heap_sort(scratch);
         for (_, entity) in scratch.iter_mut().filter_map(Option::take) {
-            self.get(entity).into_iter().for_each(&mut visit);
+            self.get_mut(entity).into_iter().for_each(&mut visit);
         }
         Ok(())
     }
@@ -181,7 +181,7 @@ impl<T: Component + Clone, F: QueryFilter> Query<'_, &T, F> {
     /// # Errors
     ///
     /// [`Error::BufferTooShort`].
-    pub fn copy_values<'b>(&mut self, buffer: &'b mut [T]) -> Result<&'b mut [T], Error> {
+    pub fn copy_values<'b>(&self, buffer: &'b mut [T]) -> Result<&'b mut [T], Error> {
         let count = require(self.count(), buffer.len())?;
         self.iter()
             .zip(&mut *buffer)
@@ -198,7 +198,7 @@ impl<T: Component + Clone, F: QueryFilter> Query<'_, &mut T, F> {
     /// [`Error::BufferTooShort`].
     pub fn write_values(&mut self, buffer: &[T]) -> Result<(), Error> {
         require(self.count(), buffer.len())?;
-        self.iter()
+        self.iter_mut()
             .zip(buffer)
             .for_each(|(mut place, value)| T::clone_from(&mut place, value));
         Ok(())
@@ -267,12 +267,12 @@ impl<I: BufferIndex, T: Component, F: QueryFilter> Query<'_, (&I, &T), F> {
     ///
     /// [`Error::BufferTooShort`] if it lacks some entity's place.
     pub fn scatter<U>(
-        &mut self,
+        &self,
         buffer: &mut [U],
         mut convert: impl FnMut(&T) -> U,
     ) -> Result<(), Error> {
         self.require_places(buffer.len())?;
-        self.for_each(|(index, value)| {
+        self.iter().for_each(|(index, value)| {
             if let Some(place) = buffer.get_mut(index.index()) {
                 *place = convert(&value);
             }

@@ -6,7 +6,7 @@ use super::chunk_wide::HasSharing;
 use super::scan::Cursor;
 use super::{InSchema, Query, QueryFilter, Selection};
 use crate::geometry::WORD_BITS;
-use crate::store::{ArchetypePtr, BundleAccess, ChunkPtr, Pick, RowMask};
+use crate::store::{ArchetypePtr, BundleAccess, ChunkPtr, Page, Pick, RowMask};
 use crate::{Bundle, Enableable, Entity, Error, Has, Rejected, Schema, Version, World};
 
 /// The entities of a world that pass the filter `F`, about to be changed together: see
@@ -45,6 +45,11 @@ pub struct Bulk<'w, S: Schema, F: QueryFilter = ()> {
 unsafe impl<F: QueryFilter> Pick for Cursor<(), F> {
     unsafe fn accepts(&self, archetype: ArchetypePtr) -> bool {
         self.matches(archetype)
+    }
+
+    unsafe fn candidates(&self, page: Page) -> u32 {
+        // SAFETY: the caller's promise, so the ids are of the page's schema.
+        unsafe { F::candidates(self.ids.1, page) }
     }
 
     unsafe fn rows(&self, chunk: ChunkPtr, mask: &mut RowMask) -> usize {

@@ -102,7 +102,7 @@ macro_rules! enabled_term {
             #[inline(always)]
             unsafe fn state(id: u8, chunk: ChunkPtr, _: Context) -> Column {
                 // SAFETY: the chunk's archetype matches.
-                unsafe { chunk.column(id) }
+                unsafe { chunk.column(id) }.apart()
             }
 
             #[inline(always)]

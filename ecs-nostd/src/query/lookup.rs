@@ -11,8 +11,8 @@ pub struct Lookup<'q, D: ReadOnly, F: QueryFilter = ()>(&'q Selection<'q, D, F>)
 unsafe impl<D: ReadOnly + Send, F: QueryFilter + Send> Sync for Lookup<'_, D, F> {}
 
 impl<D: ReadOnly, F: QueryFilter> Query<'_, D, F> {
-    /// Reads it through a shared reference: in a helper, in nested loops, or in the closure of a
-    /// [parallel visit](Self::parallel) of another query.
+    /// Lends it to all cores, for the closure of a [parallel visit](Self::parallel) of another
+    /// query. A query itself stays on its core.
     ///
     /// ```
     /// # use ecs_nostd::{Component, Cores, Entity, Error, Query, schema, storage};
@@ -56,20 +56,10 @@ impl<'q, D: ReadOnly, F: QueryFilter> Lookup<'q, D, F> {
         Ok(unsafe { D::item(scan.data, row) })
     }
 
-    /// [`Query::iter`]. Any number can be under way at once.
+    /// [`Query::iter`].
     #[inline]
     pub fn iter(&self) -> Iter<'q, D, F> {
         self.0.share().into_iter()
-    }
-}
-
-impl<'q, D: ReadOnly, F: QueryFilter> IntoIterator for &'q Query<'_, D, F> {
-    type Item = D::Item<'q>;
-    type IntoIter = Iter<'q, D, F>;
-
-    #[inline]
-    fn into_iter(self) -> Self::IntoIter {
-        self.lookup().iter()
     }
 }
 

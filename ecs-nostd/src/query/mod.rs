@@ -170,13 +170,22 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// Calls `visit` for each entity. This is the fastest way to visit them one by one.
     #[inline(always)]
     pub fn for_each<'q>(&'q mut self, mut visit: impl FnMut(D::Item<'q>)) {
-        self.iter().fold((), move |(), item| visit(item));
+        self.iter_mut().fold((), move |(), item| visit(item));
     }
 
-    /// An iterator over the entities. `enumerate` gives each its index in the query, from 0 to
-    /// the count less one.
+    /// An iterator over the entities of a query that only reads. Any number can be under way at
+    /// once. `enumerate` gives each entity its index in the query, from 0 to the count less one.
     #[inline(always)]
-    pub fn iter(&mut self) -> Iter<'_, D, F> {
+    pub fn iter(&self) -> Iter<'w, D, F>
+    where
+        D: ReadOnly,
+    {
+        self.0.share().into_iter()
+    }
+
+    /// [`iter`](Self::iter) for any query.
+    #[inline(always)]
+    pub fn iter_mut(&mut self) -> Iter<'_, D, F> {
         self.0.reborrow().into_iter()
     }
 
@@ -235,14 +244,27 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         self.0.contains(entity)
     }
 
-    /// The item of one entity, in constant time.
+    /// The item of one entity of a query that only reads, in constant time.
     ///
     /// # Errors
     ///
     /// [`Error::NoSuchEntity`] and [`Error::NoMatch`].
     #[inline]
-    pub fn get(&mut self, entity: Entity) -> Result<D::Item<'_>, Error> {
-        self.get_many([entity]).map(|[item]| item)
+    pub fn get(&self, entity: Entity) -> Result<D::Item<'w>, Error>
+    where
+        D: ReadOnly,
+    {
+        self.0.share().into_items([entity]).map(|[item]| item)
+    }
+
+    /// [`get`](Self::get) for any query.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`] and [`Error::NoMatch`].
+    #[inline]
+    pub fn get_mut(&mut self, entity: Entity) -> Result<D::Item<'_>, Error> {
+        self.get_many_mut([entity]).map(|[item]| item)
     }
 
     /// The items of several entities at once, for writing too.
@@ -257,10 +279,10 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// # let mut world = STORE.take()?;
     /// let (dock, robot) = (world.spawn(Charge(9))?, world.spawn(Charge(1))?);
     /// let mut charges = world.query::<&mut Charge>();
-    /// let [from, to] = charges.get_many([dock, robot])?;
+    /// let [from, to] = charges.get_many_mut([dock, robot])?;
     /// core::mem::swap(from, to);
-    /// assert_eq!(charges.get(robot)?.0, 9);
-    /// assert!(matches!(charges.get_many([dock, dock]), Err(Error::Repeated(_))));
+    /// assert_eq!(charges.get_mut(robot)?.0, 9);
+    /// assert!(matches!(charges.get_many_mut([dock, dock]), Err(Error::Repeated(_))));
     /// # Ok::<(), Error>(())
     /// ```
     ///
@@ -268,7 +290,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     ///
     /// [`Error::NoSuchEntity`], [`Error::NoMatch`] and [`Error::Repeated`].
     #[inline]
-    pub fn get_many<const N: usize>(
+    pub fn get_many_mut<const N: usize>(
         &mut self,
         entities: [Entity; N],
     ) -> Result<[D::Item<'_>; N], Error> {
@@ -334,6 +356,16 @@ impl<'w, D: QueryData, F: QueryFilter> IntoIterator for Query<'w, D, F> {
 impl<'q, D: QueryData, F: QueryFilter> IntoIterator for &'q mut Query<'_, D, F> {
     type Item = D::Item<'q>;
     type IntoIter = Iter<'q, D, F>;
+
+    #[inline(always)]
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter_mut()
+    }
+}
+
+impl<'w, D: ReadOnly, F: QueryFilter> IntoIterator for &Query<'w, D, F> {
+    type Item = D::Item<'w>;
+    type IntoIter = Iter<'w, D, F>;
 
     #[inline(always)]
     fn into_iter(self) -> Self::IntoIter {

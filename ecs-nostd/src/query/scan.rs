@@ -6,7 +6,7 @@ use core::ptr::NonNull;
 use super::options::Marks;
 use super::{Context, Mask, Only, QueryData, QueryFilter};
 use crate::Version;
-use crate::geometry::WORD_BITS;
+use crate::geometry::{ON_DESKTOP, WORD_BITS};
 use crate::store::{
     ArchetypePtr, BitColumn, ChunkPtr, RowMask, THUMB_2, keep_rolled, opaque, used_bits,
 };
@@ -102,16 +102,20 @@ impl<D: QueryData, F: QueryFilter> Cursor<D, F> {
         let mut first = self.chunk;
         while let Some(mut chunk) = first.take().or_else(|| self.next_archetype()) {
             loop {
+                // A desktop then fetches the next chunk during this one. Cortex-M lacks the register.
+                let early = ON_DESKTOP.then(|| chunk.next());
                 // SAFETY: the chunk is of an archetype that matches.
                 if let Some(scan) = unsafe { self.scan(chunk) } {
                     all = visit(all, scan);
                 }
-                match chunk.next() {
+                match early.unwrap_or_else(|| chunk.next()) {
                     Some(next) => chunk = next,
                     None => break,
                 }
             }
-            self.archetype = chunk.archetype().next();
+            if !ON_DESKTOP {
+                self.archetype = chunk.archetype().next();
+            }
         }
         all
     }
@@ -144,6 +148,7 @@ impl<D: QueryData, F: QueryFilter> Scan<D, F> {
     /// `row` is a multiple of 32, and less than the chunk's length.
     #[inline(always)]
     pub unsafe fn word(&self, entities: BitColumn, row: usize) -> u32 {
+        debug_assert!(row.is_multiple_of(WORD_BITS) && row < self.len);
         keep_rolled();
         // SAFETY: the caller's promise. A `&mut` to bits lives only within `BitsMut::update`,
         // which borrows the one view of this chunk.
@@ -242,11 +247,12 @@ impl<D: QueryData, F: QueryFilter> Scan<D, F> {
                 }
                 base += BLOCK;
             }
-            for offset in 0..if HAS_BLOCKS {
+            let rest = if HAS_BLOCKS {
                 opaque(self.len % BLOCK)
             } else {
                 self.len
-            } {
+            };
+            for offset in 0..rest {
                 if HAS_BLOCKS {
                     keep_rolled();
                 }

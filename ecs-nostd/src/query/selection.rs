@@ -144,8 +144,9 @@ impl<'w, D: QueryData, F: QueryFilter> Selection<'w, D, F> {
         Selection { cursor, ..*self }
     }
 
+    /// A copy. Nothing writes what a selection reads for all of `'w`.
     #[inline(always)]
-    pub fn share(&self) -> Selection<'_, D, F>
+    pub fn share(&self) -> Self
     where
         D: ReadOnly,
     {
@@ -237,7 +238,8 @@ impl<'w, D: QueryData, F: QueryFilter> Selection<'w, D, F> {
             .then(|| unsafe { self.cursor.scan(chunk) })
             .flatten()
             .filter(|scan| unsafe {
-                scan.word(chunk.entity_bits(), index - index % WORD_BITS) & bit(index) != 0
+                !scan.is_masked()
+                    || scan.word(chunk.entity_bits(), index - index % WORD_BITS) & bit(index) != 0
             });
         Ok((scan.ok_or(Error::NoMatch(entity))?, index))
     }

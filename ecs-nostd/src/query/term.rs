@@ -182,8 +182,9 @@ pub unsafe trait QueryData: Term {
 ///
 /// It must write nothing, versions included.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` writes, and a view can only read",
-    note = "call `query` or `query_filtered` on a `&mut World`"
+    message = "`{Self}` writes, and this can only read",
+    note = "in place of `iter` or `get`, call `iter_mut` or `get_mut`",
+    note = "in place of a view, call `query` or `query_filtered` on a `&mut World`"
 )]
 pub unsafe trait ReadOnly: QueryData {}
 

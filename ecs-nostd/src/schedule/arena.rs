@@ -4,6 +4,7 @@
 //! nodes -> | free | <- systems and notes
 //! ```
 
+use core::cell::UnsafeCell;
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 use core::ptr::NonNull;
@@ -160,9 +161,10 @@ pub(super) struct Arena<S: Schema, E: 'static, M: ?Sized = [MaybeUninit<u8>]> {
     nodes: usize,
     /// The bytes from here on are in use.
     back: usize,
-    contents: PhantomData<(Invariant<S, E>, core::cell::Cell<()>)>,
+    contents: PhantomData<Invariant<S, E>>,
     aligned: [Aligned; 0],
-    bytes: M,
+    /// A system may hold a cell, and is looked at through `&self`.
+    bytes: UnsafeCell<M>,
 }
 
 #[repr(align(8))]
@@ -179,7 +181,7 @@ impl<S: Schema, E, const BYTES: usize> Arena<S, E, [MaybeUninit<u8>; BYTES]> {
             back: BYTES,
             contents: PhantomData,
             aligned: [],
-            bytes: [MaybeUninit::uninit(); BYTES],
+            bytes: UnsafeCell::new([MaybeUninit::uninit(); BYTES]),
         }
     }
 }
@@ -228,11 +230,11 @@ pub(super) struct Mark {
 
 impl<S: Schema, E> Arena<S, E> {
     pub fn capacity(&self) -> usize {
-        self.bytes.len()
+        self.bytes.get().len()
     }
 
     pub fn used_bytes(&self) -> usize {
-        self.nodes * size_of::<Node<S, E>>() + self.bytes.len() - self.back
+        self.nodes * size_of::<Node<S, E>>() + self.bytes.get().len() - self.back
     }
 
     /// Where a `T` would go, if there is room for it and for `nodes` more nodes.
@@ -247,7 +249,14 @@ impl<S: Schema, E> Arena<S, E> {
     unsafe fn write<T>(&mut self, at: usize, value: T) {
         self.back = at;
         // SAFETY: the caller's promise.
-        unsafe { self.bytes.as_mut_ptr().add(at).cast::<T>().write(value) }
+        unsafe {
+            self.bytes
+                .get_mut()
+                .as_mut_ptr()
+                .add(at)
+                .cast::<T>()
+                .write(value)
+        }
     }
 
     /// Whether a node and a `T` fit.
@@ -262,7 +271,7 @@ impl<S: Schema, E> Arena<S, E> {
         // SAFETY: there is room for one more.
         unsafe {
             self.bytes
-                .as_mut_ptr()
+                .get()
                 .cast::<Node<S, E>>()
                 .add(self.nodes)
                 .write(node)

@@ -70,12 +70,18 @@ impl<T> From<Rejected<T>> for ScheduleError {
     }
 }
 
-/// The first thing that went wrong in a run of a schedule. Unless it is `Build`, the run went on.
+/// The first thing that went wrong in a run of a schedule. After a system or a command has failed,
+/// the run went on.
+///
+/// `?` turns the errors of setting up into it too, and unlike an [`Error`] it keeps every name. So
+/// it is the one to return from a function that builds a schedule and runs it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum RunError<E = Error> {
     /// The schedule cannot be built, so nothing ran.
     Build(ScheduleError),
+    /// Something was refused outside a run. Only `?` makes this.
+    Refused(Error),
     /// A system failed, or lacked a resource.
     System {
         /// Its name.
@@ -97,6 +103,7 @@ impl<E: From<Error>> RunError<E> {
     pub fn into_error(self) -> E {
         match self {
             Self::Build(error) => E::from(error.into()),
+            Self::Refused(error) => E::from(error),
             Self::System { error, .. } => error,
             Self::Commands { failures, .. } => E::from(failures.first),
         }
@@ -113,6 +120,7 @@ macro_rules! run_error {
     ($error:ident, $f:ident, $say:ident) => {
         match $error {
             RunError::Build(error) => $say!($f, "{}", error),
+            RunError::Refused(error) => $say!($f, "{}", error),
             RunError::System { name, error } => $say!($f, "`{}` failed: {}", name, error),
             RunError::Commands { phase, failures } => $say!($f, "after `{}`, {}", phase, failures),
         }
@@ -138,5 +146,17 @@ impl<E: core::error::Error> core::error::Error for RunError<E> {}
 impl<E> From<ScheduleError> for RunError<E> {
     fn from(error: ScheduleError) -> Self {
         Self::Build(error)
+    }
+}
+
+impl<E> From<Error> for RunError<E> {
+    fn from(error: Error) -> Self {
+        Self::Refused(error)
+    }
+}
+
+impl<E, T> From<Rejected<T>> for RunError<E> {
+    fn from(rejected: Rejected<T>) -> Self {
+        Self::Refused(rejected.error)
     }
 }

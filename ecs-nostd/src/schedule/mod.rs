@@ -223,6 +223,8 @@ impl<S: Schema, E: From<Error>> Schedule<S, E> {
     /// # Errors
     ///
     /// [`Error::Full`].
+    // Inlined, a release build would report parameters that alias without the caller's line.
+    #[inline(never)]
     pub fn add<T, Kind>(
         &mut self,
         name: &'static str,
@@ -241,6 +243,7 @@ impl<S: Schema, E: From<Error>> Schedule<S, E> {
     /// # Errors
     ///
     /// [`Error::Full`].
+    #[inline(never)]
     pub fn add_local<T, Kind>(
         &mut self,
         name: &'static str,

@@ -269,8 +269,19 @@ impl<T> NoClone for Cloner<T> {
     const FOUND: Self = Self(None, PhantomData);
 }
 
+/// A member that names the group `G`. No other crate can name this trait, to implement it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be in the group `{G}`",
+    note = "a component or a relation joins it with the option `group = {G}`",
+    note = "a resource goes in the schema, and a library asks for it with `S: Has<Resource<T>>`"
+)]
+pub trait InGroup<G>: Member {}
+
+#[diagnostic::do_not_recommend]
+impl<G, T: Member<Group = G>> InGroup<G> for T {}
+
 /// The entry for `T` in the group `G`, which must be the group that `T` names.
 #[track_caller]
-pub const fn member<G, T: Member<Group = G>>() -> ComponentInfo {
+pub const fn member<G, T: InGroup<G>>() -> ComponentInfo {
     T::INFO
 }

@@ -1,4 +1,6 @@
 //! From the entries of a schema to its tables. All of this runs in constants.
+//!
+//! In a release build a `const fn` wraps even there, so each size is bounded before it is added to.
 
 use core::alloc::Layout;
 
@@ -7,6 +9,16 @@ use crate::error::fail_build;
 use crate::geometry::CHUNK_ALIGN;
 
 const FILLER: ComponentInfo = ComponentInfo::bare("", Kind::Row, Layout::new::<()>());
+
+/// The most bytes of all values in the header.
+const MAX_HEADER_BYTES: usize = isize::MAX as usize;
+/// The most bytes of a shared value or of an edge's data, so that 64 bits hold the size of a pool.
+const MAX_ELEMENT_BYTES: u64 = u32::MAX as u64;
+
+#[track_caller]
+const fn too_large(info: &ComponentInfo) -> ! {
+    fail_build(&["`", info.name, "` makes the schema too large for a world"])
+}
 
 /// An entry that the schema has given a capacity, or two.
 #[track_caller]
@@ -31,6 +43,9 @@ pub const fn with_capacity(entry: &[ComponentInfo], capacity: &[usize]) -> [Comp
             info.name,
             "` is 0, or beyond its limit",
         ]);
+    }
+    if sizing.slot.size().saturating_mul(capacity[0]) > MAX_HEADER_BYTES {
+        too_large(&info);
     }
     let align = Census::either(Census::either(info.value, sizing.slot), sizing.spare).align();
     match Layout::from_size_align(sizing.offsets(info.value.size(), capacity)[2], align) {
@@ -84,6 +99,9 @@ pub const fn concat<const N: usize>(mut groups: &[&[ComponentInfo]]) -> [Compone
                 "` needs a capacity after it, such as `[16]`",
             ]);
         }
+        if !info.shape.kind.is_in_header() && info.value.size() as u64 > MAX_ELEMENT_BYTES {
+            too_large(info);
+        }
         if info.shape.kind.has_extra() {
             (info.shape.extra, info.extra.id) = (extras as u8, id as u8);
             extras += 1;
@@ -93,6 +111,9 @@ pub const fn concat<const N: usize>(mut groups: &[&[ComponentInfo]]) -> [Compone
             } else {
                 info.extra.at = end.next_multiple_of(info.value.align());
                 end = info.extra.at + info.value.size();
+                if end > MAX_HEADER_BYTES {
+                    too_large(info);
+                }
             }
         }
         id += 1;

@@ -286,7 +286,7 @@ impl<F: NorFlash, const PAGE: usize> Flash<F, PAGE> {
     }
 
     /// Gives back the driver.
-    pub fn into_inner(self) -> F {
+    pub fn release(self) -> F {
         self.flash
     }
 }

@@ -201,8 +201,19 @@ impl ArchetypePtr {
     /// That chunk is of this archetype, which has the component `id`.
     #[inline(always)]
     pub(super) unsafe fn column(self, data: NonNull<u8>, id: u8) -> Column {
-        // SAFETY: `id` is of the schema, and the offsets lie within a chunk.
-        let start = unsafe { data.add(self.offset(id)) };
+        // SAFETY: the caller's promise.
+        unsafe { self.column_at(data, self.offset(id)) }
+    }
+
+    /// The same by its offset.
+    ///
+    /// # Safety
+    ///
+    /// That chunk is of this archetype, and `offset` is that of one of its components.
+    #[inline(always)]
+    pub(super) unsafe fn column_at(self, data: NonNull<u8>, offset: usize) -> Column {
+        // SAFETY: the offsets lie within a chunk.
+        let start = unsafe { data.add(offset) };
         debug_assert!(start != data);
         Column {
             start,

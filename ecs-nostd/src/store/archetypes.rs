@@ -2,11 +2,12 @@
 
 use core::alloc::Layout;
 use core::cell::Cell;
+use core::iter::successors;
 use core::ptr::NonNull;
 
 use super::archetype::{ArchetypeHead, Entry, Link};
-use super::{ArchetypePtr, ChunkPtr, Index, Record, Uses, extra, keep_rolled, shape};
-use crate::geometry::{ChunkLayout, Demand, Geometry, VERSION_BYTES};
+use super::{ArchetypePtr, ChunkPtr, Index, Pick, Record, Uses, extra, keep_rolled, shape};
+use crate::geometry::{ChunkLayout, Demand, Geometry, ON_DESKTOP, VERSION_BYTES};
 use crate::schema::Signature;
 use crate::{Error, Pool, Schema};
 
@@ -22,6 +23,8 @@ pub(super) struct Archetypes<S> {
     pub capacity: u32,
     pub geometry: Geometry,
     pub index: Index<S>,
+    /// The one that [`find_again`](Self::find_again) found last. Only a desktop keeps it.
+    recent: [Option<ArchetypePtr>; ON_DESKTOP as usize],
 }
 
 impl<S: Schema> Archetypes<S> {
@@ -61,6 +64,7 @@ impl<S: Schema> Archetypes<S> {
             first_free,
             capacity,
             geometry,
+            recent: [None; _],
             // SAFETY: the caller's promise.
             index: unsafe { Index::new(buckets.add(Self::BUCKET.size() << bucket_bits), capacity) },
         }
@@ -83,6 +87,37 @@ impl<S: Schema> Archetypes<S> {
             archetype = archetype.next_in_bucket.get()?;
         }
         Some(archetype)
+    }
+
+    /// [`find`](Self::find), for a signature that is likely the last one again. A processor that
+    /// predicts branches then goes on without waiting for the signature, its hash and the bucket.
+    #[inline(always)]
+    pub fn find_again(&mut self, signature: &S::Signature) -> Option<ArchetypePtr> {
+        // SAFETY: it is in use in this pool, or `destroy` would have forgotten it.
+        let is_it = |recent: &ArchetypePtr| unsafe { recent.signature::<S>() }.same(signature);
+        self.recent.into_iter().flatten().find(is_it).or_else(|| {
+            let found = self.find(signature);
+            self.recent.fill(found);
+            found
+        })
+    }
+
+    /// All that `pick` may accept, the newest first. Each is known before the one after it is handed
+    /// out, which may then be destroyed. Those that are created meanwhile do not come.
+    ///
+    /// # Safety
+    ///
+    /// `pick` was made for this store, which outlives the iterator.
+    #[inline(always)]
+    pub unsafe fn newest_first<'p>(
+        &self,
+        pick: &'p dyn Pick,
+    ) -> impl Iterator<Item = ArchetypePtr> + use<'p, S> {
+        // SAFETY: the caller's promise.
+        let previous = self
+            .index
+            .previous_among(|page| unsafe { pick.candidates(page) });
+        successors(self.last, move |&archetype| previous(archetype))
     }
 
     /// Checks that an archetype can be created, and works out its layout. Only a free record
@@ -214,6 +249,7 @@ impl<S: Schema> Archetypes<S> {
             unsafe { archetype.offset_at(id).write(0) };
         }
 
+        self.recent.fill(None);
         let mut link = self.bucket(&signature);
         while let Some(other) = link.get().filter(|&other| other != archetype) {
             keep_rolled();

@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use super::pick::{each_chunk, each_run, is_tail, newest_first};
+use super::pick::{each_chunk, each_run, is_tail};
 use super::rows::drop_values;
 use super::{BitColumn, ChunkPtr, Finally, Pick, RowMask, Store};
 use crate::geometry::WORD_BITS;
@@ -18,7 +18,8 @@ impl<S: Schema> Store<S> {
     pub unsafe fn despawn_all(&mut self, pick: &dyn Pick) -> usize {
         let before = self.len();
         self.cascade(|store| {
-            for archetype in newest_first(store.archetypes.last) {
+            // SAFETY: the caller's promise.
+            for archetype in unsafe { store.archetypes.newest_first(pick) } {
                 // SAFETY: the caller's promise, and the rows of a run are in use.
                 let _ = unsafe {
                     each_run(pick, archetype, &mut |chunk, rows| {
@@ -96,7 +97,8 @@ impl<S: Schema> Store<S> {
                 }
                 Ok(())
             };
-            newest_first(self.archetypes.last)
+            self.archetypes
+                .newest_first(pick)
                 .filter(|archetype| id.is_none_or(|id| archetype.has(id)))
                 .map(|archetype| each_chunk(pick, archetype, &mut set).unwrap_or(0))
                 .sum()

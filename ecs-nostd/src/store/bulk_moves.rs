@@ -4,7 +4,7 @@ use core::iter::successors;
 use core::mem::{ManuallyDrop, drop};
 use core::ops::Range;
 
-use super::pick::{count, each_run, is_tail, newest_first};
+use super::pick::{count, each_run, is_tail};
 use super::shared::with_keys;
 use super::structure::Filling;
 use super::{ArchetypePtr, Bundle, BundleAccess, ChunkPtr, Finally, Pick, Store};
@@ -70,7 +70,12 @@ impl<S: Schema> Store<S> {
         // SAFETY: the caller's promise. A run's rows are in use, and its target follows from them.
         unsafe {
             let set = match self.signature_with(empty, bundle) {
-                Err(_) if newest_first(self.archetypes.last).all(|each| count(pick, each) == 0) => {
+                Err(_)
+                    if self
+                        .archetypes
+                        .newest_first(pick)
+                        .all(|each| count(pick, each) == 0) =>
+                {
                     return Ok(0);
                 }
                 set => set?,
@@ -86,7 +91,7 @@ impl<S: Schema> Store<S> {
             // Those that stay come first, so that an entity that has moved is not met again.
             let mut changed = 0;
             for moves in [false, true] {
-                for archetype in newest_first(self.archetypes.last) {
+                for archetype in self.archetypes.newest_first(pick) {
                     let target = change.target(archetype);
                     if target.is_some() == moves {
                         changed += each_run(pick, archetype, &mut |chunk, rows| {
@@ -161,7 +166,7 @@ impl<S: Schema> Store<S> {
         // SAFETY: the caller's promise. An archetype with a target has all of `B`.
         unsafe {
             self.require_moves(pick, &change)?;
-            for archetype in newest_first(self.archetypes.last) {
+            for archetype in self.archetypes.newest_first(pick) {
                 if let Some(target) = change.target(archetype) {
                     changed += each_run(pick, archetype, &mut |chunk, rows| {
                         self.remove_run::<B>(chunk, rows, target)
@@ -229,12 +234,11 @@ impl<S: Schema> Store<S> {
         exact: bool,
     ) -> Result<(), Error> {
         let mut free_chunks = self.chunks.available as usize;
-        let mut free_records =
-            successors(self.archetypes.first_free, |record| record.next()).count();
-        let last = self.archetypes.last;
+        let mut free_records = successors(self.archetypes.first_free, |record| record.next());
+        let mut freed_records = 0_usize;
         // SAFETY: the caller's promise. A change sets only ids of the schema.
         unsafe {
-            for source in newest_first(last) {
+            for source in self.archetypes.newest_first(pick) {
                 let Some(target) = change.target(source) else {
                     continue;
                 };
@@ -246,8 +250,10 @@ impl<S: Schema> Store<S> {
                     Some(archetype) => (archetype.capacity(), archetype.last.get().len()),
                     None => (self.archetypes.draft(&target)?.layout.rows as usize, 0),
                 };
-                let others =
-                    newest_first(last).take_while(|&each| exact && change.merges && each != source);
+                let others = self
+                    .archetypes
+                    .newest_first(pick)
+                    .take_while(|&each| exact && change.merges && each != source);
                 for earlier in others {
                     if change
                         .target(earlier)
@@ -273,12 +279,15 @@ impl<S: Schema> Store<S> {
                         return Err(self.chunks.full());
                     }
                     if filled + moved == 0 {
-                        free_records = free_records.checked_sub(1).ok_or(self.archetypes.full())?;
+                        match freed_records.checked_sub(1) {
+                            Some(rest) => freed_records = rest,
+                            None => _ = free_records.next().ok_or(self.archetypes.full())?,
+                        }
                     }
                     moved += capacity;
                 }
                 free_chunks = free_chunks + freed(moving) - taken;
-                free_records += usize::from(freed(moving) == source.chunks().count());
+                freed_records += usize::from(freed(moving) == source.chunks().count());
             }
         }
         Ok(())

@@ -47,6 +47,9 @@ impl<S: Schema> Store<S> {
                     chunk.archetype() == archetype,
                     "a chunk names its archetype",
                 )?;
+                // SAFETY: the chunk is in use in this store.
+                let agrees = unsafe { chunk.agrees(S::SHAPES.len()) };
+                require(agrees, "a chunk has its archetype's offsets")?;
                 previous = Some(chunk);
                 chunks += 1;
                 rows += chunk.len() as u32;

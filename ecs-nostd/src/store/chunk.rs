@@ -6,7 +6,7 @@ use core::ptr::NonNull;
 use core::sync::atomic::{AtomicU8, Ordering};
 
 use super::{ArchetypePtr, BitColumn, Column, Stamp, THUMB_2, concealed, load_together};
-use crate::geometry::{MAX_ROWS, ON_CORTEX_M};
+use crate::geometry::{MAX_ROWS, ON_CORTEX_M, ON_DESKTOP};
 use crate::{Error, Pool, Version};
 
 /// What describes a chunk. Heads lie in an array of their own: at the chunks' stride they would
@@ -14,7 +14,7 @@ use crate::{Error, Pool, Version};
 pub struct ChunkHead {
     data: NonNull<u8>,
     /// Meaningless while the chunk is free.
-    pub(super) archetype: Cell<ArchetypePtr>,
+    archetype: Cell<ArchetypePtr>,
     /// The next chunk of the archetype, or the next free one.
     pub(super) next: Cell<Option<ChunkPtr>>,
     pub(super) previous: Cell<Option<ChunkPtr>>,
@@ -25,7 +25,13 @@ pub struct ChunkHead {
     /// Whether a bit may be clear. It stays set until the chunk is freed: finding out that all
     /// bits are set again would cost each toggle a scan, and saves a query little.
     masked: AtomicU8,
+    /// A copy of its archetype's first offsets, which saves a lookup one dependent load of four.
+    offsets: [Cell<u16>; NEAR],
 }
+
+/// The members whose offsets a head has. With them it takes 128 bytes. A microcontroller
+/// has no RAM for them, and does not wait for a load.
+const NEAR: usize = if ON_DESKTOP { 40 } else { 0 };
 
 /// Where a row is, as a slot stores it: the offset of its chunk's head, above the row's index.
 /// One instruction then finds the head.
@@ -157,7 +163,50 @@ impl ChunkPtr {
     #[inline(always)]
     pub(crate) unsafe fn column(self, id: u8) -> Column {
         // SAFETY: the caller's promise.
-        unsafe { self.archetype().column(self.data, id) }
+        unsafe {
+            let archetype = self.archetype();
+            archetype.column_at(self.data, self.offset(archetype, id))
+        }
+    }
+
+    /// [`ArchetypePtr::offset`].
+    ///
+    /// # Safety
+    ///
+    /// `archetype` is the chunk's, and `id` is of the store's schema.
+    #[inline(always)]
+    unsafe fn offset(self, archetype: ArchetypePtr, id: u8) -> usize {
+        match self.offsets.get(usize::from(id)) {
+            Some(offset) => offset.get().into(),
+            // SAFETY: the caller's promise.
+            None => unsafe { archetype.offset(id) },
+        }
+    }
+
+    /// Whether it has the offsets of its archetype.
+    ///
+    /// # Safety
+    ///
+    /// It is in use in a store whose schema has so many `members`.
+    pub(super) unsafe fn agrees(self, members: usize) -> bool {
+        let mut offsets = (0..).zip(&self.offsets).take(members);
+        // SAFETY: the caller's promise.
+        offsets
+            .all(|(id, offset)| usize::from(offset.get()) == unsafe { self.archetype().offset(id) })
+    }
+
+    /// Makes it a chunk of `archetype`.
+    ///
+    /// # Safety
+    ///
+    /// That is in use in a store whose schema has so many `members`.
+    #[inline(always)]
+    pub(super) unsafe fn join(self, archetype: ArchetypePtr, members: usize) {
+        self.archetype.set(archetype);
+        for (id, offset) in (0..).zip(&self.offsets).take(members) {
+            // SAFETY: the caller's promise.
+            offset.set(unsafe { archetype.offset(id) } as u16);
+        }
     }
 
     /// The column of a component, if the chunk has it.
@@ -170,7 +219,10 @@ impl ChunkPtr {
         let (data, archetype) = (self.data, self.archetype());
         load_together(data.addr().get(), archetype.address());
         // SAFETY: the caller's promise, and the check.
-        unsafe { archetype.has(id).then(|| archetype.column(data, id)) }
+        unsafe {
+            let offset = self.offset(archetype, id);
+            (offset != 0).then(|| archetype.column_at(data, offset))
+        }
     }
 
     /// The entities' own enabled bits.
@@ -330,6 +382,7 @@ impl Chunks {
                     place: Place(index as u32 * Place::STEP),
                     len: Cell::new(0),
                     masked: AtomicU8::new(0),
+                    offsets: [const { Cell::new(0) }; _],
                 });
                 first_free = Some(ChunkPtr(head));
             }

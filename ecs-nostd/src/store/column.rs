@@ -3,6 +3,7 @@
 use core::cell::Cell;
 use core::ptr::NonNull;
 
+use super::hint::unrelated;
 use crate::Version;
 use crate::geometry::{VERSION_BYTES, WORD_BITS};
 
@@ -25,6 +26,13 @@ pub struct Column {
 }
 
 impl Column {
+    /// The same, for a loop over several columns: see [`unrelated`].
+    #[inline(always)]
+    pub(crate) fn apart(mut self) -> Self {
+        self.start = unrelated(self.start);
+        self
+    }
+
     /// # Safety
     ///
     /// The column is live.

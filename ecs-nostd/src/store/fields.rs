@@ -83,7 +83,7 @@ views! {
 }
 
 /// The layout of the field that `_field` picks.
-pub const fn field_layout<C, T>(_field: fn(&C) -> *const T) -> alloc::Layout {
+pub const fn field_layout<C, T>(_field: fn(&mut C) -> *mut T) -> alloc::Layout {
     alloc::Layout::new::<T>()
 }
 
@@ -94,7 +94,7 @@ pub const fn field_layout<C, T>(_field: fn(&C) -> *const T) -> alloc::Layout {
 /// That of [`Layout`], and the next field is a `T`.
 #[inline(always)]
 pub unsafe fn view_field<V: View, C, T: 'static>(
-    _field: fn(&C) -> *const T,
+    _field: fn(&mut C) -> *mut T,
     columns: &mut Column,
     row: usize,
     len: usize,

@@ -1,4 +1,4 @@
-//! Hints that steer the optimiser on Cortex-M. They emit no instruction.
+//! Hints that steer the optimiser, most of them on Cortex-M. They emit no instruction.
 
 use core::ptr::NonNull;
 
@@ -27,12 +27,36 @@ pub(crate) fn load_together(_first: usize, _second: usize) {
     }
 }
 
-/// The same pointer, of which LLVM forgets how it was computed. It then reaches neighbouring words
-/// from this one register.
+/// The same pointer, of which LLVM on Thumb-2 forgets how it was computed. It then reaches
+/// neighbouring words from this one register.
 #[inline(always)]
-#[allow(unused_mut, reason = "only Thumb-2 has the block")]
-pub(crate) fn concealed<T>(mut pointer: NonNull<T>) -> NonNull<T> {
-    #[cfg(all(target_arch = "arm", target_has_atomic = "ptr"))]
+pub(crate) fn concealed<T>(pointer: NonNull<T>) -> NonNull<T> {
+    if THUMB_2 {
+        of_unknown_origin(pointer)
+    } else {
+        pointer
+    }
+}
+
+/// The same pointer, which on a desktop LLVM takes for one into another object. Between columns of
+/// one object, it guards a vector loop by testing that no two accesses have overlapping ranges. The
+/// fields of a struct always do, so that loop would never run.
+#[inline(always)]
+pub(crate) fn unrelated<T>(pointer: NonNull<T>) -> NonNull<T> {
+    if cfg!(target_arch = "arm") {
+        pointer
+    } else {
+        of_unknown_origin(pointer)
+    }
+}
+
+#[inline(always)]
+#[allow(unused_mut, reason = "not every target has the block")]
+fn of_unknown_origin<T>(mut pointer: NonNull<T>) -> NonNull<T> {
+    #[cfg(all(
+        any(target_arch = "arm", target_arch = "x86_64", target_arch = "aarch64"),
+        not(miri)
+    ))]
     #[expect(clippy::pointers_in_nomem_asm_block, reason = "it is not followed")]
     // SAFETY: it is empty, so the pointer stays what it was.
     unsafe {

@@ -42,7 +42,7 @@ struct PageHead {
 }
 
 /// A page of a store's index. No such pointer outlives its store.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Page(NonNull<PageHead>);
 
 impl Page {
@@ -132,6 +132,33 @@ impl<S: Schema> Index<S> {
             first: (Self::bytes(capacity as usize) != 0).then_some(Page(pages.cast())),
             sweep: None,
             schema: PhantomData,
+        }
+    }
+
+    /// [`ArchetypePtr::next_among`] the other way, for archetypes that are in the pool's list.
+    #[inline(always)]
+    pub(super) fn previous_among<C: Fn(Page) -> u32>(
+        &self,
+        candidates: C,
+    ) -> impl Fn(ArchetypePtr) -> Option<ArchetypePtr> + use<S, C> {
+        let first = self.first;
+        move |archetype| {
+            let Some((mut page, bit)) = archetype.position().filter(|_| Self::IS_POSSIBLE) else {
+                return archetype.previous.get();
+            };
+            let mut earlier = !(u32::MAX << (bit % WORD_BITS as u8));
+            loop {
+                keep_rolled();
+                let found = candidates(page) & page.head().taken.get() & earlier;
+                if let Some(bit) = found.checked_ilog2() {
+                    return page.head().archetypes[bit as usize].get();
+                }
+                if Some(page) == first {
+                    return None;
+                }
+                // SAFETY: the pages lie in a row, and this is not the first.
+                (page, earlier) = (Page(unsafe { page.0.byte_sub(Self::PAGE_BYTES) }), u32::MAX);
+            }
         }
     }
 

@@ -34,7 +34,7 @@ pub type SliceMut<'a, T> = <<T as Component>::Layout as Layout<T>>::SliceMut<'a>
     clippy::missing_safety_doc,
     reason = "the trait states one contract for all methods"
 )]
-pub unsafe trait Layout<T: 'static> {
+pub unsafe trait Layout<T: 'static>: Sealed {
     /// See [`Ref`].
     type Ref<'a>: Deref<Target = T>;
     /// See [`Mut`].
@@ -187,3 +187,11 @@ pub(crate) unsafe fn drop_rows<T>(chunk: ChunkPtr, id: u8, first: usize, count: 
         NonNull::slice_from_raw_parts(first, count).drop_in_place();
     }
 }
+
+/// Keeps other crates from adding layouts.
+pub trait Sealed {}
+
+impl Sealed for Whole {}
+impl Sealed for crate::Split {}
+impl Sealed for crate::Shared {}
+impl Sealed for crate::ChunkWide {}

@@ -197,6 +197,11 @@ impl<S: Schema> Store<S> {
     pub fn age_free_slots(&mut self, lives: u32) {
         self.slots.age(lives);
     }
+
+    /// See [`World::skip_to_version`](crate::World::skip_to_version).
+    pub fn skip_to_version(&mut self, number: u64) {
+        self.version = self.version.at_least(number);
+    }
 }
 
 impl<S: Schema> Drop for Store<S> {

@@ -7,7 +7,7 @@
 use core::iter::successors;
 use core::ops::Range;
 
-use super::{ArchetypePtr, ChunkPtr, bit};
+use super::{ArchetypePtr, ChunkPtr, Page, bit};
 use crate::Error;
 use crate::geometry::{MAX_ROWS, WORD_BITS};
 
@@ -27,18 +27,19 @@ pub(crate) unsafe trait Pick {
     /// The archetype is in use in the store that this was made for, which has had no spawn since.
     unsafe fn accepts(&self, archetype: ArchetypePtr) -> bool;
 
+    /// A bit for each archetype of a page that it may accept.
+    ///
+    /// # Safety
+    ///
+    /// The page is of the store that this was made for.
+    unsafe fn candidates(&self, page: Page) -> u32;
+
     /// Marks the rows that it picks, and returns their number. If that is 0, `mask` means nothing.
     ///
     /// # Safety
     ///
     /// It has accepted the chunk's archetype.
     unsafe fn rows(&self, chunk: ChunkPtr, mask: &mut RowMask) -> usize;
-}
-
-/// `last` and the archetypes before it. Each is known before the one after it is handed out, which
-/// may then be destroyed.
-pub(super) fn newest_first(last: Option<ArchetypePtr>) -> impl Iterator<Item = ArchetypePtr> {
-    successors(last, |archetype| archetype.previous.get())
 }
 
 /// Calls `visit` with each chunk of an archetype that has picked rows, the last first, and returns

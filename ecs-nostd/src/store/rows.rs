@@ -8,7 +8,7 @@ use super::transfer::{
     move_values,
 };
 use super::{ArchetypePtr, ChunkPtr, Row, Store, Uses, keep_rolled, shape};
-use crate::geometry::ON_CORTEX_M;
+use crate::geometry::ON_DESKTOP;
 use crate::{Error, Schema, Version};
 
 impl<S: Schema> Store<S> {
@@ -20,7 +20,7 @@ impl<S: Schema> Store<S> {
     /// Every id in `signature` is of the schema.
     #[inline(always)]
     pub(super) unsafe fn open_chunk(&mut self, signature: S::Signature) -> Result<ChunkPtr, Error> {
-        let archetype = self.archetypes.find(&signature);
+        let archetype = self.archetypes.find_again(&signature);
         if let Some(archetype) = archetype {
             let chunk = archetype.last.get();
             if chunk.len() < archetype.capacity() {
@@ -61,11 +61,12 @@ impl<S: Schema> Store<S> {
             },
         };
         self.chunks.take(chunk);
-        chunk.archetype.set(archetype);
+
         chunk.previous.set(previous);
 
         // SAFETY: the chunk is ours alone, and now has the archetype's components.
         unsafe {
+            chunk.join(archetype, S::SHAPES.len());
             archetype.each_id::<S>(|id| chunk.column(id).stamp(Version::ZERO));
             let bytes = archetype.mask_bytes();
             each_bit_column::<S>(archetype, chunk, chunk, |bits, _| bits.fill(bytes));
@@ -131,8 +132,13 @@ impl<S: Schema> Store<S> {
     ) -> Result<Row, Error> {
         // SAFETY: the caller's promise. A refusal has changed nothing.
         unsafe {
-            self.try_migrate(from, signature)
-                .ok_or_else(|| self.refusal(signature))
+            // A copy for each bundle saves a desktop an eighth of the move.
+            let to = if const { ON_DESKTOP && !cfg!(any(small, debug_assertions)) } {
+                self.try_migrate_inline(from, signature)
+            } else {
+                self.try_migrate(from, signature)
+            };
+            to.ok_or_else(|| self.refusal(signature))
         }
     }
 
@@ -153,6 +159,15 @@ impl<S: Schema> Store<S> {
     /// As for [`migrate`](Self::migrate).
     #[inline(never)]
     unsafe fn try_migrate(&mut self, from: Row, signature: S::Signature) -> Option<Row> {
+        // SAFETY: the caller's promise.
+        unsafe { self.try_migrate_inline(from, signature) }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`migrate`](Self::migrate).
+    #[inline(always)]
+    unsafe fn try_migrate_inline(&mut self, from: Row, signature: S::Signature) -> Option<Row> {
         // SAFETY: the caller's promise. The archetypes differ, so the rows do, and the one with
         // fewer components has just those that both have.
         unsafe {
@@ -172,10 +187,10 @@ impl<S: Schema> Store<S> {
                 );
             }
             // A second copy saves a desktop a call, and would cost firmware flash.
-            if ON_CORTEX_M {
-                self.close_hole(from)
-            } else {
+            if ON_DESKTOP {
                 self.close_hole_inline(from)
+            } else {
+                self.close_hole(from)
             }
             Some(to)
         }

@@ -3,7 +3,7 @@
 use crate::Schema;
 use crate::error::fail_build;
 use crate::query::Access;
-use crate::schema::{ComponentSet, Uses};
+use crate::schema::{ComponentSet, Kind, Uses};
 
 /// What a system, or one of its parameters, touches.
 #[derive(Clone, Copy, Debug)]
@@ -48,11 +48,15 @@ impl SystemAccess {
             let mut others = later;
             while let [other, rest @ ..] = others {
                 if let Some(id) = part.access.clash::<S>(&other.access) {
-                    fail_build(&[
-                        "one parameter of the system writes `",
-                        S::NAMES[id],
-                        "` or its bits, which another uses; `With` and `Without` can keep two queries apart",
-                    ]);
+                    let advice = match S::SHAPES[id].kind {
+                        Kind::Resource | Kind::Commands => {
+                            "`, which another uses; take it once, or make two systems"
+                        }
+                        _ => {
+                            "` or its bits, which another uses; `With` and `Without` can keep two queries apart"
+                        }
+                    };
+                    fail_build(&["one parameter of the system writes `", S::NAMES[id], advice]);
                 }
                 assert!(
                     !(part.alone && other.alone),

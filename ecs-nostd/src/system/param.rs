@@ -31,7 +31,7 @@ use crate::{Dispatch, Error, Schema, Version, World};
     message = "a system cannot take `{Self}`",
     note = "a system takes parameters such as `Query`, `Res`, `ResMut`, `Local` and `Commands`"
 )]
-pub trait SystemParam {
+pub trait SystemParam: Sealed {
     /// The parameter with the lifetime of one run.
     type Item<'w>;
     #[doc(hidden)]
@@ -40,6 +40,9 @@ pub trait SystemParam {
     #[doc(hidden)]
     type Borrows;
 }
+
+/// Keeps other crates from adding parameters and outcomes.
+pub trait Sealed {}
 
 /// A parameter that worlds of the schema `S` can provide.
 ///
@@ -101,6 +104,8 @@ pub struct Run<'w, S: Schema> {
 
 macro_rules! tuple_param {
     ($($part:ident $index:tt)*) => {
+        impl<$($part),*> Sealed for ($($part,)*) {}
+
         impl<$($part: SystemParam),*> SystemParam for ($($part,)*) {
             type Item<'w> = ($($part::Item<'w>,)*);
             type State = States<($($part::State,)*)>;

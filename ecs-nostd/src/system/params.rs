@@ -50,6 +50,7 @@ deref!(Res, ResMut DerefMut, Local DerefMut);
 /// When a system runs, in ticks of the clock that its schedule is run by.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
 pub struct Time {
     /// The time. It goes on where the clock wraps.
     pub now: u64,
@@ -58,6 +59,17 @@ pub struct Time {
     /// The time since the schedule last ran, likewise. Unlike `delta`, it leaves out the runs in which
     /// the system was skipped, such as during a pause.
     pub step: u32,
+}
+
+impl Time {
+    /// For [`System::run_with`](crate::System::run_with): `delta` is the `step` too.
+    pub const fn new(now: u64, delta: u32) -> Self {
+        Self {
+            now,
+            delta,
+            step: delta,
+        }
+    }
 }
 
 /// The cores that a schedule runs on, for [`Query::parallel`] and its like. No other system runs
@@ -89,6 +101,8 @@ macro_rules! param {
         where [$($bounds:tt)*] $access:expr,
         |$own:pat_param, $run:pat_param| $fetch:expr; $($rest:tt)*
     ) => {
+        impl<$($generics)*> $crate::system::param::Sealed for $type {}
+
         impl<$($generics)*> SystemParam for $type {
             type Item<'w> = $item;
             type State = $state;
@@ -205,6 +219,8 @@ param! {
     |cursor, run| Ok(SignalReader::new(run.store, cursor));
     reader!(Signals<N>, |head| &head.ring);
 }
+
+impl<S: Schema> super::param::Sealed for Commands<'_, S> {}
 
 impl<S: Schema> SystemParam for Commands<'_, S> {
     type Item<'w> = Commands<'w, S>;

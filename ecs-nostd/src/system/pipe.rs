@@ -2,6 +2,7 @@
 
 use core::ptr::NonNull;
 
+use super::param::Sealed;
 use super::{System, SystemAccess, Turn, run_alone};
 use crate::{Error, Schema, World};
 
@@ -11,7 +12,7 @@ use crate::{Error, Schema, World};
     message = "a system here cannot return `{Self}`",
     note = "it returns nothing, or a `Result<(), _>` whose error converts to `{E}`"
 )]
-pub trait Outcome<E> {
+pub trait Outcome<E>: Sealed {
     /// As a `Result`.
     ///
     /// # Errors
@@ -19,6 +20,8 @@ pub trait Outcome<E> {
     /// The system's.
     fn into_result(self) -> Result<(), E>;
 }
+
+impl<T, E> Sealed for Result<T, E> {}
 
 impl<E> Outcome<E> for () {
     #[inline(always)]

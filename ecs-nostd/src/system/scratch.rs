@@ -39,7 +39,7 @@ unsafe impl Pooled for ScratchSpace {
 /// #[derive(Component)]
 /// struct Sample(u16);
 ///
-/// fn median(mut samples: Query<&Sample>, mut scratch: Scratch) -> Result<u16, Error> {
+/// fn median(samples: Query<&Sample>, mut scratch: Scratch) -> Result<u16, Error> {
 ///     let values = scratch.slice(samples.count(), 0)?;
 ///     samples.iter().zip(&mut *values).for_each(|(sample, value)| *value = sample.0);
 ///     values.sort_unstable();

@@ -395,6 +395,12 @@ impl<S: Schema> World<S> {
     pub fn age_free_slots(&mut self, lives: u32) {
         self.store.age_free_slots(lives);
     }
+
+    /// Takes checkpoints until the version has this number, so that a test can reach the last.
+    #[doc(hidden)]
+    pub fn skip_to_version(&mut self, number: u64) {
+        self.store.skip_to_version(number);
+    }
 }
 
 impl<S: Schema> fmt::Debug for World<S> {

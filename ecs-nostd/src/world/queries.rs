@@ -45,7 +45,7 @@ impl<S: Schema> World<S> {
     /// let tank = world.spawn(Level(70))?;
     /// let gauge = world.spawn(Gauge { tank, shown: 0 })?;
     ///
-    /// let (gauges, mut levels): (Query<&mut Gauge>, Query<&Level>) = world.query_pair();
+    /// let (gauges, levels): (Query<&mut Gauge>, Query<&Level>) = world.query_pair();
     /// for gauge in gauges {
     ///     gauge.shown = levels.get(gauge.tank)?.0;
     /// }

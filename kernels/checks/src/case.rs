@@ -7,7 +7,7 @@ use core::any::TypeId;
 use core::{array, mem};
 
 use bytemuck::Pod;
-use ecs_kernels::{Error, Fields, Mask};
+use ecs_kernels::{Error, Homogeneous, Mask};
 
 use crate::format::Format;
 use crate::reference::Row;
@@ -186,11 +186,11 @@ impl<'a> Arguments<'a, '_> {
         array::from_fn(|_| self.read())
     }
 
-    pub fn write_structs<S: Fields>(&mut self) -> &'a mut [S] {
+    pub fn write_structs<S: Homogeneous>(&mut self) -> &'a mut [S] {
         self.column::<S, S::Field>()
     }
 
-    pub fn read_structs<S: Fields>(&mut self) -> &'a [S] {
+    pub fn read_structs<S: Homogeneous>(&mut self) -> &'a [S] {
         self.write_structs()
     }
 

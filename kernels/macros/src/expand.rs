@@ -217,7 +217,7 @@ impl Expander<'_> {
             .map(|parameter| {
                 let (name, format) = (&parameter.name, self.signature.path(&parameter.format));
                 let element = match self.signature.takes_structs {
-                    true => quote!(impl ::ecs_kernels::Fields<Field = #format>),
+                    true => quote!(impl ::ecs_kernels::Homogeneous<Field = #format>),
                     false => format.clone(),
                 };
                 let innermost = match parameter.role {

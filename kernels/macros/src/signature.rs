@@ -2,6 +2,7 @@
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
 use syn::parse::Parser;
 use syn::punctuated::Punctuated;
 use syn::{Expr, FnArg, GenericParam, Ident, ItemFn, Lit, Pat, Result, ReturnType, Token, Type};
@@ -13,6 +14,8 @@ use crate::{refuse, text};
 const MAX_COLUMNS: usize = 8;
 const MAX_UNIFORMS: usize = 32;
 const MAX_INSTANCES: usize = 128;
+/// The generated body imports these, and would take a type parameter of that name for the import.
+const IMPORTED: [&str; 4] = ["bool", "u8", "u32", "usize"];
 
 /// How closely floats follow IEEE 754.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -157,6 +160,12 @@ impl Signature {
     fn generic(&mut self, generic: &GenericParam) -> Result<()> {
         match generic {
             GenericParam::Const(constant) if text(constant) == "const N : usize" => {}
+            GenericParam::Type(ty) if IMPORTED.iter().any(|name| ty.ident.unraw() == name) => {
+                return refuse(
+                    &ty.ident,
+                    "a type parameter cannot have this primitive's name",
+                );
+            }
             GenericParam::Type(ty) if Format::within(&text(&ty.bounds)).is_some() => {
                 let bound = syn::parse2(ty.bounds.to_token_stream())?;
                 self.types.push((ty.ident.clone(), bound));

@@ -56,6 +56,7 @@ fn mistakes_are_explained_alike_on_every_target() {
             "expected a format",
         ),
         ("fn f<U>(a: &mut U) {}", "a type bound by"),
+        ("fn f<u8: Element>(a: &mut u8) {}", "primitive's name"),
         ("fn f<const N: usize>(a: [&mut f32; N]) {}", "`N = [2, 3]`"),
         ("quick; fn f(a: &mut f32) {}", "expected `fields`"),
         ("fast, fast; fn f(a: &mut f32) {}", "listed twice"),

@@ -6,7 +6,7 @@ use bytemuck::Pod;
 
 use super::{Kernel, masks};
 use crate::formats::Format;
-use crate::{Error, Fields, Mask, check};
+use crate::{Error, Homogeneous, Mask, check};
 
 /// Which format `T` is.
 #[inline(always)]
@@ -86,16 +86,16 @@ impl Elements {
 pub struct Structs<V>(Elements, PhantomData<V>);
 
 /// How many fields `V` has. In a constant, it fails the build unless they can be read as a slice.
-pub const fn fields<V: Fields>() -> usize {
+pub const fn fields<V: Homogeneous>() -> usize {
     let (size, field) = (size_of::<V>(), size_of::<V::Field>());
     assert!(
         size > 0 && size.is_multiple_of(field) && align_of::<V>() >= align_of::<V::Field>(),
-        "this struct is not a whole number of aligned fields of its `Fields::Field`"
+        "this struct is not a whole number of aligned fields of its `Homogeneous::Field`"
     );
     size / field
 }
 
-impl<V: Fields> Structs<V> {
+impl<V: Homogeneous> Structs<V> {
     /// That of the first column.
     #[inline(always)]
     pub fn of(first: &[V]) -> Self {
@@ -104,7 +104,7 @@ impl<V: Fields> Structs<V> {
 
     /// Refuses a column of another length.
     #[inline(always)]
-    pub fn check<Other: Fields>(self, column: &[Other]) -> Result<(), Error> {
+    pub fn check<Other: Homogeneous>(self, column: &[Other]) -> Result<(), Error> {
         const {
             assert!(
                 fields::<V>() == fields::<Other>(),

@@ -5,7 +5,7 @@
 
 use super::call::fields;
 use super::{Kernel, WORD, as_written, backend, low_bits, structs};
-use crate::Fields;
+use crate::Homogeneous;
 
 /// Words of a mask, and the items that they stand for.
 #[derive(Clone, Copy)]
@@ -99,7 +99,7 @@ pub unsafe fn update_all<K: Kernel>(kernel: K, len: usize) {
 /// `kernel` is valid for `len` items that have the fields of `V`, and is no test. `words` are just
 /// those that they need.
 #[inline(never)]
-pub unsafe fn update_masked<K: Kernel, V: Fields>(kernel: K, len: usize, words: &[u32]) {
+pub unsafe fn update_masked<K: Kernel, V: Homogeneous>(kernel: K, len: usize, words: &[u32]) {
     let fields = const { fields::<V>() };
     walk(
         len,
@@ -126,7 +126,7 @@ pub unsafe fn update_masked<K: Kernel, V: Fields>(kernel: K, len: usize, words: 
 ///
 /// `kernel` is valid for their items, which have the fields of `V`, and is no test.
 #[inline(never)]
-pub unsafe fn update_words<K: Kernel, V: Fields>(kernel: K, words: Words<'_>) -> usize {
+pub unsafe fn update_words<K: Kernel, V: Homogeneous>(kernel: K, words: Words<'_>) -> usize {
     words.each_while(
         #[inline(always)]
         |start, bits| {

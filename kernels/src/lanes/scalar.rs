@@ -34,6 +34,25 @@ pub fn conceal<T>(pointer: *mut T) -> *mut T {
     }
 }
 
+/// In a constant, it fails the build unless these are the limits of an integer of 8 or 16 bits.
+///
+/// ```
+/// assert_eq!(ecs_kernels::lanes::scalar::saturate::<0, 255, 0>(300), 255);
+/// ```
+///
+/// ```compile_fail,E0080
+/// ecs_kernels::lanes::scalar::saturate::<1, 256, 0>(0);
+/// ```
+pub(super) const fn require_range(min: i32, max: i32) {
+    assert!(
+        matches!(
+            (min, max),
+            (0, 0xff | 0xffff) | (-0x80, 0x7f) | (-0x8000, 0x7fff)
+        ),
+        "these are not the limits of an integer of 8 or 16 bits"
+    );
+}
+
 #[cfg(backend = "dsp")]
 pub use super::backend::saturate;
 
@@ -41,6 +60,7 @@ pub use super::backend::saturate;
 #[cfg(not(backend = "dsp"))]
 #[inline(always)]
 pub fn saturate<const MIN: i32, const MAX: i32, const SHIFT: u32>(value: i32) -> i32 {
+    const { require_range(MIN, MAX) };
     #[cfg(backend = "m0")]
     if MIN < 0 {
         return super::backend::scalar::saturate::<MAX>(value >> SHIFT);

@@ -3,7 +3,7 @@
 use super::call::fields;
 use super::masks::update_all;
 use super::{Kernel, backend, each_set_bit};
-use crate::Fields;
+use crate::Homogeneous;
 
 /// A struct of more fields is a loop of its own.
 const MAX_SMALL: usize = 8;
@@ -15,7 +15,7 @@ const MAX_SMALL: usize = 8;
 /// `kernel` is no test, and is valid for `count` structs from `start`. `bits` is not zero, and has
 /// none set beyond those.
 #[inline(always)]
-pub unsafe fn mixed<K: Kernel, V: Fields>(kernel: K, start: usize, count: usize, bits: u32) {
+pub unsafe fn mixed<K: Kernel, V: Homogeneous>(kernel: K, start: usize, count: usize, bits: u32) {
     let fields = const { fields::<V>() };
     // SAFETY: the caller's promise.
     unsafe {

@@ -120,7 +120,12 @@ impl Bench {
                 .all(|&entity| black_box(&mut *world).insert(entity, Health(1)).is_ok())
         }));
         assert_eq!(self.world.view::<&Health>().count(), FEW - 1);
-        assert_eq!(self.world.archetypes().count(), others + 2);
+        let marked = self.case(("bulk_small", others), 1, |world| {
+            world.bulk::<ecs_nostd::With<Rare>>().insert(Health(2)).ok()
+        });
+        assert_eq!(marked, Some(FEW));
+        assert_eq!(self.world.view::<&Health>().count(), FEW);
+        assert_eq!(self.world.archetypes().count(), others + 1);
         unwrap!(self.world.check());
     }
 

@@ -124,11 +124,7 @@ pub struct Link<const SLOTS: usize> {
 
 /// The robots around the camera.
 fn sightings<S: Fleet>(world: &World<S>) -> impl Iterator<Item = (NetId, Interest, Sighting)> {
-    let bubble = Bubble {
-        centre: super::camera(world),
-        radius: Fix::from_int(BUBBLE).into(),
-        max_period: 3,
-    };
+    let bubble = Bubble::new(super::camera(world), Fix::from_int(BUBBLE).into(), 3);
     let robots = world.view::<(
         &Position<S::Number>,
         &Networked,

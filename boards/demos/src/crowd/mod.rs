@@ -235,18 +235,10 @@ where
         schedule: &mut Schedule<S, Error>,
         warehouse: Warehouse<LANES, WALLS>,
     ) -> Result<(), Error> {
-        const ROBOT: Repulsion = Repulsion {
-            margin: fix(1.5),
-            separation: fix(170.0),
-            horizon: fix(0.7),
-            evasion: fix(110.0),
-        };
-        const WALL: Repulsion = Repulsion {
-            margin: fix(0.5),
-            separation: fix(40.0),
-            horizon: fix(0.1),
-            evasion: fix(40.0),
-        };
+        const ROBOT: Repulsion =
+            Repulsion::new(fix(1.5), fix(170.0)).with_evasion(fix(0.7), fix(110.0));
+        const WALL: Repulsion =
+            Repulsion::new(fix(0.5), fix(40.0)).with_evasion(fix(0.1), fix(40.0));
         const DETAIL: [Fix; 3] = [fix(70.0), fix(170.0), fix(640.0)];
 
         let Warehouse { plan, graph, walls } = warehouse;

@@ -154,11 +154,7 @@ struct ClaimCharger<N>(PhantomData<N>);
 
 impl<N> ClaimCharger<N> {
     const fn with(priority: u8) -> ClaimObject<N> {
-        ClaimObject::new(Request {
-            filter: TagFilter::all(CHARGER),
-            radius: fix(160.0),
-            priority,
-        })
+        ClaimObject::new(Request::new(TagFilter::all(CHARGER), fix(160.0)).with_priority(priority))
     }
 }
 
@@ -195,7 +191,7 @@ impl<S: CrowdSchema<N>, N: Number> Robots<S, N> {
             Form::Instance,
             Form::Nothing,
         ]),
-        Networked::NEW,
+        Networked::new(),
         Adds((Robot {
             charge: FULL,
             job: Job::Fetching,

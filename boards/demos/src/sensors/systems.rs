@@ -63,7 +63,7 @@ pub fn watch(
 
 pub fn count(
     crossings: SignalReader<Crossing>,
-    mut sources: Query<&Source>,
+    sources: Query<&Source>,
     mut plant: ResMut<Plant>,
 ) -> Result<(), Error> {
     let report = &mut plant.report;

@@ -21,8 +21,8 @@ type Hits = [u32; 4];
 
 /// Now and then, one enemy throws a fan of bombs at the ship.
 pub fn drop_bombs(
-    mut enemies: Query<&Position, With<Enemy>>,
-    mut ship: Query<&Position, With<Ship>>,
+    enemies: Query<&Position, With<Enemy>>,
+    ship: Query<&Position, With<Ship>>,
     bombs: Query<&Bomb>,
     mut state: ResMut<State>,
     mut commands: Commands<Shooter>,
@@ -70,7 +70,7 @@ fn touching<'h>(
 
 /// Each shot harms the first enemy that it touches.
 pub fn hit(
-    mut shots: Query<(Entity, &Position), With<Shot>>,
+    shots: Query<(Entity, &Position), With<Shot>>,
     mut enemies: Query<(Entity, &Position, &Hazard, &mut Enemy)>,
     mut state: ResMut<State>,
     mut commands: Commands<Shooter>,
@@ -103,7 +103,7 @@ pub fn hit(
 
 /// The ship loses a life if it touches an enemy or a bomb.
 pub fn crash(
-    mut ship: Query<(Entity, &Position), With<Ship>>,
+    ship: Query<(Entity, &Position), With<Ship>>,
     mut hazards: Query<(&Position, &Hazard)>,
     mut state: ResMut<State>,
     mut commands: Commands<Shooter>,

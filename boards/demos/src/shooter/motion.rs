@@ -29,7 +29,7 @@ pub fn steer(
     state.grace = state.grace.saturating_sub(1);
     state.reloading = state.reloading.map(|ticks| ticks.saturating_sub(1));
     let controls = state.controls;
-    for mut ship in ship.iter() {
+    for mut ship in ship.iter_mut() {
         let way = i16::from(controls.right) - i16::from(controls.left);
         ship.x = moved(ship.x, SHIP_SPEED.wrapping_mul_int(way));
         if controls.fire && state.reloading[0] == 0 {

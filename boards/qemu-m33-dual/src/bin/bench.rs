@@ -83,7 +83,7 @@ fn busier_core(cores: &mut dyn Dispatch) {
             })
     );
     let moved = bodies
-        .iter()
+        .iter_mut()
         .filter(|(p, v)| p.0 == v.0.map(|v| v * 0.5))
         .count();
     assert_eq!(

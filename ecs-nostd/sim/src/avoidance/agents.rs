@@ -28,6 +28,23 @@ pub struct Neighbour<N: Number> {
     pub radius: N,
 }
 
+impl<N: Number> Neighbour<N> {
+    /// From its fields.
+    pub const fn new(
+        entity: Entity,
+        position: Position<N>,
+        velocity: Velocity<N>,
+        radius: N,
+    ) -> Self {
+        Self {
+            entity,
+            position,
+            velocity,
+            radius,
+        }
+    }
+}
+
 impl<N: Number> Bounded for Neighbour<N> {
     type Real = N::Real;
 
@@ -55,6 +72,7 @@ pub type Neighbours<N, const AGENTS: usize> = Grid<Neighbour<N>, AGENTS>;
 ///
 /// Bodies beyond `AGENTS` are left out, and `neighbours` reports that.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Avoidance<N, const AGENTS: usize> {
     range: Fix,
     repulsion: Repulsion,
@@ -151,7 +169,7 @@ impl<N: Number, const AGENTS: usize> Avoidance<N, AGENTS> {
             let push = repel(first, second, &strengths);
             if push != Vec2::ZERO {
                 for (neighbour, push) in [(first, push), (second, -push)] {
-                    if let Ok(mut force) = agents.get(neighbour.entity) {
+                    if let Ok(mut force) = agents.get_mut(neighbour.entity) {
                         *force = Force::new(force.vector() + push);
                     }
                 }

@@ -58,6 +58,7 @@ impl<N: Number> Body<N> {
 
 /// The trait of what has a [`Body`].
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Solid<N>(Fix, PhantomData<N>);
 
 impl<N> Solid<N> {
@@ -80,6 +81,7 @@ impl<N: Number> Trait for Solid<N> {
 /// How hard agents avoid something.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
 pub struct Repulsion {
     /// The gap below which they are pushed away.
     pub margin: Fix,
@@ -89,6 +91,24 @@ pub struct Repulsion {
     pub horizon: Fix,
     /// The force of steering clear of one that is imminent.
     pub evasion: Fix,
+}
+
+impl Repulsion {
+    /// With this [`margin`](Self::margin) and [`separation`](Self::separation), and no evasion.
+    pub const fn new(margin: Fix, separation: Fix) -> Self {
+        Self {
+            margin,
+            separation,
+            horizon: Fix::ZERO,
+            evasion: Fix::ZERO,
+        }
+    }
+
+    /// The same with this [`horizon`](Self::horizon) and [`evasion`](Self::evasion).
+    pub const fn with_evasion(mut self, horizon_seconds: Fix, evasion: Fix) -> Self {
+        (self.horizon, self.evasion) = (horizon_seconds, evasion);
+        self
+    }
 }
 
 /// The same in the numbers of the agents, which are converted once in a frame.

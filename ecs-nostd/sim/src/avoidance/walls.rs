@@ -84,12 +84,14 @@ impl<R: Real> Segment<R> {
 }
 
 /// The resource in which [`Walls`] keeps its walls, at 30 bytes each.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct WallGrid<N: Number, const WALLS: usize> {
     grid: Grid<Boxed<N::Real>, WALLS>,
     /// How far round an agent a clearing is sought.
     lookout: N::Real,
 }
+
+opaque_format!([N: Number, const WALLS: usize] WallGrid<N, WALLS>, "WallGrid");
 
 impl<N: Number, const WALLS: usize> WallGrid<N, WALLS> {
     /// A large box around `area` with no wall inside it, unless one may be in `area`.
@@ -127,6 +129,7 @@ fn is_inside<R: Real>(inner: &Rect<R>, outer: &Rect<R>) -> bool {
 /// At any speed, no step of movement takes a centre across a wall. To put an agent elsewhere, set
 /// its position before `STEER` or after `COLLIDE`.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Walls<N, const WALLS: usize> {
     walls: &'static [Wall; WALLS],
     cell: Fix,

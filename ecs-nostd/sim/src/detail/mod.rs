@@ -12,7 +12,7 @@ mod viewer;
 use core::marker::PhantomData;
 
 use ecs_nostd::{
-    Component, Error, Has, Matches, Plugin, Query, Schedule, ScheduleError, Schema, World,
+    Component, Error, Has, Matches, Plugin, Query, Schedule, ScheduleError, Schema, View, World,
 };
 
 use crate::math::{Fix, Number, Vec2};
@@ -60,6 +60,8 @@ pub struct Lod<N: Number> {
     pub is_visible: bool,
 }
 
+opaque_format!([V: View, N: Number] LodFields<V, N>, "LodFields");
+
 impl<N: Number> Default for Lod<N> {
     fn default() -> Self {
         Self {
@@ -73,6 +75,7 @@ impl<N: Number> Default for Lod<N> {
 
 /// The trait of what has a [`Lod`], and is [`Due`] at the rate of its level.
 #[derive(Clone, Copy, Debug, Default)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Detailed<N>(PhantomData<N>);
 
 impl<N> Detailed<N> {
@@ -94,6 +97,7 @@ impl<N: Number> Trait for Detailed<N> {
 
 /// The plugin that gives each [`Lod`] its level. Its system is `detail`.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct LevelOfDetail<N> {
     hidden: [Fix; 3],
     visible: [Fix; 3],

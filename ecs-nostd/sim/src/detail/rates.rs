@@ -33,6 +33,7 @@ impl Due {
 
 /// The plugin that enables [`Due`]. Its system is `rates`.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Rates<N>([u16; 4], PhantomData<N>);
 
 impl<N> Rates<N> {

@@ -9,6 +9,7 @@ const MAX_LANES_AHEAD: usize = 3;
 
 /// How travellers keep to their routes.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub(super) struct Follower {
     pub graph: LaneGraph,
     pub lookahead: Fix,

@@ -29,7 +29,7 @@ struct Node {
 ///
 /// A search for a near goal reaches few. One that reaches every lane needs a node for each, and
 /// another for the first lane and each that is beside it.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Search<const NODES: usize> {
     nodes: Vec<Node, NODES>,
     by_lane: Chains<NODES>,
@@ -37,12 +37,16 @@ pub struct Search<const NODES: usize> {
     open: Vec<u16, NODES>,
 }
 
+opaque_format!([const NODES: usize] Search<NODES>, "Search");
+
 /// The shortest way from one place to another.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Path<'s> {
     nodes: &'s [Node],
     length: Fix,
 }
+
+opaque_format!([] Path<'_>, "Path");
 
 /// A little less than the distance, and quicker to find.
 fn at_most_distance(a: Point, b: Point) -> Fix {

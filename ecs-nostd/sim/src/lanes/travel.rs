@@ -22,6 +22,7 @@ use crate::{Cue, Error, Failure, phase};
 /// longest. A traveller keeps 21 steps of a route, and searches again after those. If a search runs out
 /// of nodes, the trip ends as with no route, and `plan` reports the error.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Travel<N, const NODES: usize, const SEARCHES: usize>(Follower, PhantomData<N>);
 
 type Agent<'a, N> = (
@@ -65,7 +66,7 @@ impl<N: Number, const NODES: usize, const SEARCHES: usize> Travel<N, NODES, SEAR
         });
         let mut result = Ok(());
         for &(_, entity) in chosen.as_slice() {
-            let (_, traveller, position, _) = agents.get(entity)?;
+            let (_, traveller, position, _) = agents.get_mut(entity)?;
             let nearest = || {
                 Some(
                     graph

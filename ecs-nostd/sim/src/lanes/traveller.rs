@@ -144,6 +144,7 @@ impl Default for Traveller {
 
 /// The trait of a [`Traveller`].
 #[derive(Clone, Copy, Debug, Default)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Travels<N>(PhantomData<N>);
 
 impl<N> Travels<N> {

@@ -35,7 +35,7 @@ impl Sealed for f32 {}
 impl Sealed for Fix {}
 impl Sealed for Px {}
 
-/// A number to compute with: `f32` or [`Fix`].
+/// A number to compute with: `f32` or [`Fix`]. It is sealed.
 pub trait Real:
     Sealed
     + Data
@@ -65,6 +65,7 @@ pub trait Real:
     /// The whole number at or below it, likewise.
     fn floor(self) -> i32;
     /// The same, but zero if it is negative, which is quicker.
+    #[doc(hidden)]
     fn floor_unsigned(self) -> u32;
     /// `self * times / over`, with no loss in between.
     fn scale(self, times: Self, over: Self) -> Self;
@@ -228,7 +229,7 @@ impl Real for Fix {
     }
 }
 
-/// A number to store, and to run kernels on: `f32` or [`Px`].
+/// A number to store, and to run kernels on: `f32` or [`Px`]. It is sealed.
 pub trait Number: Sealed + Data + Coordinate {
     /// What it is computed in.
     type Real: Real;
@@ -243,6 +244,7 @@ pub trait Number: Sealed + Data + Coordinate {
     /// The nearest to `value`. It saturates.
     fn from_real(value: Self::Real) -> Self;
     /// `count / whole`, for a count up to the whole, as the kernels take it.
+    #[doc(hidden)]
     fn share(count: u32, whole: u32) -> Self::Ratio;
 
     /// The nearest to `value`. It saturates.

@@ -60,6 +60,7 @@ impl<N: Number> Default for Heading<N> {
 
 /// The trait of what has a [`Heading`].
 #[derive(Clone, Copy, Debug, Default)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Faces<N>(PhantomData<N>);
 
 impl<N> Faces<N> {
@@ -81,6 +82,7 @@ impl<N: Number> Trait for Faces<N> {
 
 /// The plugin that turns agents towards their [`Gaze`]. Its system is `turn`.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Turning<N> {
     rate: Fix,
     min_speed: Fix,
@@ -103,7 +105,7 @@ type Turned<'a, N> = (&'a mut Heading<N>, &'a Position<N>, Option<&'a Velocity<N
 
 impl<N: Number> Turning<N> {
     fn turn(&self, mut agents: Query<Turned<N>>, places: &Query<&Position<N>>, clock: &Clock) {
-        let step = (clock.seconds::<N::Real>() * self.rate.into()).at_most(Real::ONE);
+        let step = (clock.step_seconds::<N::Real>() * self.rate.into()).at_most(Real::ONE);
         let min_speed = <N::Real>::from(self.min_speed).squared();
         agents.for_each(|(heading, position, velocity)| {
             let wanted = match heading.gaze {

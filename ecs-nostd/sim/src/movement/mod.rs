@@ -13,7 +13,7 @@ mod systems;
 
 use core::marker::PhantomData;
 
-use ecs_nostd::{Component, group};
+use ecs_nostd::{Component, View, group};
 
 use crate::math::{Fix, Number, Vec2, Vector};
 use crate::template::Trait;
@@ -71,6 +71,10 @@ vector! {
     Force
 }
 
+opaque_format!([V: View, N: Number] PositionFields<V, N>, "PositionFields");
+opaque_format!([V: View, N: Number] VelocityFields<V, N>, "VelocityFields");
+opaque_format!([V: View, N: Number] ForceFields<V, N>, "ForceFields");
+
 /// The limits of an agent. It is shared, so that kernels take it as their parameters.
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 #[component(shared, clone, group = Motion<N>)]
@@ -111,8 +115,11 @@ group! {
     pub Motion<N: Number>: Velocity<N>, Force<N>, Mobility<N>, Steering<N>
 }
 
+opaque_format!([N: Number] Motion<N>, "Motion");
+
 /// The trait of what has a [`Position`].
 #[derive(Clone, Copy, Debug, Default)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Placed<N>(PhantomData<N>);
 
 impl<N> Placed<N> {
@@ -134,6 +141,7 @@ impl<N: Number> Trait for Placed<N> {
 
 /// The trait of what moves. It starts standing.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Mobile<N>([Fix; 3], PhantomData<N>);
 
 impl<N> Mobile<N> {

@@ -14,6 +14,7 @@ use crate::{Clock, phase};
 
 /// The plugin that steers and moves agents. Its systems are `steer` and `move`.
 #[derive(Clone, Copy, Debug, Default)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Movement<N>(PhantomData<N>);
 
 impl<N> Movement<N> {

@@ -14,6 +14,7 @@ pub trait Replicated: Copy + PartialEq {
 
 /// Writes bits, the lowest first.
 #[derive(Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct BitWriter<'b> {
     bytes: &'b mut [u8],
     /// It goes on counting beyond the bytes.
@@ -84,6 +85,7 @@ impl<'b> BitWriter<'b> {
 
 /// Reads what a [`BitWriter`] wrote. Each method gives `None` past the end.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct BitReader<'b> {
     bytes: &'b [u8],
     at: usize,

@@ -52,6 +52,8 @@ pub struct Ids<'c> {
     asked: IdSet,
 }
 
+opaque_format!([] Ids<'_>, "Ids");
+
 impl Ids<'_> {
     /// The mirror of that entity, unless it is outside the bubble.
     pub fn entity(&mut self, id: NetId) -> Option<Entity> {
@@ -132,7 +134,7 @@ impl<T: Replicated, const SLOTS: usize> Slots<T, SLOTS> {
 /// Pass what the server sends to [`receive`](Self::receive). In each tick, call
 /// [`apply`](Self::apply) and send the [`acknowledgement`](Self::acknowledgement). A slot takes about
 /// 22 bytes and a `T`.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Client<T, const SLOTS: usize, const FRAME: usize> {
     slots: Slots<T, SLOTS>,
     receiver: Receiver<FRAME>,
@@ -140,6 +142,8 @@ pub struct Client<T, const SLOTS: usize, const FRAME: usize> {
     protocol: u16,
     missing: u16,
 }
+
+opaque_format!([T, const SLOTS: usize, const FRAME: usize] Client<T, SLOTS, FRAME>, "Client");
 
 impl<T: Replicated, const SLOTS: usize, const FRAME: usize> Client<T, SLOTS, FRAME> {
     /// For a server with this `protocol`, and a world that has no mirrored entities.

@@ -55,7 +55,9 @@ pub struct Networked {
 
 impl Networked {
     /// With no id until the end of the frame.
-    pub const NEW: Self = Self { id: None, index: 0 };
+    pub const fn new() -> Self {
+        Self { id: None, index: 0 }
+    }
 
     /// Its id, which no other entity has had. A copy has that of its original until `number` runs.
     #[inline]
@@ -70,7 +72,7 @@ impl Trait for Networked {
     type Requires = ();
 
     fn build(&self) -> (Self::Components, ()) {
-        ((Self::NEW,), ())
+        ((Self::new(),), ())
     }
 }
 

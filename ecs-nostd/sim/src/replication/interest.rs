@@ -5,6 +5,7 @@ use crate::math::{Fix, Real, Vec2, fix};
 /// How much an entity matters to one client.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
 pub struct Interest {
     /// Where there is no room for all, the least are mirrored. It is mostly the distance.
     pub rank: Fix,
@@ -17,16 +18,23 @@ pub struct Interest {
 
 impl Interest {
     /// For what passes a predicate of yours, at any distance.
-    pub const ALWAYS: Self = Self {
-        rank: Fix::ZERO,
-        period: 1,
-        may_enter: true,
-    };
+    pub const ALWAYS: Self = Self::new(Fix::ZERO, 1);
+
+    /// With this [`rank`](Self::rank) and [`period`](Self::period). It may enter.
+    #[inline]
+    pub const fn new(rank: Fix, period: u8) -> Self {
+        Self {
+            rank,
+            period,
+            may_enter: true,
+        }
+    }
 }
 
 /// The surroundings of a client.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
 pub struct Bubble<R> {
     /// Where the client is.
     pub centre: Vec2<R>,
@@ -37,6 +45,16 @@ pub struct Bubble<R> {
 }
 
 impl<R: Real> Bubble<R> {
+    /// From its fields.
+    #[inline]
+    pub const fn new(centre: Vec2<R>, radius: R, max_period: u8) -> Self {
+        Self {
+            centre,
+            radius,
+            max_period,
+        }
+    }
+
     /// The interest in what is at `position`, or `None` if that is outside.
     #[inline]
     pub fn interest(&self, position: Vec2<R>) -> Option<Interest> {

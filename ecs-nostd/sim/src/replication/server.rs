@@ -32,11 +32,31 @@ pub struct Report {
     pub refused_frames: u32,
 }
 
+impl Report {
+    /// Not connected, and with every count at zero.
+    pub const fn new() -> Self {
+        Self {
+            is_connected: false,
+            entities: 0,
+            left_out: 0,
+            unconfirmed: 0,
+            missing: 0,
+            refused_frames: 0,
+        }
+    }
+}
+
+impl Default for Report {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 /// Keeps one client's mirror of up to `SLOTS` entities, in frames of up to `FRAME` bytes.
 ///
 /// In each tick, call [`update`](Self::update) and [`write`](Self::write), and pass what the client
 /// sends to [`receive`](Self::receive). A slot takes about 22 bytes and a `T`.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Server<T, const SLOTS: usize, const FRAME: usize> {
     outbox: Outbox<T, SLOTS>,
     receiver: Receiver<ACKNOWLEDGEMENT_BYTES>,
@@ -44,6 +64,8 @@ pub struct Server<T, const SLOTS: usize, const FRAME: usize> {
     left_out: usize,
     refreshed: usize,
 }
+
+opaque_format!([T, const SLOTS: usize, const FRAME: usize] Server<T, SLOTS, FRAME>, "Server");
 
 #[derive(Clone, Debug)]
 struct Peer {

@@ -60,13 +60,14 @@ impl<A: 'static, const COUNT: usize> Objects for Actors<A, COUNT> {
 ///
 /// An actor returns in the frame in which its entity changes level, is disabled or is despawned. To
 /// have the nearest get them, give the level a maximum count of `COUNT`.
-#[derive(Debug)]
 pub struct Casting<N, A, const COUNT: usize> {
     name: &'static str,
     pool: u8,
     actors: [A; COUNT],
     number: PhantomData<N>,
 }
+
+opaque_format!([N, A, const COUNT: usize] Casting<N, A, COUNT>, "Casting");
 
 impl<N, A, const COUNT: usize> Casting<N, A, COUNT> {
     /// The pool of `Form::Actor(pool)`, with a system of this name.
@@ -94,7 +95,7 @@ impl<A: Actor, const COUNT: usize> Actors<A, COUNT> {
             |lod: &Lod<N>, own: &Representation| own.forms[lod.level as usize] == Form::Actor(pool);
         for (index, (owner, actor)) in self.owners.iter_mut().zip(&mut self.actors).enumerate() {
             let mut keeps = |entity| {
-                entities.get(entity).is_ok_and(|(_, lod, own)| {
+                entities.get_mut(entity).is_ok_and(|(_, lod, own)| {
                     wants(&lod, own) && own.index_in(pool) == Some(index)
                 })
             };

@@ -40,6 +40,8 @@ pub struct Instancing<N, D: ReadOnly, T, const COUNT: usize> {
     number: PhantomData<N>,
 }
 
+opaque_format!([N, D: ReadOnly, T, const COUNT: usize] Instancing<N, D, T, COUNT>, "Instancing");
+
 impl<N, D: ReadOnly, T, const COUNT: usize> Instancing<N, D, T, COUNT> {
     /// With a system of this name, which calls `row` for each instance.
     pub const fn new(name: &'static str, row: fn(D::Item<'_>, Level) -> T) -> Self {

@@ -53,6 +53,7 @@ pub use translator::{Objects, Translator};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[cfg_attr(feature = "snapshot", derive(Serialize, Deserialize, crate::Reflect))]
+#[non_exhaustive]
 pub enum Form {
     /// An object from the pool with this number. While none is free, it is an instance.
     Actor(u8),
@@ -99,6 +100,7 @@ impl Representation {
 
 /// The trait of what has a [`Representation`].
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Represented<N>([Form; 4], PhantomData<N>);
 
 impl<N> Represented<N> {

@@ -32,6 +32,8 @@ pub struct Translator<O: Objects, D: QueryData> {
     copy: fn(D::Item<'_>, &mut O::Object),
 }
 
+opaque_format!([O: Objects, D: QueryData] Translator<O, D>, "Translator");
+
 impl<O: Objects, D: QueryData> Translator<O, D> {
     /// From the objects to the entities, at the start of a frame, in a system of this name.
     pub const fn inward(name: &'static str, copy: fn(D::Item<'_>, &mut O::Object)) -> Self {
@@ -61,7 +63,7 @@ where
         let copy = self.copy;
         let translate = move |mut entities: Query<D>, mut objects: ResMut<O>| {
             for (entity, object) in objects.linked() {
-                if let Ok(data) = entities.get(entity) {
+                if let Ok(data) = entities.get_mut(entity) {
                     copy(data, object);
                 }
             }

@@ -30,12 +30,13 @@
 //! ```
 
 pub mod places;
+mod spot;
 
 use ecs_nostd::{Bundle, Component, Has, IncludeDisabled, IncludePrefabs, Schema, Sharing, World};
 
 use crate::Error;
 use crate::template::{Draft, Template};
-pub use places::Spot;
+pub use spot::Spot;
 
 /// Which spawner has made an entity. It is shared, so it takes no room in a row, and each spawner's
 /// entities have chunks of their own.
@@ -45,13 +46,14 @@ pub use places::Spot;
 #[cfg_attr(feature = "snapshot", derive(Serialize, Deserialize, crate::Reflect))]
 pub struct SpawnedBy(pub u16);
 
-/// A [`Template`] whose components the schema `S` lists.
-pub trait Spawn<S: Schema>: Sync {
+mod sealed {
+    pub trait Sealed<S> {}
+}
+
+/// A [`Template`] whose components the schema `S` lists. It is sealed.
+pub trait Spawn<S: Schema>: sealed::Sealed<S> + Sync {
     /// Makes one batch, all or nothing. `initialise` gets each entity before the world does.
-    ///
-    /// # Errors
-    ///
-    /// That of [`Template::check`], or what the world has refused.
+    #[doc(hidden)]
     fn spawn(
         &self,
         world: &mut World<S>,
@@ -61,11 +63,15 @@ pub trait Spawn<S: Schema>: Sync {
     ) -> Result<(), Error>;
 
     /// [`Template::check`].
-    ///
-    /// # Errors
-    ///
-    /// The same.
+    #[doc(hidden)]
     fn check_traits(&self) -> Result<(), Error>;
+}
+
+impl<S: Schema, T: Template> sealed::Sealed<S> for T
+where
+    T::Components: Bundle<S>,
+    (T::Shared, SpawnedBy): Bundle<S>,
+{
 }
 
 impl<S: Schema, T: Template> Spawn<S> for T
@@ -97,6 +103,8 @@ pub struct Share<S: Schema> {
     template: &'static dyn Spawn<S>,
 }
 
+opaque_format!([S: Schema] Share<S>, "Share");
+
 impl<S: Schema> Share<S> {
     /// It gets `weight` out of the sum of the spawner's weights.
     pub const fn new(weight: u16, template: &'static dyn Spawn<S>) -> Self {
@@ -110,14 +118,24 @@ pub struct Spawner<S: Schema> {
     shares: &'static [Share<S>],
 }
 
+opaque_format!([S: Schema] Spawner<S>, "Spawner");
+
 /// Why a spawner has stopped. `?` turns it into the bare error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
 pub struct Stopped {
     /// The cause.
     pub error: Error,
     /// The entities of the batches before, which stay.
     pub spawned: usize,
+}
+
+impl Stopped {
+    /// From its fields.
+    pub const fn new(error: Error, spawned: usize) -> Self {
+        Self { error, spawned }
+    }
 }
 
 impl core::fmt::Display for Stopped {

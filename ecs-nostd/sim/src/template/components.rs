@@ -4,8 +4,10 @@ use core::any::{Any, TypeId};
 
 use ecs_nostd::Component;
 
-/// A flat tuple of up to 12 components.
-pub trait Components: 'static {
+pub trait Sealed {}
+
+/// A flat tuple of up to 12 components. It is sealed.
+pub trait Components: Sealed + 'static {
     #[doc(hidden)]
     fn has(id: TypeId) -> bool;
     #[doc(hidden)]
@@ -37,6 +39,8 @@ pub(super) use for_tuples;
 
 macro_rules! tuple {
     ($($part:ident $index:tt)*) => {
+        impl<$($part: Component),*> Sealed for ($($part,)*) {}
+
         #[allow(unused_variables, reason = "for `()`")]
         impl<$($part: Component),*> Components for ($($part,)*) {
             fn has(id: TypeId) -> bool {

@@ -56,7 +56,7 @@ mod sealed {
     pub trait Sealed {}
 }
 
-/// A [`Trait`], a tuple of up to 12 templates, or a [`Child`].
+/// A [`Trait`], a tuple of up to 12 templates, or a [`Child`]. It is sealed: implement [`Trait`].
 pub trait Template: sealed::Sealed + Sync + 'static {
     /// The bundle that each entity gets.
     type Components;
@@ -188,6 +188,7 @@ components::for_tuples!(tuple);
 /// A template that is another, with some of its traits replaced and some added. It can be a parent
 /// in turn, and the youngest override wins.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Child<P, O, A = ()> {
     /// What it starts from.
     pub parent: P,
@@ -245,6 +246,8 @@ impl<P: Template, O: Template, A: Template> Template for Child<P, O, A> {
 
 /// The components of an entity that is about to be spawned, as an initialiser gets them.
 pub struct Draft<'a>(&'a mut dyn Find);
+
+opaque_format!([] Draft<'_>, "Draft");
 
 trait Find {
     fn find(&mut self, id: TypeId) -> Option<&mut dyn Any>;

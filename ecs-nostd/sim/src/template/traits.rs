@@ -6,6 +6,7 @@ use super::{Components, Trait};
 
 /// Gives each entity clones of a tuple of components.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Adds<C>(pub C);
 
 impl<C: Components + Clone + Sync> Trait for Adds<C> {
@@ -20,6 +21,7 @@ impl<C: Components + Clone + Sync> Trait for Adds<C> {
 
 /// Gives the entities a tuple of shared components.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Shares<C>(pub C);
 
 impl<C: Components + Copy + Sync> Trait for Shares<C> {
@@ -33,8 +35,10 @@ impl<C: Components + Copy + Sync> Trait for Shares<C> {
 }
 
 /// Requires a tuple of components of the rest of the template.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Default)]
 pub struct Needs<C>(PhantomData<fn() -> C>);
+
+opaque_format!([C] Needs<C>, "Needs");
 
 impl<C> Needs<C> {
     /// It has no value.

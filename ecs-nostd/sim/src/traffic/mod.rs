@@ -42,6 +42,7 @@ pub enum Queuing {
 
 /// The trait of what is [`Queuing`].
 #[derive(Clone, Copy, Debug, Default)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct HeedsTraffic;
 
 impl Trait for HeedsTraffic {

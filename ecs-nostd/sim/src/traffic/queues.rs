@@ -13,6 +13,7 @@ const MAX_ABREAST: u32 = 8;
 /// The plugin that counts the travellers on each lane, and has those that are [`Queuing`] wait. Its
 /// system is `queue`, which reports a lane beyond `LANES` as missing.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Queues<const LANES: usize> {
     graph: LaneGraph,
     spacing: Fix,

@@ -42,9 +42,20 @@ use crate::template::Trait;
 pub use plane::{Following, Transform2};
 pub use space::Transform3;
 
-/// A component that places an entity relative to its parent.
-pub trait Transform: Component<Layout = Whole> + Data {
+// What `Data` asks for depends on the features, so no other crate could be sure to meet it.
+mod sealed {
+    use crate::math::Real;
+
+    pub trait Sealed {}
+    impl<R: Real> Sealed for super::Transform2<R> {}
+    impl<R: Real> Sealed for super::Transform3<R> {}
+}
+
+/// A component that places an entity relative to its parent: [`Transform2`] or [`Transform3`]. It is
+/// sealed.
+pub trait Transform: sealed::Sealed + Component<Layout = Whole> + Data {
     /// The name of the system that propagates it.
+    #[doc(hidden)]
     const SYSTEM: &'static str;
 
     /// Where `child` is, if this is where its parent is.
@@ -90,8 +101,11 @@ group! {
     pub Globals<T: Transform>: Global<T>, Lineage<T>
 }
 
+opaque_format!([T: Transform] Globals<T>, "Globals");
+
 /// The trait of what starts with this transform.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Transformed<T>(pub T);
 
 impl<T: Transform> Trait for Transformed<T> {
@@ -104,12 +118,14 @@ impl<T: Transform> Trait for Transformed<T> {
     }
 }
 
-/// The plugin that keeps each [`Global`] up to date.
+/// The plugin that keeps each [`Global`] up to date. Its system is `propagate 2D` or
+/// `propagate 3D`.
 ///
 /// It looks up each entity's parent, and computes only those whose chunk of transforms has changed
 /// or whose parent is another, with all below them. An entity whose parent has no such transform is
 /// a root.
 #[derive(Clone, Copy, Debug, Default)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Propagation<T>(PhantomData<T>);
 
 impl<T> Propagation<T> {
@@ -130,7 +146,7 @@ fn propagate<T: Transform>(
     let mut is_any_stale = false;
     for (entity, _, links) in &nodes {
         let parent = links.target().filter(|&parent| nodes.contains(parent));
-        let lineage = lineages.get(entity)?;
+        let lineage = lineages.get_mut(entity)?;
         lineage.is_stale |= lineage.parent != parent || changed.contains(entity);
         lineage.parent = parent;
         is_any_stale |= lineage.is_stale;
@@ -140,7 +156,11 @@ fn propagate<T: Transform>(
     }
     for (top, _, links) in &nodes {
         // One below a stale ancestor is computed in that one's turn.
-        let mut is_stale = |entity| lineages.get(entity).is_ok_and(|lineage| lineage.is_stale);
+        let mut is_stale = |entity| {
+            lineages
+                .get_mut(entity)
+                .is_ok_and(|lineage| lineage.is_stale)
+        };
         if !is_stale(top)
             || links
                 .ancestors()
@@ -153,13 +173,13 @@ fn propagate<T: Transform>(
             let Ok((_, local, _)) = nodes.lookup().get(entity) else {
                 continue;
             };
-            let lineage = lineages.get(entity)?;
+            let lineage = lineages.get_mut(entity)?;
             lineage.is_stale = false;
             let global = match lineage.parent {
-                Some(parent) => globals.get(parent)?.0.then(local),
+                Some(parent) => globals.get_mut(parent)?.0.then(local),
                 None => *local,
             };
-            globals.get(entity)?.0 = global;
+            globals.get_mut(entity)?.0 = global;
         }
     }
     Ok(())

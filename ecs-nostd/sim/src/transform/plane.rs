@@ -55,6 +55,7 @@ impl<R: Real> Transform for Transform2<R> {
 /// The plugin that gives an agent's [`Transform2`] its [`Position`] and any [`Heading`], so that its
 /// children move with it. Its system is `follow agents`.
 #[derive(Clone, Copy, Debug, Default)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Following<N>(PhantomData<N>);
 
 impl<N> Following<N> {

@@ -43,7 +43,7 @@ impl<R: Real> Transform3<R> {
 
     /// The same with a rotation of so many turns about the unit vector `axis`. About z, a quarter
     /// turn takes x to y.
-    pub fn turned(self, axis: [R; 3], turns: R) -> Self {
+    pub fn with_rotation(self, axis: [R; 3], turns: R) -> Self {
         let [sine, cosine] = R::sin_cos(turns * const { fix(0.5) }.into());
         let [x, y, z] = axis.map(|field| field * sine);
         Self {

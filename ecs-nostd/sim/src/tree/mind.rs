@@ -52,6 +52,7 @@ impl Mind {
 
 /// The trait of what runs the tree with this index.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Thinks(pub u8);
 
 impl Trait for Thinks {

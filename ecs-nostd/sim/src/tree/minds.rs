@@ -19,6 +19,8 @@ use crate::{Clock, Cue, Error, Failure, phase};
 /// as many.
 pub struct Minds<S: Schema, const RUNS: usize>(&'static [Tree<S>]);
 
+opaque_format!([S: Schema, const RUNS: usize] Minds<S, RUNS>, "Minds");
+
 impl<S: Schema, const RUNS: usize> Minds<S, RUNS> {
     /// With these trees.
     pub const fn new(trees: &'static [Tree<S>]) -> Self {
@@ -41,7 +43,7 @@ fn listen(
     };
     let missed = signals.missed();
     for (entity, cues) in signals {
-        if let Ok(mind) = minds.get(entity) {
+        if let Ok(mind) = minds.get_mut(entity) {
             hear(mind, cues.bits());
         }
     }

@@ -36,6 +36,8 @@ pub struct Transition<S: Schema> {
     pub(super) condition: Option<Condition<S>>,
 }
 
+opaque_format!([S: Schema] Transition<S>, "Transition");
+
 impl<S: Schema> Transition<S> {
     /// To the state of this name.
     pub const fn to(target: &'static str, trigger: Trigger) -> Self {
@@ -70,6 +72,8 @@ pub struct State<S: Schema> {
     pub(super) transitions: &'static [Transition<S>],
     pub(super) children: &'static [Self],
 }
+
+opaque_format!([S: Schema] State<S>, "State");
 
 impl<S: Schema> State<S> {
     /// A leaf that does nothing. No other state of its tree may have its name.

@@ -29,6 +29,8 @@ pub struct Context<'w, S: Schema> {
     pub(super) wake: Option<u32>,
 }
 
+opaque_format!([S: Schema] Context<'_, S>, "Context");
+
 impl<S: Schema> Context<'_, S> {
     /// Whose tree this is.
     pub const fn entity(&self) -> Entity {

@@ -13,6 +13,7 @@ use crate::{Clock, Cue, Error, TagFilter};
 
 /// Succeeds after so many ticks of the `Clock`, fewer than 2³¹.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Wait(pub u32);
 
 impl<S: Schema> Task<S> for Wait {
@@ -32,6 +33,8 @@ pub type Pick<S, T> = fn(&mut World<S>, Entity) -> Option<T>;
 /// Takes a `Traveller` to a place. It fails if there is none, or no route to it. If its state is
 /// left before that, the agent stands.
 pub struct FollowPath<S: Schema, N>(Pick<S, Place>, TagFilter, PhantomData<N>);
+
+opaque_format!([S: Schema, N] FollowPath<S, N>, "FollowPath");
 
 impl<S: Schema, N> FollowPath<S, N> {
     /// To the place that `goal` picks, by lanes that pass `filter`.
@@ -75,6 +78,8 @@ impl<S: Schema + Has<Traveller> + Includes<Motion<N>>, N: Number> Task<S> for Fo
 /// Steers straight to a point, and succeeds near it. The agent goes on holding that point until its
 /// `Steering` is set again.
 pub struct GoTo<S: Schema, N>(Pick<S, Point>, Fix, PhantomData<N>);
+
+opaque_format!([S: Schema, N] GoTo<S, N>, "GoTo");
 
 impl<S: Schema, N> GoTo<S, N> {
     /// To within `tolerance` of the point that `target` picks. It fails if there is none.
@@ -140,6 +145,8 @@ where
 /// at, and never succeeds.
 pub struct LookAt<S: Schema, N>(Pick<S, Gaze>, PhantomData<N>);
 
+opaque_format!([S: Schema, N] LookAt<S, N>, "LookAt");
+
 impl<S: Schema, N> LookAt<S, N> {
     /// At what `gaze` picks.
     pub const fn new(gaze: Pick<S, Gaze>) -> Self {
@@ -169,6 +176,7 @@ fn while_claimed<S: Schema + Has<Claim>>(context: &Context<'_, S>) -> Status {
 /// Claims the nearest slot, and holds it while its state is active. It fails if there is none or that
 /// is lost, and never succeeds: the states below go there and [use it](UseObject).
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct ClaimObject<N>(Request, PhantomData<N>);
 
 impl<N> ClaimObject<N> {
@@ -206,6 +214,7 @@ where
 /// Occupies the slot that the entity has claimed, and succeeds after so many ticks of the `Clock`.
 /// It fails without one. The slot stays occupied until it is released.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct UseObject(pub u32);
 
 impl<S: Schema + Has<Claim>> Task<S> for UseObject {

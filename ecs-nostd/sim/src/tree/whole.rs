@@ -15,6 +15,8 @@ pub struct Tree<S: Schema> {
     pub(super) evaluators: &'static [Evaluator<S>],
 }
 
+opaque_format!([S: Schema] Tree<S>, "Tree");
+
 /// What is wrong with the last state of a branch.
 const fn fault<S: Schema>(
     root: &State<S>,

@@ -12,18 +12,8 @@ schemas! {
         + Has<Resource<WallGrid<Self, 12>>> + Has<Resource<Clock>>
 }
 
-const FIRM: Repulsion = Repulsion {
-    margin: fix(2.0),
-    separation: fix(100.0),
-    horizon: fix(1.0),
-    evasion: fix(120.0),
-};
-const LIMP: Repulsion = Repulsion {
-    margin: Fix::ZERO,
-    separation: Fix::ZERO,
-    horizon: Fix::ZERO,
-    evasion: Fix::ZERO,
-};
+const FIRM: Repulsion = Repulsion::new(fix(2.0), fix(100.0)).with_evasion(fix(1.0), fix(120.0));
+const LIMP: Repulsion = Repulsion::new(Fix::ZERO, Fix::ZERO);
 
 fn rig<N: Solid>() -> Rig<N::Schema> {
     Rig::new()

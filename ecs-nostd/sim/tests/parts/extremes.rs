@@ -73,12 +73,7 @@ fn no_setting_panics_or_loses_a_position<N: Busy>() {
     for seed in 0..SEEDS {
         let dice = &mut Dice::new(seed);
         let graph = random_graph(dice);
-        let repulsion = Repulsion {
-            margin: odd(dice),
-            separation: odd(dice),
-            horizon: odd(dice),
-            evasion: odd(dice),
-        };
+        let repulsion = Repulsion::new(odd(dice), odd(dice)).with_evasion(odd(dice), odd(dice));
         let mut corner = || Vec2::new(odd(dice), odd(dice));
         let walls = Box::leak(Box::new([(); 3].map(|()| Wall {
             from: corner(),

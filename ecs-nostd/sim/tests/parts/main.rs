@@ -17,6 +17,7 @@ macro_rules! in_both_numbers {
     )*};
 }
 
+mod api;
 mod avoidance;
 mod bits;
 mod detail;

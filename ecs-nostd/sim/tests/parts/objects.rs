@@ -23,11 +23,7 @@ fn nearest(world: &World<Park>, tags: u32, radius: i32, priority: u8) -> Option<
     find::<_, Px>(
         world,
         Vec2::ZERO,
-        &Request {
-            filter: TagFilter::all(Tags(tags)),
-            radius: whole(radius),
-            priority,
-        },
+        &Request::new(TagFilter::all(Tags(tags)), whole(radius)).with_priority(priority),
     )
 }
 

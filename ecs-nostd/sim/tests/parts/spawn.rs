@@ -173,7 +173,7 @@ fn the_youngest_override_wins() {
         world.spawn(cousin.bundle()).unwrap(),
     ];
     let found = made.map(|entity| {
-        let mut all = world.view::<(&Mobility<f32>, &Team, &Kind)>();
+        let all = world.view::<(&Mobility<f32>, &Team, &Kind)>();
         all.get(entity)
             .map(|(mobility, team, kind)| (mobility.max_speed, team.0, kind.0))
             .unwrap()

@@ -20,11 +20,9 @@ const STREET: LaneGraph =
 
 static VISIT: [Tree<Cafe>; 1] = [Tree::new(
     &State::new("visit")
-        .tasks(&[&ClaimObject::<Px>::new(Request {
-            filter: ANY,
-            radius: fix(99.0),
-            priority: 1,
-        })])
+        .tasks(&[&ClaimObject::<Px>::new(
+            Request::new(ANY, fix(99.0)).with_priority(1),
+        )])
         .children(&[
             State::new("walk")
                 .tasks(&[&FollowPath::<_, Px>::new(

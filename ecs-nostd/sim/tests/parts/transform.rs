@@ -58,7 +58,7 @@ fn rotations_in_space_compose<N: Jointed>() {
         rig.world
             .spawn(
                 Solid::<N>::at(triple(shift))
-                    .turned(triple(axis), quarter)
+                    .with_rotation(triple(axis), quarter)
                     .bundle(),
             )
             .unwrap()

@@ -53,8 +53,3 @@ pub use tree::Json;
 pub const SCENE_VERSION: u32 = 1;
 /// The most bytes of JSON that are read or written: 512 MiB.
 pub const MAX_SCENE_BYTES: usize = 1 << 29;
-
-/// The example of the manual's page, as a doctest.
-#[cfg(doctest)]
-#[doc = include_str!("../../../../docs/scenes.md")]
-struct Manual;

@@ -1,8 +1,8 @@
 //! Element-wise kernels over columns of whole structs.
 
 use ecs_kernels::{
-    Channel, Coordinate, Element, Fields, Px, Q7, Q15, accelerate, blend, bounce, clamp, convert,
-    damp, fade, fast, fill, integrate, lerp, multiply_add, wrap,
+    Channel, Coordinate, Element, Homogeneous, Px, Q7, Q15, accelerate, blend, bounce, clamp,
+    convert, damp, fade, fast, fill, integrate, lerp, multiply_add, wrap,
 };
 
 use super::arithmetic::{
@@ -12,7 +12,7 @@ use super::colour::blended;
 use super::motion::{accelerated, bounced, damped, wrapped};
 use crate::case::{Table, cases, instances};
 
-type Ratio<S> = <<S as Fields>::Field as Element>::Ratio;
+type Ratio<S> = <<S as Homogeneous>::Field as Element>::Ratio;
 
 pub fn add(table: &mut Table<'_>) {
     instances!(table, sizes:
@@ -28,14 +28,16 @@ pub fn add(table: &mut Table<'_>) {
     );
 }
 
-fn sizes<S: Fields>(table: &mut Table<'_>) {
+fn sizes<S: Homogeneous>(table: &mut Table<'_>) {
     cases! { table:
         [integrate] (write_structs(S), read_structs(S), uniform(Ratio<S>)) => integrated;
         [fill] (write_structs(S), uniform(S::Field)) => filled;
     }
 }
 
-fn motion<S: Fields<Field: Coordinate>, R: Fields<Field = Ratio<S>>>(table: &mut Table<'_>) {
+fn motion<S: Homogeneous<Field: Coordinate>, R: Homogeneous<Field = Ratio<S>>>(
+    table: &mut Table<'_>,
+) {
     cases! { table:
         [multiply_add] (write_structs(S), read_structs(S), read_structs(R)) => multiplied_and_added;
         [clamp] (write_structs(S), uniform(S::Field), uniform(S::Field)) => clamped;
@@ -50,7 +52,7 @@ fn motion<S: Fields<Field: Coordinate>, R: Fields<Field = Ratio<S>>>(table: &mut
     }
 }
 
-fn colours<S: Fields<Field: Channel>>(table: &mut Table<'_>) {
+fn colours<S: Homogeneous<Field: Channel>>(table: &mut Table<'_>) {
     cases! { table:
         [fade] (write_structs(S), uniform(S::Field)) => scaled;
         [blend] (write_structs(S), read_structs(S), uniform(S::Field)) => blended;
@@ -58,7 +60,7 @@ fn colours<S: Fields<Field: Channel>>(table: &mut Table<'_>) {
     }
 }
 
-fn conversion<To: Fields, From: Fields>(table: &mut Table<'_>) {
+fn conversion<To: Homogeneous, From: Homogeneous>(table: &mut Table<'_>) {
     cases! { table:
         [convert] (write_structs(To), read_structs(From)) => converted;
     }

@@ -59,6 +59,7 @@ pub fn abs(value: i32) -> i32 {
 /// `value >> SHIFT`, clamped to the integer of 8 or 16 bits that goes from `MIN` to `MAX`.
 #[inline(always)]
 pub fn saturate<const MIN: i32, const MAX: i32, const SHIFT: u32>(value: i32) -> i32 {
+    const { super::scalar::require_range(MIN, MAX) };
     let result;
     macro_rules! by {
         ($line:literal) => {
@@ -85,7 +86,7 @@ pub fn saturate<const MIN: i32, const MAX: i32, const SHIFT: u32>(value: i32) ->
     } else {
         by!("ssat {result}, #{BITS}, {value}, asr #{SHIFT}")
     }
-    // SAFETY: that is what the instruction does.
+    // SAFETY: that is what the instruction does, for the limits of such an integer.
     unsafe { core::hint::assert_unchecked((MIN..=MAX).contains(&result)) };
     result
 }

@@ -9,7 +9,7 @@ use super::super::call::fields;
 use super::super::masks::{self, Words};
 use super::super::{Kernel, WORD};
 use super::rotated_back;
-use crate::Fields;
+use crate::Homogeneous;
 
 type Room = MaybeUninit<[u32; 64]>;
 
@@ -33,7 +33,7 @@ fn is_sparse<K: Kernel>(bits: u32) -> bool {
 /// Whether a loop over mixed words goes on with this one. It leaves only for one that is clearly
 /// sparse, so that a mask near the limit does not change loops at every word.
 #[inline(always)]
-pub fn stays_mixed<K: Kernel, V: Fields>(bits: u32) -> bool {
+pub fn stays_mixed<K: Kernel, V: Homogeneous>(bits: u32) -> bool {
     let is_dense = if is_long::<K>() {
         has_run::<7>(bits)
     } else {
@@ -50,7 +50,7 @@ struct List<'a, K, V> {
     room: PhantomData<(&'a mut Room, K, V)>,
 }
 
-impl<'a, K: Kernel, V: Fields> List<'a, K, V> {
+impl<'a, K: Kernel, V: Homogeneous> List<'a, K, V> {
     const INDEX_BYTES: usize = 16 / K::LANES;
     /// The words whose indices fit in a lane.
     const MAX_WORDS: usize =
@@ -194,7 +194,7 @@ impl<'a, K: Kernel, V: Fields> List<'a, K, V> {
 ///
 /// `kernel` is valid for their items, which have the fields of `V`, and is no test.
 #[inline(always)]
-pub unsafe fn update_words<K: Kernel, V: Fields>(kernel: K, words: Words<'_>) -> usize {
+pub unsafe fn update_words<K: Kernel, V: Homogeneous>(kernel: K, words: Words<'_>) -> usize {
     // SAFETY: the caller's promise.
     unsafe {
         match List::<K, V>::CAN_LIST && is_sparse::<K>(*words.words.get_unchecked(0)) {
@@ -208,7 +208,7 @@ pub unsafe fn update_words<K: Kernel, V: Fields>(kernel: K, words: Words<'_>) ->
 ///
 /// As for [`update_words`], and the words can be listed.
 #[inline(never)]
-unsafe fn update_listed<K: Kernel, V: Fields>(mut kernel: K, words: &[u32]) -> usize {
+unsafe fn update_listed<K: Kernel, V: Homogeneous>(mut kernel: K, words: &[u32]) -> usize {
     let mut room = Room::uninit();
     // SAFETY: the caller's promise, and no element is listed twice.
     unsafe {

@@ -42,7 +42,7 @@ fn case<R>(
 impl Bench {
     /// Fails unless the copy has the world's bodies, in their order.
     fn compare(&self) {
-        let [mut ours, mut theirs] =
+        let [ours, theirs] =
             [&self.world, &self.copy].map(|world| world.view::<(&Position, &Velocity)>());
         assert!(theirs.count() == ENTITIES && ours.iter().eq(theirs.iter()));
         unwrap!(self.copy.check());

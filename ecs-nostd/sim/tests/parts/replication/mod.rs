@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use ecs_nostd::{Pool, Resource, schema};
 use ecs_sim::Error;
-use ecs_sim::math::Vec2;
+use ecs_sim::math::{Fix, Vec2};
 use ecs_sim::replication::{Bubble, Client, Interest, NetId, NetIds, Networked, Server};
 
 use crate::rig::{Dice, Rig, whole};
@@ -24,13 +24,7 @@ fn churn<const SLOTS: usize>(pair: &mut Pair<SLOTS>, dice: &mut Dice) {
             };
             pair.truth.insert(
                 key,
-                (
-                    Interest {
-                        period: 1 + dice.below(4) as u8,
-                        ..Interest::ALWAYS
-                    },
-                    thing,
-                ),
+                (Interest::new(Fix::ZERO, 1 + dice.below(4) as u8), thing),
             );
         }
     }
@@ -140,9 +134,8 @@ fn updates(budget: usize) -> Vec<usize> {
     let (mut pair, mut counts) = (Pair::<48>::new(48, Link::lossy(0, 0)), vec![0; 24]);
     pair.budget = budget;
     for frame in 0..600 {
-        fill(&mut pair, 24, frame, |at| Interest {
-            period: [1, 2, 8][(at - 1) / 8],
-            ..Interest::ALWAYS
+        fill(&mut pair, 24, frame, |at| {
+            Interest::new(Fix::ZERO, [1, 2, 8][(at - 1) / 8])
         });
         pair.tick().unwrap();
         for (id, thing) in pair.client.states() {
@@ -229,9 +222,8 @@ fn a_client_with_a_full_world_says_so_and_recovers() {
 fn a_client_with_few_slots_gets_the_nearest() {
     let mut pair = Pair::<6>::new(48, Link::lossy(1, 30));
     for nearest in [30, 3, 17] {
-        fill(&mut pair, 30, 1, |at| Interest {
-            rank: whole((at as i32 - nearest).rem_euclid(30)),
-            ..Interest::ALWAYS
+        fill(&mut pair, 30, 1, |at| {
+            Interest::new(whole((at as i32 - nearest).rem_euclid(30)), 1)
         });
         (0..40).for_each(|_| pair.tick().unwrap());
         let expected: BTreeSet<_> = (0..6)
@@ -259,11 +251,7 @@ fn a_client_with_few_slots_gets_the_nearest() {
 fn entities_enter_and_leave_a_bubble_with_a_margin() {
     let (mut pair, bubble) = (
         Pair::<6>::new(8, Link::lossy(0, 0)),
-        Bubble {
-            centre: Vec2::new(100.0_f32, 0.0),
-            radius: 80.0,
-            max_period: 4,
-        },
+        Bubble::new(Vec2::new(100.0_f32, 0.0), 80.0, 4),
     );
     let interest = |x| bubble.interest(Vec2::new(x, 0.0));
     let inside = [15.0, 25.0, 15.0, 5.0, 15.0].map(|x| {
@@ -304,7 +292,7 @@ schema! { Named: Networked, Resource<NetIds> }
 #[test]
 fn no_id_is_given_twice() {
     let mut rig = Rig::<Named>::new().with(NetIds::new());
-    let (first, mut ids) = (rig.world.spawn(Networked::NEW).unwrap(), Vec::new());
+    let (first, mut ids) = (rig.world.spawn(Networked::new()).unwrap(), Vec::new());
     for _ in 0..3 {
         rig.run(1);
         let copy = rig.world.instantiate(first).unwrap();
