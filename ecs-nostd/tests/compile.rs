@@ -80,6 +80,18 @@ fn mistakes_fail_the_build() {
     assert!(wrong.is_empty(), "the messages differ for {wrong:#?}");
 }
 
+/// Firmware is built so, and rustc names no caller of a function that it has inlined by then.
+#[test]
+fn an_optimised_build_names_the_line_that_adds_a_wrong_system() {
+    let case = "tests/compile-fail/alias_in_system.rs";
+    let output = rustc(case).arg("-Copt-level=3").output().unwrap();
+    let messages = String::from_utf8_lossy(&output.stderr);
+    assert!(
+        messages.contains(&format!("--> {case}:17:13")),
+        "{messages}"
+    );
+}
+
 #[test]
 fn correct_programs_build_and_run() {
     for case in cases("tests/compile-pass") {

@@ -17,6 +17,7 @@ struct NotCopy(u8);
 schema! { Game: }
 storage! { static A: Game, chunk = 4, entities = 1 }
 storage! { static B: Game, chunks = 4, chunks = 1 }
+storage! { static NO_CHUNKS: Game, entities = 1 }
 storage! { static C: Game, chunks = 4, entities = 1, section = ".text" }
 
 fn main() {}

@@ -3,6 +3,6 @@
 use ecs_nostd::*;
 
 schema! { Game: }
-storage! { static STORE: Game, chunks = 4 }
+storage! { static STORE: Game, chunks = 4, entities = 0 }
 
 fn main() {}

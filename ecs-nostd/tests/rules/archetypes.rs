@@ -8,7 +8,7 @@ use crate::common::small;
 use crate::common::threads::Scoped;
 
 /// One bit of an archetype's number.
-#[derive(Component)]
+#[derive(Component, Clone)]
 struct Mark<const BIT: u8>;
 
 #[derive(Component)]
@@ -72,6 +72,7 @@ impl Crowd {
             |earlier, later| [earlier, later].concat(),
         );
         assert_eq!(shared.unwrap().unwrap_or_default(), expected);
+        assert_eq!(self.0.bulk::<F>().set_entity_enabled(true), expected.len());
     }
 }
 
@@ -104,6 +105,26 @@ fn queries_keep_the_order_of_creation_as_archetypes_come_and_go() {
             });
         }
     }
+}
+
+/// Each move creates an archetype and frees one, so the index changes under the walk.
+#[test]
+fn a_bulk_change_reaches_all_its_archetypes_among_many() {
+    let mut crowd = Crowd::new(201);
+    (0..200).for_each(|number| crowd.add(number * 5));
+    let count = |passes: fn(u32) -> bool| (0..200).filter(|number| passes(number * 5)).count();
+
+    let picked = crowd.0.bulk::<(With<Mark<3>>, With<Mark<4>>)>();
+    assert_eq!(picked.remove::<Mark<4>>(), Ok(count(|n| n & 24 == 24)));
+    let picked = crowd.0.bulk::<(With<Mark<3>>, Without<Mark<0>>)>();
+    assert_eq!(picked.insert(Mark::<4>).ok(), Some(count(|n| n & 9 == 8)));
+    crowd.0.check().unwrap();
+    let picked = crowd.0.bulk::<(With<Mark<3>>, With<Mark<4>>)>();
+    assert_eq!(picked.despawn(), count(|n| n & 9 == 8));
+    for (entity, number) in crowd.1 {
+        assert_eq!(crowd.0.contains(entity), number & 9 != 8);
+    }
+    crowd.0.check().unwrap();
 }
 
 /// Gaps behind the index's sweep push its last position furthest. `check` fails if that leaves it.

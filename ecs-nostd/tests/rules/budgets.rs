@@ -67,6 +67,30 @@ fn a_budget_counts_every_pool() {
 }
 
 #[test]
+fn a_budget_gives_the_least_configuration_that_holds_it() {
+    let least = budget(Config::new().chunk_bytes(256), 40, 10).config();
+    let mut world = World::<Game>::boxed(least).unwrap();
+    fill(&mut world, 40, 10).unwrap();
+    let usage = "entities 50 of 50 (peak 50), chunks 3 of 3 (peak 3), archetypes 2 of 2 (peak 2)";
+    assert_eq!(world.usage().to_string(), usage);
+}
+
+#[test]
+fn a_peak_stays_when_its_pool_empties() -> Result<(), Error> {
+    let mut world = world(8, 50);
+    fill(&mut world, 40, 1)?;
+    world.clear();
+    fill(&mut world, 1, 0)?;
+    let usage = world.usage();
+    let pools = [usage.entities, usage.chunks, usage.archetypes];
+    assert_eq!(
+        pools.map(|pool| (pool.used, pool.peak)),
+        [(1, 41), (1, 3), (1, 2)]
+    );
+    Ok(())
+}
+
+#[test]
 fn each_archetype_reports_its_components_rows_and_waste() {
     let mut world = world(4, 50);
     world.spawn_batch((0..40).map(Health)).unwrap();

@@ -169,6 +169,7 @@ fn a_chunk_handle_opens_its_chunk_until_that_changes() -> Result<(), Error> {
         world.raw_column::<Frozen>(buffer[2]).err(),
         Some(Error::MissingComponent("Frozen"))
     );
+    assert_eq!(world.raw_column::<Health>(buffer[1])?.len(), 3);
     let raw = world.raw_column::<Velocity>(buffer[2])?;
     #[allow(unsafe_code)]
     // SAFETY: the world does not change or look at the column meanwhile.

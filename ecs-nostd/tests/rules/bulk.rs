@@ -34,7 +34,7 @@ fn state(mut world: World<Game>) -> String {
         Option<&'static Velocity>,
         HasComponent<Frozen>,
     );
-    let mut all = world.view_filtered::<All, (IncludeDisabled, IgnoreEnabled)>();
+    let all = world.view_filtered::<All, (IncludeDisabled, IgnoreEnabled)>();
     let rows: Vec<_> = all
         .iter()
         .map(|row| format!("{row:?} {:?}", world.is_entity_enabled(row.0)))

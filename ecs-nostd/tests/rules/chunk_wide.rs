@@ -191,6 +191,10 @@ fn a_chunk_value_starts_as_the_default_and_stays_with_its_chunk() -> Result<(), 
     assert_eq!(world.get::<Sum>(bare)?, &Sum(77));
     world.remove::<PerChunk<Sum>>(bare)?;
     assert!(!world.has::<Sum>(bare));
+    assert_eq!(
+        world.remove::<PerChunk<Sum>>(bare).err(),
+        Some(Error::MissingComponent("Sum"))
+    );
     world.check().unwrap();
     Ok(())
 }

@@ -193,6 +193,17 @@ fn a_batch_past_every_limit_is_refused_without_being_started() {
 }
 
 #[test]
+fn a_batch_knows_how_many_of_its_handles_are_left() {
+    let mut world = world(2, 40);
+    let mut batch = world.spawn_batch((0..40).map(Health)).unwrap();
+    for left in (0..40).rev() {
+        assert!(batch.next().is_some());
+        assert_eq!(batch.len(), left);
+    }
+    assert_eq!(batch.next(), None);
+}
+
+#[test]
 fn slots_past_sixteen_bits_stay_apart() {
     let count = 70_000;
     let config = Config::new().chunks(40).entities(count);

@@ -85,14 +85,11 @@ struct Glow {
 
 impl Pixel for Glow {
     type Bytes = [u8; 2];
+    const PIXELS_PER_ZERO: usize = 2;
     const HEADER: &[u8] = &[7];
 
     fn encode(&self) -> [u8; 2] {
         [0xe0, self.level]
-    }
-
-    fn trailing_zeros(pixels: usize) -> usize {
-        pixels.div_ceil(2)
     }
 }
 

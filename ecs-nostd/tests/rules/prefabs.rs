@@ -1,8 +1,8 @@
 //! The prefab mark, and instantiation.
 
 use ecs_nostd::{
-    ChildOf, Component, Entity, Error, InSchema, IncludeDisabled, IncludePrefabs, OnlyPrefabs, Or,
-    PerChunk, Pool, Prefabs, QueryFilter, Relation, With, World, schema,
+    ChildOf, Component, Entity, Error, IgnoreEnabled, InSchema, IncludeDisabled, IncludePrefabs,
+    OnlyPrefabs, Or, PerChunk, Pool, Prefabs, QueryFilter, Relation, With, World, schema,
 };
 
 use crate::common::{Frozen, Health, Velocity, small};
@@ -185,6 +185,40 @@ fn references_inside_the_tree_point_to_the_copies_and_others_are_kept() -> Resul
         assert_eq!(world.links::<Feeds>(copy)?.sources().count(), 0);
     }
     assert_eq!(world.get::<Wiring>(root)?, &wiring(second, root, first));
+    Ok(())
+}
+
+#[test]
+fn a_copy_of_a_single_entity_has_its_edges_and_its_references_to_itself() -> Result<(), Error> {
+    let mut world = world(4, 8, 4);
+    let [outside, related, vain] = [(); 3].map(|()| world.spawn(Frozen).unwrap());
+    world.relate(related, Feeds(1), outside)?;
+    world.insert(vain, Order::Follow(vain))?;
+
+    let copy = world.instantiate(related)?;
+    assert_eq!(world.links::<Feeds>(copy)?.target(), Some(outside));
+    let copy = world.instantiate(vain)?;
+    assert_eq!(world.get::<Order>(copy)?, &Order::Follow(copy));
+    Ok(())
+}
+
+#[test]
+fn a_chunk_without_any_mark_has_no_prefab() -> Result<(), Error> {
+    let mut world = world(1, 1, 1);
+    world.spawn(Health(0))?;
+    assert_eq!(passing::<OnlyPrefabs>(&world), []);
+    Ok(())
+}
+
+#[test]
+fn an_option_may_come_twice() -> Result<(), Error> {
+    type All = (IncludeDisabled, IncludePrefabs, IgnoreEnabled);
+    let mut world = world(1, 1, 1);
+    let hidden = world.spawn(Health(0))?;
+    world.set_enabled::<Health>(hidden, false)?;
+    world.set_entity_enabled(hidden, false)?;
+    world.set_prefab(hidden, true)?;
+    assert_eq!(passing::<(With<Health>, All, All)>(&world), [hidden]);
     Ok(())
 }
 

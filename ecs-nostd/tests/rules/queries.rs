@@ -104,6 +104,7 @@ fn a_stored_query_sees_every_change_since_its_own_last_run_but_its_own() {
     assert!(reader.is_empty(world));
 
     world.set_enabled::<Health>(frozen, true).unwrap();
+    assert!(!reader.is_empty(world));
     assert_eq!(write(world), [frozen]);
     for _ in 0..3 {
         assert_eq!(write(world), []);
@@ -132,7 +133,8 @@ fn random_access_stamps_only_if_it_succeeds() {
     let (mut world, [on, off, ..]) = four_states();
     let before = world.checkpoint();
     let mut query = world.query::<&mut Health>();
-    let errors = [[on, off], [on, on]].map(|pair| query.get_many(pair).unwrap_err().to_string());
+    let errors =
+        [[on, off], [on, on]].map(|pair| query.get_many_mut(pair).unwrap_err().to_string());
     assert_eq!(
         errors,
         [
@@ -144,7 +146,7 @@ fn random_access_stamps_only_if_it_succeeds() {
     assert_eq!(all.single(), Err(Error::NotSingle(2)));
     assert!(world.version_of::<Health>(on).unwrap() <= before);
 
-    assert_eq!(world.query::<&mut Health>().get(on), Ok(&mut Health(1)));
+    assert_eq!(world.query::<&mut Health>().get_mut(on), Ok(&mut Health(1)));
     assert!(world.version_of::<Health>(on).unwrap() > before);
 }
 
@@ -251,6 +253,40 @@ fn a_chunk_gives_its_entities_and_bits() {
     assert!(positions.is_none());
 }
 
+#[test]
+fn the_last_version_stays() {
+    let (mut world, [on, ..]) = four_states();
+    world.skip_to_version(u64::MAX - 1);
+    let [before, last, after] = [(); 3].map(|()| world.checkpoint());
+    assert!(before < last && last == after);
+    world.get_mut::<Health>(on).unwrap().0 = 0;
+    assert_eq!(world.version_of::<Health>(on), Ok(last));
+}
+
+#[test]
+fn what_an_update_does_to_the_bits_past_the_last_row_is_undone() {
+    let mut world = World::<Game>::boxed(Config::new().chunks(1).entities(41)).unwrap();
+    world.spawn_batch((0..40).map(Health)).unwrap();
+    for mut chunk in world.query::<EnabledMut<Health>>().chunks() {
+        chunk.columns().1.update(|words| words.fill(0));
+    }
+    let newest = world.spawn(Health(40)).unwrap();
+    assert_eq!(passing::<With<Health>>(&world), [newest]);
+}
+
+#[test]
+fn a_chunk_has_changed_only_if_it_was_written_after_the_version() {
+    let (mut world, [on, ..]) = four_states();
+    let has_changed = |world: &World<Game>, version| {
+        let mut query = world.view::<&Health>().since(version);
+        query.chunks().next().unwrap().changed::<Health>()
+    };
+    let spawned = world.checkpoint();
+    assert!(!has_changed(&world, spawned));
+    world.get_mut::<Health>(on).unwrap().0 = 0;
+    assert!(has_changed(&world, spawned));
+}
+
 #[derive(QueryData)]
 struct Vitals {
     health: &'static Health,
@@ -299,7 +335,7 @@ fn a_named_query_acts_as_its_terms() {
 fn a_query_takes_sixteen_terms_and_nests() {
     type H<'a> = &'a Health;
     let (world, _) = four_states();
-    let mut query = world.view::<(H, H, H, H, H, H, H, H, H, H, H, H, H, H, H, (H, Entity))>();
+    let query = world.view::<(H, H, H, H, H, H, H, H, H, H, H, H, H, H, H, (H, Entity))>();
     assert_eq!(
         query.iter().map(|item| item.0.0 + item.15.0.0).sum::<u32>(),
         2
@@ -374,7 +410,7 @@ fn a_chunk_in_which_nothing_matches_is_not_stamped() {
     let changed = stamps(world, entity, |world| {
         let mut query = world.query::<(&mut Health, &mut Position)>();
         query.for_each(|_| unreachable!());
-        assert!(query.iter().next().is_none() && query.chunks().next().is_none());
+        assert!(query.iter_mut().next().is_none() && query.chunks().next().is_none());
     });
     assert_eq!(changed, [false; 2]);
 }

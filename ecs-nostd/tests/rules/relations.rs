@@ -148,6 +148,12 @@ fn a_cycle_is_refused_before_anything_changes() -> Result<(), Error> {
     }
     assert!(world.links::<ReportsTo>(c)?.ancestors().eq([b, a, root]));
 
+    // An entity with children may move up its own line, and to another one.
+    world.relate(b, ReportsTo, root)?;
+    world.relate(a, ReportsTo, c)?;
+    world.relate(a, ReportsTo, root)?;
+    world.relate(b, ReportsTo, a)?;
+
     // Each hierarchy has trees of its own, and only some take their sources along.
     world.relate(root, ChildOf, c)?;
     world.despawn(a)?;
@@ -209,7 +215,7 @@ fn a_query_gives_the_links_of_each_row() -> Result<(), Error> {
     let mut query = world.query::<(&mut Health, Related<ChildOf>)>();
     assert!(
         query
-            .iter()
+            .iter_mut()
             .map(|(_, links)| links.target())
             .eq([None, Some(a)])
     );

@@ -466,3 +466,30 @@ fn a_plugin_that_builds_hides_no_earlier_overflow() {
     (0..50).fold(say(s, "a"), |entry, _| entry.run_if(|_| false));
     assert!(s.install(&mut world(), Builder).is_err() && s.build().is_err());
 }
+
+#[test]
+fn a_run_error_takes_those_of_setting_up_and_keeps_their_names() {
+    ecs_nostd::schema! { Bare: }
+    fn play(entities: usize, after: &'static str) -> Result<(), RunError> {
+        let mut world = World::<Bare>::boxed(crate::common::small(1, entities))?;
+        world.spawn_batch([(); 2])?;
+        let mut schedule = ScheduleBuffer::<Bare, 512>::new();
+        schedule.add("advance", || ())?;
+        schedule.add("walk", || ())?.after(after);
+        schedule.run(&mut world, 0)
+    }
+    let message = |outcome: Result<(), RunError>| outcome.unwrap_err().to_string();
+    assert_eq!(play(2, "advance"), Ok(()));
+    assert_eq!(
+        message(play(2, "advanse")),
+        "`walk` refers to `advanse`, which is not in the schedule"
+    );
+    assert_eq!(
+        message(play(1, "advance")),
+        "out of entities: the limit is 1"
+    );
+    assert!(matches!(
+        play(0, "advance"),
+        Err(RunError::Refused(Error::InvalidConfig(_)))
+    ));
+}

@@ -91,7 +91,7 @@ fn a_schema_has_up_to_256_components_and_an_entity_can_have_them_all() {
     world.check().unwrap();
 
     assert_eq!(world.remove::<Cell<7, 15>>(entity), Ok(Cell(7, 15)));
-    let mut corners = world.view::<(Entity, &Cell<0, 0>, &Cell<8, 0>, &Cell<15, 15>)>();
+    let corners = world.view::<(Entity, &Cell<0, 0>, &Cell<8, 0>, &Cell<15, 15>)>();
     assert!(
         corners
             .iter()

@@ -20,7 +20,7 @@ fn world() -> World<Lab> {
 fn a_system_sees_every_change_since_its_own_last_run_but_its_own() -> Result<(), Error> {
     let mut world = world();
     let (a, _) = (world.spawn(Health(0))?, world.spawn((Health(0), Frozen))?);
-    let touch = |mut changed: Query<&mut Health, Changed<Health>>| changed.iter().count();
+    let touch = |mut changed: Query<&mut Health, Changed<Health>>| changed.iter_mut().count();
     let (mut first, mut second) = (touch.into_system(), touch.into_system());
     assert_eq!([first.run(&mut world)?, first.run(&mut world)?], [2, 0]);
     world.get_mut::<Health>(a)?;
@@ -140,11 +140,7 @@ fn a_pipe_runs_in_order_with_commands_between_and_stops_at_an_error() -> Result<
         world.insert_resource(sum);
     };
     let (mut world, mut frame) = (world(), hatch.pipe(double).pipe(total));
-    let time = Time {
-        now: 9,
-        delta: 3,
-        step: 1,
-    };
+    let time = Time::new(9, 3);
     frame.run_with(&mut world, time, &mut OneCore(0))??;
     assert_eq!(frame.run(&mut world)?, Err(Error::NoSuchChunk));
     assert_eq!((world.len(), world.resource::<u32>()?), (2, &6));

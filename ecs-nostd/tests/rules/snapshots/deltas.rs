@@ -88,6 +88,27 @@ fn a_delta_is_as_small_as_the_chunks_that_have_changed() {
 }
 
 #[test]
+fn a_delta_repeats_no_free_slot_unless_it_has_had_an_entity_since() {
+    let (mut sender, mut receiver, all) = in_step();
+    let mut len = |change: &dyn Fn(&mut World<Fleet>)| {
+        change(&mut sender.0);
+        let delta = sender.changes();
+        receiver.apply(&delta).unwrap();
+        assert!(save(&receiver.0) == save(&sender.0));
+        delta.len()
+    };
+    // A free slot takes three bytes or more.
+    assert!(len(&|world| all.iter().for_each(|&it| world.despawn(it).unwrap())) > 3 * 400);
+    assert!(len(&|_| ()) < 400);
+    let come_and_go = |world: &mut World<Fleet>, count| {
+        let batch: Vec<_> = world.spawn_batch((0..count).map(Fuel)).unwrap().collect();
+        batch.into_iter().for_each(|it| world.despawn(it).unwrap());
+    };
+    assert!(len(&|world| come_and_go(world, 1)) < 400);
+    assert!(len(&|world| come_and_go(world, 400)) > 3 * 400);
+}
+
+#[test]
 fn a_delta_for_another_base_is_refused() {
     let (mut sender, mut receiver, all) = in_step();
     let [first, second] = [1, 2].map(|fuel| {

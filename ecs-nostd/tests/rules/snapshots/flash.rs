@@ -49,7 +49,7 @@ fn cut_everywhere<const R: usize, const W: usize, const ECC: bool>(
             let outcome = write(&mut flash, world);
             let after = Chip {
                 power: usize::MAX,
-                ..flash.into_inner()
+                ..flash.release()
             };
 
             let mut flash = Flash::open(after.clone(), RANGE).unwrap();
@@ -71,7 +71,7 @@ fn cut_everywhere<const R: usize, const W: usize, const ECC: bool>(
             if power % 16 == 0 {
                 write(&mut flash, world).unwrap();
                 assert!(is_latest(
-                    &mut Flash::open(flash.into_inner(), RANGE).unwrap(),
+                    &mut Flash::open(flash.release(), RANGE).unwrap(),
                     Some(&new)
                 ));
             }
@@ -135,7 +135,7 @@ fn a_save_that_is_too_large_dropped_or_not_taken_leaves_the_latest() {
     let mut flash = Flash::open(
         Chip {
             worn,
-            ..flash.into_inner()
+            ..flash.release()
         },
         RANGE,
     )
@@ -144,7 +144,7 @@ fn a_save_that_is_too_large_dropped_or_not_taken_leaves_the_latest() {
         save_at_once(&mut flash, &grown(2, 10, 512)),
         Err(Error::NotWritten)
     );
-    let mut flash = Flash::open(flash.into_inner(), RANGE).unwrap();
+    let mut flash = Flash::open(flash.release(), RANGE).unwrap();
     assert!(is_latest(&mut flash, Some(&save(&small))));
 }
 
@@ -154,7 +154,7 @@ fn if_the_latest_snapshot_decays_the_one_before_is_found() {
     let mut flash = Flash::open(Plain::new(), RANGE).unwrap();
     save_at_once(&mut flash, &older).unwrap();
     save_at_once(&mut flash, &newer).unwrap();
-    let mut chip = flash.into_inner();
+    let mut chip = flash.release();
     chip.bytes[4 * SECTOR + 100] ^= 1;
     assert!(is_latest(
         &mut Flash::open(chip, RANGE).unwrap(),

@@ -1,7 +1,7 @@
 //! Adding a snapshot's entities to a world.
 
 use ecs_nostd::snapshot::{Catalog, Error, Item, Mapping, Reflect, Seekable};
-use ecs_nostd::{Component, Cursor, Entity, Pool, World, schema};
+use ecs_nostd::{Bundle, Component, Config, Cursor, Entity, Pool, World, schema};
 use serde::{Deserialize, Serialize};
 
 use super::fleet::*;
@@ -107,6 +107,41 @@ fn a_merge_that_does_not_fit_changes_nothing() {
         );
         assert_eq!(save(&world) == before, expected.is_some());
     }
+}
+
+#[test]
+fn a_merge_needs_only_the_rows_and_shared_values_that_the_world_lacks() {
+    fn lack<B: Bundle<Fleet> + Copy>(config: Config, own: &[B], added: &[B]) -> Option<Pool> {
+        let [mut world, saved] = [(config, own), (roomy(512), added)].map(|(config, bundles)| {
+            let mut world = World::boxed(config).unwrap();
+            for &bundle in bundles {
+                world.spawn(bundle).map_err(ecs_nostd::Error::from).unwrap();
+            }
+            world
+        });
+        let (before, scratch) = (save(&world), &mut [Mapping::EMPTY; 4]);
+        let error = SAVED.merge(&mut world, &save(&saved), scratch).err()?;
+        // Not even a generation has moved on.
+        assert!(save(&world) == before);
+        match error.cause {
+            Error::TooLarge(ecs_nostd::Error::Full { pool, .. }) => Some(pool),
+            other => panic!("{other}"),
+        }
+    }
+
+    let config = roomy(512).chunks(1);
+    let nearly_full = vec![Fuel(0); config.rows_per_chunk::<Fleet, Fuel>() - 2];
+    assert_eq!(lack(config, &nearly_full, &[Fuel(1); 2]), None);
+    assert_eq!(
+        lack(config, &nearly_full, &[Fuel(1); 3]),
+        Some(Pool::Chunks)
+    );
+
+    let (config, [a, b, c]) = (roomy(512).shared_values(2), [0, 1, 2].map(Team));
+    assert_eq!(lack(config, &[a, b], &[b, a]), None);
+    assert_eq!(lack(config, &[a], &[b, a]), None);
+    assert_eq!(lack(config, &[a], &[b, c]), Some(Pool::SharedValues));
+    assert_eq!(lack(config, &[a, b], &[a, c]), Some(Pool::SharedValues));
 }
 
 #[test]

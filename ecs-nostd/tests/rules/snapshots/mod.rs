@@ -10,6 +10,7 @@ mod format;
 mod handover;
 mod merging;
 mod refusals;
+mod slots;
 mod updates;
 mod user_code;
 mod whole;

@@ -1,21 +1,18 @@
-//! Queries and schedules on several cores, with the same result as on one.
+//! Queries on several cores, with the same result as on one.
 
 #![forbid(unsafe_code)]
 
+mod schedules;
+
 use std::rc::Rc;
-use std::sync::mpsc::channel;
-use std::sync::{Arc, Mutex};
-use std::thread::{ThreadId, current};
-use std::time::Duration;
 
 use ecs_nostd::{
     Changed, ChunkMut, CommandQueue, Commands, Component, Config, Cores, Dispatch, Enabled,
-    EnabledMut, Entity, Entry, Error, EventReader, EventWriter, Events, IntoSystem, Or, PerChunk,
-    PerCore, PerEntity, Query, Res, ResMut, Resource, ScheduleBuffer, Scratch, ScratchSpace,
-    System, With, Without, World, schema,
+    EnabledMut, Entity, Error, Events, InSchema, IntoSystem, Or, PerChunk, PerCore, PerEntity,
+    Query, QueryData, Resource, ScratchSpace, System, With, Without, World, schema,
 };
 
-use crate::common::threads::{Scoped, Unruly};
+use crate::common::threads::Scoped;
 use crate::common::{Frozen, Health, Position, Velocity};
 
 #[derive(Component, Clone, Copy, Debug, Default)]
@@ -29,8 +26,6 @@ schema! {
     Farm: Health, Position, Velocity, Frozen, Tally, Target,
     CommandQueue[65_536], Events<u32>[8], ScratchSpace[8], Resource<u32>, Resource<Rc<u8>>
 }
-
-type Buffer = ScheduleBuffer<Farm, 2048>;
 
 /// Three archetypes, of which two have several chunks of several words, with some rows disabled.
 fn farm() -> World<Farm> {
@@ -66,7 +61,7 @@ fn state(world: &World<Farm>) -> Vec<String> {
         Option<&'static Target>,
         Option<&'static Tally>,
     );
-    let row = |row: <All as ecs_nostd::QueryData>::Item<'_>| {
+    let row = |row: <All as QueryData>::Item<'_>| {
         format!(
             "{row:?} {:?} {:?}",
             world.version_of::<Health>(row.0),
@@ -95,7 +90,7 @@ fn same_on_any<R: PartialEq + std::fmt::Debug>(
 #[test]
 fn a_parallel_visit_does_and_stamps_what_a_plain_one_does() {
     type Data = (&'static mut Position, &'static Health, EnabledMut<Health>);
-    fn step((mut position, health, mut alive): <Data as ecs_nostd::QueryData>::Item<'_>) {
+    fn step((mut position, health, mut alive): <Data as QueryData>::Item<'_>) {
         position.y += health.0 as f32;
         alive.set(health.0 % 3 != 0);
     }
@@ -146,6 +141,7 @@ fn a_batch_has_its_own_columns_mask_indices_and_part_of_the_output() {
                 let (first, len) = (batch.first_entity(), batch.len());
                 assert!(len <= rows.min(4096).next_multiple_of(32));
                 let (mask, (entities, health, position, bits)) = batch.columns();
+                assert!(mask.is_none_or(|mask| mask.len() == len.div_ceil(32)));
                 let rows: Vec<_> = ecs_nostd::Matches::new(mask, len).indices().collect();
                 assert!(
                     ecs_nostd::Matches::new(Some(bits), len)
@@ -180,6 +176,59 @@ fn a_batch_has_its_own_columns_mask_indices_and_part_of_the_output() {
 }
 
 #[test]
+fn a_union_that_watches_changes_stamps_the_chunks_that_it_has_visited() {
+    type Either = Or<(Changed<Position>, With<Velocity>)>;
+    fn open<D: QueryData + InSchema<Farm>>(world: &mut World<Farm>) -> Query<'_, D, Either> {
+        let since = world.checkpoint();
+        world.query_filtered().since(since)
+    }
+    assert_eq!(
+        same_on_any(|world, cores| open::<&mut Health>(world).parallel(cores).for_each(|_| ())),
+        same_on_any(|world, _| open::<&mut Health>(world).for_each(|_| ()))
+    );
+
+    // Also if no row matches any longer.
+    same_on_any(|world, cores| {
+        let visited: Vec<_> = open::<(Entity, &Health)>(world)
+            .iter()
+            .map(|row| row.0)
+            .collect();
+        let before = world.checkpoint();
+        open::<(&mut Health, EnabledMut<Health>)>(world)
+            .parallel(cores)
+            .for_each(|(_, mut alive)| alive.set(false));
+        let is_stamped = |&entity| world.version_of::<Health>(entity).unwrap() > before;
+        assert!(!visited.is_empty() && visited.iter().all(is_stamped));
+    });
+}
+
+#[test]
+fn a_batch_visits_only_the_rows_that_match() {
+    let (world, cores) = (farm(), &mut Scoped(0..2));
+    let mut query = world.view::<&Health>();
+    let count = |mut batch: ecs_nostd::Batch<'_, &Health>, ()| {
+        let mut rows = 0;
+        batch.for_each(|_| rows += 1);
+        rows
+    };
+    let visited = query.parallel(cores).reduce(count, |a, b| a + b);
+    assert_eq!(visited, Ok(Some(query.count())));
+}
+
+#[test]
+fn no_share_keeps_a_visit_from_the_second_core() -> Result<(), Error> {
+    let (world, cores) = (farm(), &mut Scoped(0..2));
+    let mut buffer = ecs_nostd::CommandBuffer::<Farm, 64>::new();
+    let (mut query, mut output) = (world.view::<&Position>(), [(); 900]);
+    let each = query.parallel(cores).with(PerEntity(&mut output));
+    assert_eq!(each.reduce(|batch, _| batch.core(), usize::max)?, Some(1));
+    let mut commands = buffer.commands();
+    let each = query.parallel(cores).with(commands.per_core());
+    assert_eq!(each.reduce(|batch, _| batch.core(), usize::max)?, Some(1));
+    Ok(())
+}
+
+#[test]
 fn a_reduction_groups_its_batches_alike_on_any_number_of_cores() {
     let ((grouping, none), _) = same_on_any(|world, cores| {
         let mut query = world.view::<&Position>();
@@ -203,6 +252,21 @@ fn a_reduction_groups_its_batches_alike_on_any_number_of_cores() {
         .collect();
     assert!(firsts.len() > 900 / 32 && firsts.is_sorted_by(|a, b| a < b));
     assert_eq!(none, Ok(None));
+}
+
+#[test]
+fn four_cores_get_a_quarter_each() -> Result<(), Error> {
+    let mut world = World::<Farm>::boxed(Config::new().chunks(1).entities(1024))?;
+    world.spawn_batch((0..1024).map(Health))?;
+    let mut rows = [0; 4];
+    world
+        .view::<&Health>()
+        .parallel(&mut Scoped(0..4))
+        .batch_rows(32)
+        .with(PerCore(&mut rows))
+        .for_each_batch(|batch, rows| *rows += batch.len())?;
+    assert_eq!(rows, [256; 4]);
+    Ok(())
 }
 
 #[test]
@@ -284,147 +348,6 @@ fn commands_from_any_number_of_cores_play_in_the_order_of_one() {
 }
 
 #[test]
-fn a_schedule_gives_the_same_world_on_any_number_of_cores() {
-    let (errors, _) = same_on_any(|world, cores| {
-        let mut s = Buffer::new();
-        let lay = |mut commands: Commands<Farm>, all: Query<Entity, With<Frozen>>| {
-            let egg = commands.spawn(Health(all.count() as u32))?;
-            commands.spawn(Target(egg)).map(drop).map_err(Error::from)
-        };
-        s.add("lay", lay).unwrap();
-        s.add("heal", |mut all: Query<&mut Health>| {
-            all.for_each(|health| health.0 += 1)
-        })
-        .unwrap();
-        s.add("fail", || Err(Error::NoSuchChunk)).unwrap().every(2);
-        s.add(
-            "drift",
-            |mut all: Query<&mut Position, Changed<Position>>| all.for_each(|mut at| at.y += 1.0),
-        )
-        .unwrap();
-        s.add("lay again", lay).unwrap();
-        s.add("fail again", || Err(Error::StorageTaken)).unwrap();
-        s.add("breed", breed).unwrap();
-        [0, 1, 2].map(|now| s.run_on(world, now, cores).unwrap_err().to_string()[..7].to_owned())
-    });
-    assert_eq!(errors, ["`fail` ", "`fail a", "`fail` "]);
-}
-
-/// Whether two systems in a row are given different threads.
-fn overlap<A, B, K, L>(first: A, second: B, arrange: fn(Entry<'_, Farm>)) -> bool
-where
-    A: IntoSystem<K, System: System<Farm, Output = (), Borrows: Send> + Send + 'static>,
-    B: IntoSystem<L, System: System<Farm, Output = (), Borrows: Send> + Send + 'static>,
-{
-    struct Counting(Scoped, usize);
-
-    impl Dispatch for Counting {
-        fn cores(&self) -> std::ops::Range<usize> {
-            self.0.cores()
-        }
-
-        fn join(
-            &mut self,
-            there: &mut (dyn FnMut(&mut dyn Dispatch) + Send),
-            here: &mut dyn FnMut(&mut dyn Dispatch),
-        ) {
-            self.1 += 1;
-            self.0.join(there, here);
-        }
-    }
-    let (mut s, mut cores) = (Buffer::new(), Counting(Scoped(0..2), 0));
-    s.add("first", first).unwrap();
-    arrange(s.add("second", second).unwrap());
-    s.run_on(&mut farm(), 0, &mut cores).unwrap();
-    cores.1 == 1
-}
-
-#[test]
-fn systems_overlap_only_if_neither_writes_what_the_other_touches() {
-    type Watching = Or<(Changed<Health>, With<Frozen>)>;
-    macro_rules! overlaps {
-        ($($a:ty, $b:ty => $expected:literal;)*) => {$(
-            assert_eq!(overlap(|_: $a| (), |_: $b| (), |_| ()), $expected, stringify!($a, $b));
-            assert_eq!(overlap(|_: $b| (), |_: $a| (), |_| ()), $expected, stringify!($b, $a));
-        )*};
-    }
-    overlaps! {
-        Query<&Health>, Query<&Health> => true;
-        Query<&mut Health>, Query<&mut Position, With<Health>> => true;
-        Query<&mut Health>, Query<Option<&Health>> => false;
-        Query<&mut Health>, Query<(), Watching> => false;
-        Query<&mut Health>, Query<Enabled<Health>> => false;
-        Query<EnabledMut<Health>>, Query<(), Without<Health>> => false;
-        Res<u32>, Res<u32> => true;
-        Res<u32>, Option<ResMut<u32>> => false;
-        EventReader<u32>, EventReader<u32> => true;
-        EventReader<u32>, EventWriter<u32> => false;
-        Commands<Farm>, Commands<Farm> => true;
-        Scratch, Scratch => false;
-        Cores, () => false;
-        &mut World<Farm>, () => false;
-    }
-    assert!(!overlap(|| (), || (), |entry| _ = entry.after("first")));
-    assert!(!overlap(|| (), || (), |entry| _ = entry.run_if(|_| true)));
-}
-
-#[test]
-fn systems_really_run_at_once_and_a_pinned_one_stays_on_the_main_core() {
-    let (mut s, threads) = (Buffer::new(), Arc::new(Mutex::new(Vec::<ThreadId>::new())));
-    let (send, receive) = channel();
-    let note = || {
-        let threads = threads.clone();
-        move || threads.lock().unwrap().push(current().id())
-    };
-    let local = note();
-    s.add("wait", move || {
-        receive.recv_timeout(Duration::from_secs(60)).unwrap()
-    })
-    .unwrap();
-    s.add_local("local", move |_: Res<Rc<u8>>| local()).unwrap();
-    s.add("pinned", note()).unwrap().on_main_core();
-    s.add("release", move || send.send(()).unwrap()).unwrap();
-    s.run_on(&mut farm(), 0, &mut Scoped(0..4)).unwrap();
-    assert_eq!(*threads.lock().unwrap(), [current().id(); 2]);
-}
-
-#[test]
-fn a_dispatcher_that_skips_or_repeats_a_job_changes_nothing() {
-    let heal = |world: &mut World<Farm>, cores: &mut dyn Dispatch| {
-        world
-            .query::<&mut Health>()
-            .parallel(cores)
-            .for_each(|health| health.0 += 1)
-    };
-    for calls in [0, 2] {
-        assert_eq!(
-            same_on_any(|world, _| heal(
-                world,
-                &mut Unruly {
-                    cores: usize::MAX,
-                    calls
-                }
-            )),
-            same_on_any(heal)
-        );
-    }
-}
-
-#[test]
-fn a_system_of_a_wave_may_spread_its_own_spawns() {
-    same_on_any(|world, cores| {
-        let own = |query: Query<(Entity, &Health)>, commands: Commands<Farm>| {
-            breed_on(query, commands, &mut Scoped(0..2))
-        };
-        let mut s = Buffer::new();
-        for name in ["first", "second", "third"] {
-            s.add(name, own).unwrap();
-        }
-        s.run_on(world, 0, cores).unwrap();
-    });
-}
-
-#[test]
 fn one_batch_stays_on_the_caller_with_all_the_room_and_a_panic_loses_none() -> Result<(), Error> {
     let (mut world, mut buffer) = (farm(), ecs_nostd::CommandBuffer::<Farm, 1600>::new());
     let (mut commands, cores) = (buffer.commands(), &mut Scoped(0..8));
@@ -459,18 +382,7 @@ fn all_cores_can_look_up_what_another_query_reads() {
         places
             .parallel(cores)
             .for_each(|mut place| place.y = healths.get(first).unwrap().0 as f32);
-        places.iter().map(|place| place.y).sum::<f32>()
+        places.iter_mut().map(|place| place.y).sum::<f32>()
     });
     assert_eq!(sum, 900.0);
-}
-
-#[test]
-fn a_local_system_stays_on_the_main_core_where_another_would_leave_it() {
-    let (mut s, main) = (Buffer::new(), current().id());
-    s.add("first", || ()).unwrap();
-    s.add_local("local", move |_: Res<Rc<u8>>| {
-        assert_eq!(current().id(), main)
-    })
-    .unwrap();
-    s.run_on(&mut farm(), 0, &mut Scoped(0..2)).unwrap();
 }
