@@ -9,6 +9,8 @@ use crate::parts::{Flag, Health, Position, Velocity, body, step};
 pub struct Peer {
     world: World,
     movers: QueryState<(&'static mut Position, &'static Velocity)>,
+    positions: QueryState<&'static Position>,
+    flags: Option<QueryState<&'static mut Flag>>,
     switched: Option<QueryState<(&'static mut Position, &'static Velocity, &'static Flag)>>,
 }
 
@@ -17,6 +19,8 @@ impl Default for Peer {
         let mut world = World::new();
         Self {
             movers: world.query(),
+            positions: world.query(),
+            flags: None,
             switched: None,
             world,
         }
@@ -46,9 +50,16 @@ impl Subject for Peer {
 
     #[inline(never)]
     fn get(&mut self, entity: Entity) -> Option<&[f32; 3]> {
-        self.world
-            .get::<Position>(entity)
-            .map(|position| &position.0)
+        /// Only after an archetype has been created.
+        #[cold]
+        fn update(positions: &mut QueryState<&Position>, world: &World) {
+            positions.update_archetypes(world);
+        }
+        let found = self.positions.get_manual(&self.world, entity).or_else(|_| {
+            update(&mut self.positions, &self.world);
+            self.positions.get_manual(&self.world, entity)
+        });
+        found.ok().map(|position| &position.0)
     }
 
     #[inline(never)]
@@ -60,12 +71,11 @@ impl Subject for Peer {
     }
 
     #[inline(never)]
-    fn remove(&mut self, entity: Entity, health: u32) -> bool {
-        self.world.get_entity_mut(entity).is_ok_and(|mut entity| {
-            entity
-                .take::<Health>()
-                .is_some_and(|found| found.0 == health)
-        })
+    fn remove(&mut self, entity: Entity, _: u32) -> bool {
+        self.world
+            .get_entity_mut(entity)
+            .map(|mut entity| _ = entity.remove::<Health>())
+            .is_ok()
     }
 
     #[inline(never)]
@@ -74,15 +84,20 @@ impl Subject for Peer {
     }
 
     fn spawn_switched(&mut self, n: u16) -> Option<Entity> {
-        Some(self.world.spawn((body(n), Flag(true))).id())
+        let entity = self.world.spawn((body(n), Flag(true))).id();
+        self.flags.get_or_insert_with(|| self.world.query());
+        Some(entity)
     }
 
     #[inline(never)]
     fn switch<const ON: bool>(&mut self, entity: Entity) -> bool {
-        self.world
-            .get_mut::<Flag>(entity)
-            .map(|mut flag| flag.bypass_change_detection().0 = ON)
-            .is_some()
+        let world = self.world.as_unsafe_world_cell();
+        self.flags.as_ref().is_some_and(|flags| {
+            // SAFETY: the query is of this world, and `&mut self` excludes every other borrow of that.
+            let flag = unsafe { flags.query_unchecked_manual(world) }.get_inner(entity);
+            flag.map(|mut flag| flag.bypass_change_detection().0 = ON)
+                .is_ok()
+        })
     }
 
     #[inline(never)]

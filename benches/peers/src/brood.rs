@@ -9,9 +9,15 @@ use ecs_target_benches::subject::Subject;
 
 use crate::parts::{Flag, Health, Position, Velocity, body, step};
 
+// A lookup takes a step for each component before its own, so each order has an image.
+#[cfg(not(feature = "flag-first"))]
+type Components = Registry!(Position, Velocity, Health, Flag);
+#[cfg(feature = "flag-first")]
+type Components = Registry!(Flag, Position, Velocity, Health);
+
 /// A world of brood.
 #[derive(Default)]
-pub struct Peer(World<Registry!(Position, Velocity, Health, Flag)>);
+pub struct Peer(World<Components>);
 
 impl Subject for Peer {
     const NAME: &str = "brood";

@@ -1,4 +1,4 @@
-//! hecs, with column batches, a prepared query and unchecked borrows.
+//! hecs, with column batches, a prepared query and no checks of borrows.
 
 use ecs_target_benches::subject::Subject;
 use hecs::{ColumnBatchType, Entity, PreparedQuery, World};
@@ -46,8 +46,7 @@ impl Subject for Peer {
 
     #[inline(never)]
     fn get(&mut self, entity: Entity) -> Option<&[f32; 3]> {
-        // SAFETY: `&mut self` excludes every other borrow of the world.
-        let position = unsafe { self.0.get_unchecked::<&Position>(entity) };
+        let position = self.0.query_one_mut::<&Position>(entity);
         position.ok().map(|position| &position.0)
     }
 
@@ -75,8 +74,7 @@ impl Subject for Peer {
 
     #[inline(never)]
     fn switch<const ON: bool>(&mut self, entity: Entity) -> bool {
-        // SAFETY: as in `get`.
-        let flag = unsafe { self.0.get_unchecked::<&mut Flag>(entity) };
+        let flag = self.0.query_one_mut::<&mut Flag>(entity);
         flag.map(|flag| flag.0 = ON).is_ok()
     }
 

@@ -27,7 +27,23 @@ pub fn on_board(board: &'static Board, goal: Goal) -> Result<Vec<Row>> {
         let bytes = flash_bytes(board, firmware::PEERS, &format!("{peer}-flash"), Goal::Size)?;
         all.push(Row::new("flash", peer, bytes - empty));
     }
+    keep_lowest(
+        &mut all,
+        rows(board, &peers.build("brood-flag-first", goal)?)?,
+    );
     Ok(all)
+}
+
+/// Lowers each of the `best` to its row among `others`.
+fn keep_lowest(best: &mut [Row], others: Vec<Row>) {
+    for row in others {
+        let same = |best: &&mut Row| {
+            (&best.case, &best.implementation) == (&row.case, &row.implementation)
+        };
+        if let Some(best) = best.iter_mut().find(same) {
+            best.value = best.value.min(row.value);
+        }
+    }
 }
 
 /// Runs the cases that contain `filter` several times, and gives the lowest figure of each. Whatever
@@ -35,14 +51,7 @@ pub fn on_board(board: &'static Board, goal: Goal) -> Result<Vec<Row>> {
 pub fn on_host(filter: &str) -> Result<Vec<Row>> {
     let mut best = round_on_host(filter)?;
     for _ in 1..ROUNDS {
-        for row in round_on_host(filter)? {
-            let same = |best: &&mut Row| {
-                (&best.case, &best.implementation) == (&row.case, &row.implementation)
-            };
-            if let Some(best) = best.iter_mut().find(same) {
-                best.value = best.value.min(row.value);
-            }
-        }
+        keep_lowest(&mut best, round_on_host(filter)?);
     }
     Ok(best)
 }
