@@ -40,7 +40,8 @@ pub struct Board {
     pub runs_full_model: bool,
     /// Whether the RTIC and Embassy examples are written for its devices.
     pub runs_rtos: bool,
-    /// Whether it has the interrupt test and the link test of systems, which no back end affects.
+    /// Whether it has the tests of interrupts and of the stack, and the link test of systems, which
+    /// no back end affects.
     pub tests_systems: bool,
     /// The sets of features with which the libraries are linted for it.
     pub linted_features: &'static [&'static str],
@@ -84,7 +85,7 @@ pub const QEMU_M4: Board = Board {
     spring_mnemonics: &["qsub16", "smlsd", "ssub16", "sel", "vldmia"],
     swarm_entities: 2000,
     model_goal: Goal::Speed,
-    runs_full_model: false,
+    runs_full_model: true,
     runs_rtos: true,
     tests_systems: true,
     linted_features: &[
@@ -99,6 +100,7 @@ pub const QEMU_M7: Board = Board {
     machine: "mps2-an500",
     test_map: Some("mps2"),
     has_demos: false,
+    runs_full_model: false,
     runs_rtos: false,
     tests_systems: false,
     ..QEMU_M4
@@ -142,6 +144,7 @@ pub const QEMU_M33_DUAL: Board = Board {
     globals: &["sse-200.CPU0_FPU=on", "sse-200.CPU0_DSP=on"],
     large_map: "mps2-secure",
     cores: 2,
+    runs_full_model: false,
     runs_rtos: false,
     tests_systems: false,
     ..QEMU_M4

@@ -24,6 +24,15 @@ pub const NO_PANIC: &str = "ci/no-panic";
 /// The firmware crates that belong to no one board.
 pub const SHARED: [&str; 4] = [TESTS, BENCHES, NO_PANIC, "boards/emulated"];
 
+/// The example of a library.
+pub const TRACK: &str = "examples/track";
+/// The example for `qemu-m4`.
+pub const TOWER_DEFENCE: &str = "examples/tower-defence";
+/// The example for `microbit`.
+pub const COMETS: &str = "examples/comets";
+/// The projects that a user can copy.
+pub const EXAMPLES: [&str; 3] = [TRACK, TOWER_DEFENCE, COMETS];
+
 /// The test image that compares each kernel with its reference.
 pub const KERNEL_CHECKS: &str = "kernel-checks";
 

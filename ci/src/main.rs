@@ -13,7 +13,9 @@ mod neon;
 mod process;
 mod qemu;
 mod rtt;
+mod sanitizer;
 mod serial;
+mod soak;
 mod sysroot;
 mod test;
 mod tools;
@@ -91,6 +93,8 @@ enum Task {
     },
     /// Compare each kernel with its reference on AArch64 with NEON, under QEMU
     Neon,
+    /// Compare random operations with the model for minutes, with pools and counters at their limits
+    Soak(soak::Soak),
     /// Set up what is missing, then run every lint and every test, on the host and under QEMU
     Test {
         /// Run only the checks whose names contain this
@@ -229,6 +233,7 @@ fn run(task: Task) -> Result<u8> {
         }
         Task::Size { board } => hardware::print_sizes(board.as_deref())?,
         Task::Neon => return neon::run(Stdio::inherit()),
+        Task::Soak(soak) => soak.run(Stdio::inherit)?,
         Task::Test { filter } => test::run(&filter)?,
     }
     Ok(0)

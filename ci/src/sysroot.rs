@@ -17,19 +17,20 @@ use crate::process::{Run, cargo, exists, wait_or_kill};
 const RUSTUP_LIMIT: Duration = Duration::from_secs(60);
 const LIBRARY_SOURCE: &str = "lib/rustlib/src/rust/library";
 
+/// Both halves of the test command may ask, and every build from source is in one folder.
+static TURN: Mutex<()> = Mutex::new(());
+
 /// Makes `target` usable, and returns the sysroot to pass to rustc if the default will not do.
 pub fn provide(target: &str) -> Result<Option<PathBuf>> {
-    // Both halves of the test command may ask, and every build from source is in one folder.
-    static TURN: Mutex<()> = Mutex::new(());
     let _turn = TURN.lock().expect("no set-up panics");
     let rustc = Rustc::find()?;
     if libraries(&rustc.sysroot, target).is_dir() {
         return Ok(None);
     }
-    let cache = cache_dir()?.join(format!("rust-{}-{}", rustc.release, rustc.commit));
+    let cache = cache_dir()?.join(rustc.cache_name());
     let sysroot = cache.join("sysroot");
     if !libraries(&sysroot, target).is_dir() {
-        if rustup_adds(target)? {
+        if rustup_adds("target", target)? {
             return Ok(None);
         }
         eprintln!("rustup cannot add {target}: building its core library from source, once");
@@ -38,6 +39,19 @@ pub fn provide(target: &str) -> Result<Option<PathBuf>> {
         })?;
     }
     Ok(Some(sysroot))
+}
+
+/// The source of the standard library, for `-Zbuild-std`.
+pub fn source() -> Result<PathBuf> {
+    let _turn = TURN.lock().expect("no set-up panics");
+    let rustc = Rustc::find()?;
+    let cache = cache_dir()?.join(rustc.cache_name());
+    // With micromamba, the toolchain can stay as it is.
+    if !rustc.sysroot.join(LIBRARY_SOURCE).is_dir() && !exists("micromamba") {
+        rustup_adds("component", "rust-src")?;
+    }
+    library_source(&rustc, &cache)
+        .context("the library's source is missing: install it with `rustup component add rust-src`")
 }
 
 struct Rustc {
@@ -63,6 +77,10 @@ impl Rustc {
             host: field("host:")?,
         })
     }
+
+    fn cache_name(&self) -> String {
+        format!("rust-{}-{}", self.release, self.commit)
+    }
 }
 
 fn libraries(sysroot: &Path, target: &str) -> PathBuf {
@@ -76,13 +94,13 @@ fn cache_dir() -> Result<PathBuf> {
     Ok(base.join("ecs-nostd"))
 }
 
-fn rustup_adds(target: &str) -> Result<bool> {
+fn rustup_adds(kind: &str, name: &str) -> Result<bool> {
     static FAILED: AtomicBool = AtomicBool::new(false);
     if FAILED.load(Ordering::Relaxed) || !exists("rustup") {
         return Ok(false);
     }
     let mut rustup = Command::new("rustup")
-        .args(["target", "add", target])
+        .args([kind, "add", name])
         .stdout(std::io::stderr())
         .spawn()?;
     let added = wait_or_kill(&mut rustup, RUSTUP_LIMIT)?.is_some_and(|status| status.success());

@@ -5,10 +5,12 @@
 //!
 //! The library compiles other code for a schema with nothing but plain components, so there are two
 //! trials: [`Trial`] for such a schema, and [`full::run`] for one with every kind of member.
+//! Each can also run [`Crowded`], as in the soak.
 
 #![no_std]
 
 mod components;
+mod crowded;
 mod filters;
 pub mod full;
 mod ledger;
@@ -20,6 +22,7 @@ use rand_xoshiro::Xoshiro128PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
 pub use components::Zoo;
+pub use crowded::Crowded;
 pub use ledger::Ledger;
 pub use model::{Limits, MAX_CHUNKS, MAX_ENTITIES};
 pub use trial::{Coverage, Trial};

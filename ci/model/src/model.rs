@@ -138,6 +138,11 @@ impl Model {
             .count()
     }
 
+    /// How many more entities the world has slots for.
+    pub fn room(&self) -> usize {
+        self.free.len() + self.limits.entities - self.slots.len()
+    }
+
     /// How many more entities the model itself has room for.
     pub fn own_room(&self) -> usize {
         self.free.len() + MAX_ENTITIES - self.slots.len()
@@ -184,7 +189,7 @@ impl Model {
         if count == 0 {
             return Ok(());
         }
-        if count > self.free.len() + self.limits.entities - self.slots.len() {
+        if count > self.room() {
             return full(Pool::Entities, self.limits.entities);
         }
         self.require_rows(set, count)

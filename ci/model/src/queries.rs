@@ -118,7 +118,7 @@ impl Trial {
         } else {
             Ok(asked)
         };
-        assert_eq!(query.get_many(asked), first.and(second).and(distinct));
+        assert_eq!(query.get_many_mut(asked), first.and(second).and(distinct));
         let single = expected.clone().next().filter(|_| slots.len() == 1);
         assert_eq!(query.single(), single.ok_or(Error::NotSingle(slots.len())));
     }
@@ -188,7 +188,7 @@ impl Trial {
                 *value = W::new(byte, ledger);
                 model.write(index, 1 << W::KIND, byte);
             };
-            let mut items = query.iter();
+            let mut items = query.iter_mut();
             for _ in 0..by_next {
                 let Some((entity, mut value, other)) = items.next() else {
                     break;

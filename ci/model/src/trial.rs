@@ -9,6 +9,11 @@ use crate::components::{
 use crate::model::{Limits, MAX_ENTITIES, Model, WHOLE};
 use crate::{Dice, Ledger};
 
+/// The number of rolls that stand for an operation.
+const ROLLS: usize = 250;
+/// Those that neither age slots nor clear the world.
+pub(crate) const GENTLE_ROLLS: usize = 246;
+
 /// How often a trial met each of the cases that it exists for.
 #[derive(Clone, Copy, Debug, Default)]
 #[expect(missing_docs, reason = "the names say it")]
@@ -79,9 +84,14 @@ impl Trial {
 
     /// Does the one operation that `seed` stands for, then compares everything.
     pub fn step(&mut self, seed: u32) {
-        let dice = &mut Dice::new(seed);
+        self.take(&mut Dice::new(seed), ROLLS);
+        self.compare();
+    }
+
+    /// Does the operation of one of the first `rolls`.
+    pub(crate) fn take(&mut self, dice: &mut Dice, rolls: usize) {
         let (entity, byte) = (self.pick_entity(dice), dice.byte());
-        match dice.below(250) {
+        match dice.below(rolls) {
             0..30 => parcel!(dice, B => self.spawn::<B>(byte)),
             30..40 => parcel!(dice, B => self.spawn_batch::<B>(dice, byte)),
             40..65 => parcel!(dice, B => self.insert::<B>(entity, byte)),
@@ -93,11 +103,16 @@ impl Trial {
             }),
             155..160 => self.set_entity_enabled(entity, dice.flip()),
             160..230 => self.query(dice),
-            230..246 => self.take_checkpoint(),
-            246 => self.age(dice),
+            230..GENTLE_ROLLS => self.take_checkpoint(),
+            GENTLE_ROLLS => self.age(dice),
             _ => self.clear(),
         }
-        self.compare();
+    }
+
+    /// Spawns one entity.
+    pub(crate) fn grow(&mut self, dice: &mut Dice) {
+        let byte = dice.byte();
+        parcel!(dice, B => self.spawn::<B>(byte));
     }
 
     /// Drops the world, which must drop every value, and says what the trial covered.
@@ -212,7 +227,7 @@ impl Trial {
         self.old_handles[dice.below(8)] = Some(entity);
     }
 
-    fn clear(&mut self) {
+    pub(crate) fn clear(&mut self) {
         self.world.clear();
         for old in 0.. {
             let Some(slot) = self.model.living().next_back() else {
@@ -267,7 +282,7 @@ impl Trial {
         }
     }
 
-    fn compare(&mut self) {
+    pub(crate) fn compare(&mut self) {
         self.world.check().unwrap();
         assert_eq!(self.world.len(), self.model.living().count());
         self.compare_usage();

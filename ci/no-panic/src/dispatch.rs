@@ -3,7 +3,7 @@
 use core::hint::black_box;
 use core::ops::Range;
 
-use ecs_nostd::{Dispatch, FirstCore, Mailbox, Worker, job, par_range, par_slice};
+use ecs_nostd::{Dispatch, FirstCore, Mailbox, OneCore, Worker, job, par_range, par_slice};
 
 use crate::keep;
 
@@ -38,7 +38,10 @@ fn jobs(dispatch: &mut dyn Dispatch, data: &mut [u16]) -> (usize, u8) {
 /// Keeps them all in the image.
 pub fn keep_all() {
     keep![
+        Mailbox::new,
         Mailbox::split,
+        OneCore::cores,
+        OneCore::join,
         FirstCore::cores,
         FirstCore::join,
         drop::<FirstCore>,

@@ -30,6 +30,7 @@ pub fn keep_all() {
     channels::<f32>();
     channels::<u8>();
     quaternions();
+    crate::keep![sqrt];
 }
 
 fn elements<T: Element>() {

@@ -7,9 +7,10 @@ use core::ops::Range;
 
 use ecs_nostd::{
     Absent, Budget, BufferIndex, Bundle, Changed, Component, Config, Disabled, Enableable, Enabled,
-    EnabledMut, Entity, Fields, Has, HasComponent, IgnoreEnabled, InSchema, IncludeDisabled,
-    Matches, Or, OrderChanged, Present, Query, QueryData, QueryFilter, Schema, Storage,
-    StoredQuery, With, Without, World, WriteOnly, schema,
+    EnabledMut, Entity, Error, Fields, Gathered, GatheredMut, Has, HasComponent, IgnoreEnabled,
+    InSchema, IncludeDisabled, MapEntities, Matches, Or, OrderChanged, Output, Pool, Present,
+    Query, QueryData, QueryFilter, Rejected, Schema, Storage, StoredQuery, Version, With, Without,
+    World, WriteOnly, schema,
 };
 
 use crate::keep;
@@ -55,14 +56,30 @@ pub fn keep_all() {
         World::<All>::clear,
         World::<All>::contains,
         World::<All>::len,
+        World::<All>::is_empty,
         World::<All>::set_entity_enabled,
         World::<All>::is_entity_enabled,
         World::<All>::checkpoint,
         World::<All>::check,
         drop::<World<All>>,
+        Config::new,
+        Config::entities,
+        Config::chunks,
+        Config::archetypes,
+        Config::edges,
+        Config::shared_values,
+        Config::chunk_bytes,
+        Config::column_align,
         Config::bytes::<All>,
         Config::rows_per_chunk::<All, (Words, Split)>,
         Entity::from_bits,
+        Entity::to_bits,
+        Entity::index,
+        Entity::generation,
+        <[Option<Entity>; 2]>::map_entities,
+        Pool::name,
+        <Error as From<Rejected<Owner>>>::from,
+        StoredQuery::<&mut Words, Changed<Split>>::new,
         bundle::<All, ()>,
         bundle::<All, Words>,
         bundle::<All, (Bytes, (Split, Tag), Owner)>,
@@ -81,6 +98,11 @@ pub fn keep_all() {
             ),
         >,
         query::<All, Named, (Present<Tag>, IgnoreEnabled)>,
+        read,
+        since,
+        gathered,
+        Output::<Owner>::set,
+        Output::<Split>::set,
         bits,
         buffers,
         matches,
@@ -121,10 +143,10 @@ where
 {
     let mut query = world.query_filtered::<D, F>();
     black_box((query.count(), query.is_empty(), query.contains(entities[0])));
-    black_box(&query.get(entities[0]));
-    black_box(&query.get_many(entities));
+    black_box(&query.get_mut(entities[0]));
+    black_box(&query.get_many_mut(entities));
     query.for_each(consume);
-    let mut items = black_box(query.iter());
+    let mut items = black_box(query.iter_mut());
     black_box(items.next());
     items.for_each(consume);
     for (number, mut chunk) in query.chunks().numbered() {
@@ -145,6 +167,25 @@ where
         stored.contains(world, entities[0]),
     ));
     black_box(&stored.run(world).single());
+}
+
+fn read(query: &Query<(&Words, &Split)>, entity: Entity) {
+    black_box(&query.get(entity));
+    query.iter().for_each(consume);
+}
+
+fn since(mut query: Query<&mut Words, Changed<Words>>, version: Version) {
+    query
+        .reborrow()
+        .since(version)
+        .into_iter()
+        .for_each(consume);
+    (&mut query).into_iter().for_each(consume);
+}
+
+fn gathered(from: Gathered<Split>, mut to: GatheredMut<Split>) {
+    black_box(*to);
+    *to = *from;
 }
 
 fn bits(world: &mut World<All>, row: usize, enabled: bool) {
@@ -194,7 +235,13 @@ fn matches(mask: Option<&[u32]>, len: usize) {
 
 fn budget(world: &World<All>, config: Config, count: usize) {
     let budget = Budget::<All>::new(config).with::<Words>(count).with_moves();
-    black_box((budget.fits(), budget.bytes(), world.usage()));
+    black_box(&(
+        budget.fits(),
+        budget.bytes(),
+        budget.chunks(),
+        budget.config(),
+        world.usage(),
+    ));
     world
         .archetypes()
         .for_each(|usage| usage.components().for_each(consume));

@@ -91,6 +91,10 @@ pub fn check(checks: &Checks<'_>, board: &'static Board) -> Result<()> {
             has_line(&log, "10000 signals are accounted for")?;
             has_line(&log, "an inbox takes as long at any level")
         })?;
+        run("stack", &|| {
+            let log = log(&tests.build("stack", Goal::Speed)?)?;
+            has_line(&log, "no operation's stack grows")
+        })?;
     }
     run("model", &|| {
         has_line(

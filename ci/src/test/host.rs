@@ -9,7 +9,9 @@ use super::expect::{has_line, is_expected};
 use super::{Checks, LEVELS};
 use crate::firmware::{JSON_MESSAGES, executables};
 use crate::process::{Run, cargo, on_host};
-use crate::{desktop, neon, x86};
+use crate::sanitizer::Sanitizer;
+use crate::soak::Soak;
+use crate::{desktop, neon, soak, x86};
 
 /// The features that each library must build with.
 const FEATURE_SETS: [(&str, &[&str]); 3] = [
@@ -43,6 +45,9 @@ pub fn check(checks: &Checks<'_>) -> Result<()> {
         for part in HOST_PARTS {
             on_host(&format!("clippy {part} --all-targets -- -Dwarnings")).run()?;
         }
+        // These are no part of `cargo test`.
+        let apart = "--test soak --test trials --test overrun --test threads --test race";
+        on_host(&format!("clippy {PRODUCT} {apart} -- -Dwarnings")).run()?;
         // Only libraries have code behind features.
         let libraries = "-p ecs-nostd -p ecs-kernels -p ecs-sim -p ecs-demos";
         on_host(&format!("clippy {libraries} --all-features -- -Dwarnings")).run()
@@ -72,6 +77,20 @@ pub fn check(checks: &Checks<'_>) -> Result<()> {
         }
         test.run()
     })?;
+    checks.run("host model, release", || {
+        soak::release_test("--test host --test full").run()
+    })?;
+    checks.run("host model, short soak", || Soak::SHORT.run(Stdio::null))?;
+    for (name, sanitizer) in [
+        ("host model, AddressSanitizer", Sanitizer::Address),
+        ("host threads, ThreadSanitizer", Sanitizer::Thread),
+    ] {
+        match sanitizer.lack()? {
+            None => checks.run(name, || sanitizer.check())?,
+            // `host clippy` has linted them.
+            Some(reason) => checks.compile(name, reason, || Ok(()))?,
+        }
+    }
     checks.run("host kernels, plain", || {
         on_host("test -p ecs-kernels -p ecs-kernels-checks --features ecs-kernels/plain").run()
     })?;

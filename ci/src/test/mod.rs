@@ -1,9 +1,11 @@
 //! `cargo xtask test`: every check of the repository. A check that cannot run fails.
 
 mod emulated;
+mod examples;
 mod expect;
 mod host;
 mod inspector;
+mod release;
 mod snapshots;
 mod targets;
 
@@ -36,7 +38,7 @@ pub fn run(filter: &str) -> Result<()> {
     let outcomes = thread::scope(|scope| {
         let firmware = scope.spawn(|| targets::check(checks));
         [
-            host::check(checks),
+            host::check(checks).and_then(|()| release::check(checks)),
             firmware.join().expect("no check panics"),
         ]
     });
@@ -103,9 +105,17 @@ fn format() -> Result<()> {
     let boards = boards
         .map(Board::dir)
         .chain(real.map(hardware::Hardware::dir));
-    let others = firmware::SHARED.map(|dir| root().join(dir));
-    let single =
-        [".", firmware::RTOS, firmware::PEERS, bench::HOST, neon::DIR].map(|dir| root().join(dir));
+    let others = firmware::SHARED.into_iter().chain(firmware::EXAMPLES);
+    let others = others.map(|dir| root().join(dir));
+    let single = [
+        ".",
+        firmware::RTOS,
+        firmware::PEERS,
+        bench::HOST,
+        neon::DIR,
+        release::FIRMWARE,
+    ]
+    .map(|dir| root().join(dir));
     for dir in single.into_iter().chain(boards).chain(others) {
         cargo()
             .current_dir(dir)

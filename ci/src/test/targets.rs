@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use clap::ValueEnum;
 
 use super::expect::{has_line, is_expected};
-use super::{Checks, emulated, inspector, snapshots};
+use super::{Checks, emulated, examples, inspector, snapshots};
 use crate::bench::{Suite, budgets};
 use crate::board::{self, Board};
 use crate::firmware::{Firmware, Goal};
@@ -49,6 +49,7 @@ pub fn check(checks: &Checks<'_>) -> Result<()> {
             })?;
         }
     }
+    examples::check(checks)?;
 
     for suite in Suite::value_variants()
         .iter()

@@ -55,7 +55,7 @@ fn hand_over(world: &mut World<Ants>) {
     let mut handover = Handover::new([a, b]);
     let (mut publisher, mut subscriber) = handover.split();
     for count in [3, 2, 1] {
-        let mut all = world.view_filtered::<Entity, IncludeDisabled>();
+        let all = world.view_filtered::<Entity, IncludeDisabled>();
         let part: [_; 3] = core::array::from_fn(|n| all.iter().take(count).nth(n));
         let is_kept = |entity| part.contains(&Some(entity));
         let saver = SAVED.part_saver(world, &is_kept).without_field_names();

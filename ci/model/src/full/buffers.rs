@@ -57,7 +57,7 @@ impl<const N: usize> Step<'_, N> {
         let slots = self.selected(<&Owned>::TERM);
         let (len, fits) = self.pick_len(slots.len(), N);
         let buffer = &mut from_fn::<_, N, _>(|_| Owned::new(self.stock))[..len];
-        let mut query = self.world.view_filtered::<&Owned, Filter>();
+        let query = self.world.view_filtered::<&Owned, Filter>();
         let actual = query.copy_values(buffer).map(|values| values.len());
         let case = (Case::CopyValues, !slots.is_empty());
         self.coverage
@@ -113,7 +113,7 @@ impl<const N: usize> Step<'_, N> {
         let (places, needed) = self.places();
         let (len, fits) = self.pick_len(needed, Pin::PLACES);
         let [mut buffer, mut expected] = [[None; Pin::PLACES]; 2];
-        let mut query = self.world.view_filtered::<(&Pin, &Heat), Filter>();
+        let query = self.world.view_filtered::<(&Pin, &Heat), Filter>();
         let actual = query.scatter(&mut buffer[..len], |heat| Some(heat.byte()));
         self.coverage
             .agree((Case::Scatter, needed != 0), actual, fits);

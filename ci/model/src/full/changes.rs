@@ -46,7 +46,7 @@ impl<const N: usize> Step<'_, N> {
 
     #[inline(never)]
     #[allow(clippy::unit_arg, reason = "`()` is one of the bundles")]
-    fn spawn(&mut self) {
+    pub fn spawn(&mut self) {
         if !self.model.can_follow(1) {
             return;
         }
@@ -109,7 +109,7 @@ impl<const N: usize> Step<'_, N> {
 
     #[inline(never)]
     #[allow(clippy::unit_arg, reason = "`()` is one of the bundles")]
-    fn insert(&mut self, entity: Entity) {
+    pub fn insert(&mut self, entity: Entity) {
         let stock = self.stock;
         let (set, actual) = parcel!(self.dice, B => {
             (B::SET, self.world.insert(entity, B::pack(stock)).map_err(|it| intact(it, stock)))

@@ -175,7 +175,7 @@ impl<const N: usize> Model<N> {
         if tree.iter().any(|&slot| self[slot].has(Bulky::KIND)) {
             return Err(Error::NotClone(name(Bulky::KIND)));
         }
-        let entities = self.len() + count * tree.len();
+        let entities = self.taken() + count * tree.len();
         self.limits.allow(Pool::Entities, entities)?;
 
         // A lack of chunks outranks one of edges, even if a later copy meets it.

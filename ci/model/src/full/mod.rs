@@ -12,6 +12,7 @@ mod bulk;
 mod changes;
 mod compare;
 mod coverage;
+mod crowded;
 mod fetch;
 mod graph;
 mod judge;
@@ -28,6 +29,7 @@ mod trial;
 mod visits;
 
 pub use coverage::Coverage;
+pub use crowded::CrowdedTown;
 pub use fetch::Named;
 pub use limits::{Limits, MAX_CHUNKS, MAX_EDGES};
 pub use probes::{Picker, Probe, Repertoire};

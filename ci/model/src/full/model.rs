@@ -9,7 +9,8 @@ use super::members::{
     Aim, Cache, FRESH_CACHE, KINDS, Part, Set, Stock, Team, Zone, has, kinds, name, stored,
 };
 
-/// The model's version: one more than the number of checkpoints so far.
+/// The model's version: one more than the number of checkpoints so far. Like the world's, it
+/// stays at its last value.
 pub type Time = u16;
 
 /// What the entities of an archetype have in common.
@@ -103,6 +104,8 @@ pub struct Model<const N: usize> {
     pub limits: Limits,
     pub slots: Vec<Slot, N>,
     free: Deque<u8, N>,
+    /// How many slots have used up their generations.
+    pub retired: usize,
     /// In visiting order, so those of an archetype follow each other.
     pub chunks: Vec<Chunk<N>, MAX_CHUNKS>,
     pub edges: Edges,
@@ -135,6 +138,7 @@ impl<const N: usize> Model<N> {
             limits,
             slots: Vec::new(),
             free: Deque::new(),
+            retired: 0,
             chunks: Vec::new(),
             edges: Edges::default(),
             resources: [None; 2],
@@ -145,6 +149,11 @@ impl<const N: usize> Model<N> {
     }
 
     pub fn len(&self) -> usize {
+        self.taken() - self.retired
+    }
+
+    /// The slots that a new entity cannot have.
+    pub fn taken(&self) -> usize {
         self.slots.len() - self.free.len()
     }
 
@@ -209,14 +218,14 @@ impl<const N: usize> Model<N> {
 
     /// Whether the model itself can follow the world in making `count` entities, or refusing to.
     pub fn can_follow(&self, count: usize) -> bool {
-        self.limits.entities <= N || self.len() + count <= N
+        self.limits.entities <= N || self.taken() + count <= N
     }
 
     /// Checks that there is room for `rows` more in an archetype, of which `entities` are new.
     pub fn require(&self, key: Key, entities: usize, rows: usize) -> Result<(), Error> {
         let limits = &self.limits;
         limits.allow(Pool::SharedValues, self.shared_values(key))?;
-        limits.allow(Pool::Entities, self.len() + entities)?;
+        limits.allow(Pool::Entities, self.taken() + entities)?;
         let capacity = limits.rows(key.set)?;
         let held = self.living().filter(|&slot| self[slot].key == key).count();
         let others = self.chunks.iter().filter(|chunk| chunk.head.key != key);
@@ -247,6 +256,7 @@ impl<const N: usize> Model<N> {
             limits,
             slots,
             free,
+            retired,
             chunks,
             edges,
             resources,
@@ -260,12 +270,13 @@ impl<const N: usize> Model<N> {
         self.chunks.extend(chunks.iter().cloned());
         (self.free, self.edges) = (free.clone(), edges.clone());
         (self.limits, self.resources, self.now) = (*limits, *resources, *now);
-        (self.clones, self.peaks) = (*clones, *peaks);
+        (self.clones, self.peaks, self.retired) = (*clones, *peaks, *retired);
     }
 
     pub fn checkpoint(&mut self) -> Time {
-        self.now += 1;
-        self.now - 1
+        let now = self.now;
+        self.now = now.saturating_add(1);
+        now
     }
 
     /// Records a write to the components of `set` in a slot's chunk.
@@ -402,7 +413,18 @@ impl<const N: usize> Model<N> {
     /// Frees an entity's row and slot. Its edges are the caller's to remove.
     pub fn release(&mut self, slot: u8) {
         self.remove_row(slot);
-        self[slot].generation += 1;
-        self.free.push_back(slot).expect("a slot is freed once");
+        self[slot].generation = self[slot].generation.wrapping_add(1);
+        match self[slot].generation {
+            0 => self.retired += 1,
+            _ => self.free.push_back(slot).expect("a slot is freed once"),
+        }
+    }
+
+    /// Leaves each free slot at most `lives` more entities.
+    pub fn age(&mut self, lives: u32) {
+        for &slot in &self.free {
+            let generation = &mut self.slots[usize::from(slot)].generation;
+            *generation = (*generation).max(u32::MAX - 2 * lives + 1);
+        }
     }
 }

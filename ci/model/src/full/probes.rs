@@ -72,7 +72,7 @@ impl<D: Fetch, F: QueryFilter> Opened for Query<'_, (Entity, D), F> {
     }
 
     fn visit_items(&mut self, by_next: usize, judge: &mut dyn Judge) {
-        let mut items = self.iter();
+        let mut items = self.iter_mut();
         for _ in 0..by_next {
             let Some(item) = items.next() else { break };
             visit_item::<D>(item, judge);

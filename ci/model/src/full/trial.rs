@@ -23,6 +23,20 @@ pub(super) struct Memory {
     pub stored: StoredQueries,
 }
 
+impl Memory {
+    pub fn new() -> Self {
+        Self {
+            marks: [(Version::ZERO, 0); 2],
+            entities: [Entity::PLACEHOLDER; 4],
+            chunk: (ChunkId::PLACEHOLDER, Entity::PLACEHOLDER),
+            stored: StoredQueries::default(),
+        }
+    }
+}
+
+/// The number of rolls that stand for an operation. The last clears the world.
+pub(super) const ROLLS: usize = 300;
+
 /// A trial during one step. It borrows the world, so that a visit can take steps of its own.
 pub(super) struct Step<'a, const N: usize> {
     pub world: &'a mut World<Town>,
@@ -49,12 +63,7 @@ pub fn run<const N: usize>(
 ) {
     const { assert!(N < 256, "a slot is a byte") };
     let model = &mut Model::<N>::new(limits);
-    let memory = &mut Memory {
-        marks: [(Version::ZERO, 0); 2],
-        entities: [Entity::PLACEHOLDER; 4],
-        chunk: (ChunkId::PLACEHOLDER, Entity::PLACEHOLDER),
-        stored: StoredQueries::default(),
-    };
+    let memory = &mut Memory::new();
     for seed in seeds {
         let dice = &mut Dice::new(seed);
         let stock = Stock {
@@ -71,7 +80,7 @@ pub fn run<const N: usize>(
             dice,
             stock,
         };
-        step.take(repertoire);
+        step.take(repertoire, ROLLS);
         step.compare();
     }
     drop(world);
@@ -80,11 +89,12 @@ pub fn run<const N: usize>(
 
 // Steps with large frames are `#[inline(never)]`, so that their sum need not fit a board's stack.
 impl<const N: usize> Step<'_, N> {
+    /// Does the operation of one of the first `rolls`.
     #[inline(never)]
-    fn take(&mut self, Repertoire { probes, pickers }: Repertoire) {
+    pub fn take(&mut self, Repertoire { probes, pickers }: Repertoire, rolls: usize) {
         let entity = self.pick_entity();
         self.stock.aim = self.pick_near(entity);
-        let (roll, choice) = (self.dice.below(300), self.dice.next() as usize);
+        let (roll, choice) = (self.dice.below(rolls), self.dice.next() as usize);
         let picker = &pickers[choice % pickers.len()];
         match roll {
             0..160 => self.change(entity),

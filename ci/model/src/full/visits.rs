@@ -113,7 +113,7 @@ impl<const N: usize> Step<'_, N> {
         let question = Question::new(Sought::TERM, Unblinking::TERM);
         let slots = self.model.select(&question);
         match self.dice.below(9) {
-            0..3 => self.get_many(&question, &slots, entity),
+            0..3 => self.get_many_mut(&question, &slots, entity),
             3 => self.single(),
             4..6 => self.copy_chunks(&slots),
             6..8 => self.open_chunk(&question, &slots),
@@ -122,7 +122,7 @@ impl<const N: usize> Step<'_, N> {
     }
 
     #[inline(never)]
-    fn get_many(&mut self, question: &Question, slots: &[u8], entity: Entity) {
+    fn get_many_mut(&mut self, question: &Question, slots: &[u8], entity: Entity) {
         let asked = [entity, self.pick_near(entity)];
         let [first, second] = asked.map(|entity| match self.model.find(entity)? {
             slot if slots.contains(&slot) => Ok(slot),
@@ -135,7 +135,7 @@ impl<const N: usize> Step<'_, N> {
         let mut query = self.world.query_filtered::<(Entity, Sought), Unblinking>();
         let reached = expected.as_ref().map_or(&[][..], |both| both);
         Follower::follow(self.model, question, self.stock, reached, &mut |judge| {
-            let items = query.get_many(asked);
+            let items = query.get_many_mut(asked);
             let actual = items.map(|items| items.map(|item| visit_item::<Sought>(item, judge)));
             self.coverage
                 .agree((Case::GetMany, true), actual.map(drop), expected.map(drop));

@@ -35,7 +35,7 @@ fn transforms(
     schedule: &mut Schedule<Rest, Error>,
     turned: &mut Transform3<R>,
 ) -> Result<bool, Error> {
-    *turned = turned.turned(turned.translation, turned.scale);
+    *turned = turned.with_rotation(turned.translation, turned.scale);
     schedule.install(world, Following::<N>::new())?;
     schedule.install(world, Propagation::<Transform2<R>>::new())?;
     Ok(schedule.install(world, Propagation::<Transform3<R>>::new())?)

@@ -14,7 +14,7 @@ use ecs_nostd::inspect::{Inspector, Notice, View};
 use ecs_nostd::snapshot::{
     Base, Catalog, Flash, Handover, Mapping, Merged, Name, Publisher, Saver, Seekable, Subscriber,
 };
-use ecs_nostd::{Entity, Schedule, World};
+use ecs_nostd::{Entity, Schedule, World, frame};
 
 use devices::{Chip, Port};
 use saved::{SAVED, Saved};
@@ -63,6 +63,10 @@ fn flash<const READ: usize, const WRITE: usize>(
     range: Range<u32>,
 ) {
     black_box(&Flash::open(Chip::<READ, WRITE>, range));
+    black_box(&Flash::<_, 64>::open_with_page(
+        Chip::<READ, WRITE>,
+        black_box(0..0),
+    ));
     black_box((&flash.erase_step(), flash.capacity()));
     if let Ok(mut save) = flash.begin(catalog.saver(world)) {
         black_box(&black_box(&mut save).step(black_box(1)));
@@ -86,6 +90,7 @@ fn inspect<const FRAME: usize, const TRACED: usize>(
     let mut second = View::new("second", other, catalog);
     black_box(&inspector.poll(black_box(&mut [&mut first, &mut second])));
     black_box(inspector.should_tick());
+    black_box(inspector.link_mut());
     black_box(
         &Inspector::<_, FRAME, TRACED>::with_capacities(Port)
             .allow_pause()
@@ -106,11 +111,16 @@ fn main() -> ! {
         Name::as_str,
         flash::<1, 1>,
         flash::<4, 32>,
+        Flash::<Chip<1, 1>>::release,
         Handover::new,
         Handover::split,
         Publisher::publish::<Saved>,
         Subscriber::receive,
         Subscriber::current,
+        Inspector::<Port>::new,
+        frame::encode,
+        frame::decode,
+        frame::frame_bytes,
         inspect::<256, 32>,
         inspect::<1024, 0>,
     ];

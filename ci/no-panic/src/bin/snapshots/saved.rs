@@ -52,6 +52,12 @@ pub struct Pin;
 #[derive(Relation, Clone, Copy, Serialize, Deserialize, Reflect)]
 pub struct Needs(u16);
 
+impl From<u8> for Needs {
+    fn from(old: u8) -> Self {
+        Self(old.into())
+    }
+}
+
 #[derive(Signal, Clone, Copy, Reflect)]
 pub struct Alarm;
 
@@ -70,6 +76,7 @@ pub static SAVED: Catalog<Saved> = Catalog::new(&[
     Item::skip::<Pin>(),
     Item::discard("Gone"),
     Item::relation::<Needs>(),
+    Item::old_relation::<u8, Needs>("Needs"),
     Item::relation::<ChildOf>(),
     Item::resource::<u32>("Score"),
     Item::old_resource::<u16, u32>("Score"),

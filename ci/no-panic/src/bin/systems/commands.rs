@@ -3,7 +3,7 @@
 use core::hint::black_box;
 use core::ops::Range;
 
-use ecs_nostd::{ChildOf, CommandBuffer, Commands, Entity, Observing, World};
+use ecs_nostd::{ChildOf, CommandBuffer, Commands, Entity, Error, Failures, Observing, World};
 
 use crate::systems::{Live, Name};
 use ecs_no_panic::keep;
@@ -25,6 +25,7 @@ pub fn keep_all() {
         World::<Live>::clear,
         drop::<World<Live>>,
         bulk,
+        <Error as From<Failures>>::from,
         Buffer::new,
         Buffer::commands,
         Buffer::used_bytes,

@@ -1,6 +1,6 @@
 //! Events and signals outside of systems, and inboxes.
 
-use ecs_nostd::{Entity, Inbox, World};
+use ecs_nostd::{Cursor, Entity, Inbox, Members, World};
 
 use crate::systems::{Live, Name};
 use ecs_no_panic::keep;
@@ -16,6 +16,8 @@ pub fn keep_all() {
         World::<Live>::signal_reader::<Name>,
         World::<Live>::set_time,
         World::<Live>::next_timer,
+        Cursor::new,
+        Members::<8>::new,
         Signals::new,
         Signals::send,
         Signals::receive,

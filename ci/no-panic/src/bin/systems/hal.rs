@@ -65,14 +65,11 @@ impl Reading for Value {
 
 impl Pixel for Value {
     type Bytes = [u8; 3];
+    const PIXELS_PER_ZERO: usize = 3;
     const HEADER: &[u8] = &[0; 4];
 
     fn encode(&self) -> [u8; 3] {
         [self.0; 3]
-    }
-
-    fn trailing_zeros(pixels: usize) -> usize {
-        black_box(pixels)
     }
 }
 
@@ -102,5 +99,13 @@ fn pace(pacer: &mut Pacer, now: u32) -> u32 {
 
 /// Keeps them all in the image.
 pub fn keep_all() {
-    keep![drive, pace, Pacer::new];
+    keep![
+        drive,
+        pace,
+        Pacer::new,
+        hal::strip_bytes::<Value>,
+        Strip::<Part>::bus,
+        Strip::<Part>::bus_mut,
+        Strip::<Part>::release
+    ];
 }

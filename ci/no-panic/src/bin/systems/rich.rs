@@ -6,7 +6,7 @@ use core::hint::black_box;
 use core::ops::Range;
 
 use ecs_nostd::{
-    Budget, Bundle, Changed, ChildOf, ChunkId, ChunkMut, Component, Config, Entity, Has,
+    Budget, Bundle, Changed, ChildOf, ChunkId, ChunkMut, Commands, Component, Config, Entity, Has,
     IncludePrefabs, OnlyPrefabs, Or, PerChunk, Prefabs, Query, Related, Relation, Resource,
     RespectWriteGroups, Sharing, Storage, Version, With, Without, World, schema,
 };
@@ -51,7 +51,9 @@ pub fn keep_all() {
         bundle::<Rich, (Pointer, PerChunk<Bounds>)>,
         query::<Rich, (&mut Words, &Team, ChunkMut<Bounds>), (RespectWriteGroups, IncludePrefabs)>,
         query::<Rich, (Related<Needs>, &Bounds), Or<(OnlyPrefabs, Sharing<Team>)>>,
+        PerChunk::<Bounds>::new,
         shared,
+        shared_later,
         bulk::<(Team, Owner)>,
         bulk::<(Split, Bytes)>,
         relation::<Needs>,
@@ -69,6 +71,10 @@ fn shared(world: &mut World<Rich>, entity: Entity, team: Team, batch: Range<u16>
     black_box(&world.spawn_batch_sharing(team, batch.map(|_| Tag)));
     let members = world.view_filtered::<Entity, (Sharing<Team>, With<Tag>)>();
     black_box(members.sharing(&team).count());
+}
+
+fn shared_later(mut commands: Commands<Rich>, team: Team, batch: Range<u16>) {
+    black_box(&commands.spawn_batch_sharing(team, batch.map(|_| Tag)));
 }
 
 fn bulk<B>(world: &mut World<Rich>, team: &Team, since: Version, on: bool, scratch: &mut [Entity])
@@ -130,6 +136,11 @@ fn chunks(world: &mut World<Rich>, id: ChunkId, buffer: &mut [ChunkId]) {
     black_box(&world.query::<&mut Split>().chunk(id));
     if let Ok(column) = world.raw_column::<Words>(id) {
         black_box((column.as_ptr(), column.len()));
+        // SAFETY: the world is borrowed and unchanged, and each slice is gone before the next.
+        unsafe {
+            black_box(column.slice());
+            black_box(column.slice_mut());
+        }
     }
 }
 

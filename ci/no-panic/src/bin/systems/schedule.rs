@@ -3,7 +3,8 @@
 use core::hint::black_box;
 
 use ecs_nostd::{
-    FixedStep, IntoSystem, Phase, Plugin, Schedule, ScheduleBuffer, ScheduleError, With, World,
+    Error, FixedStep, IntoSystem, Phase, Plugin, RunError, Schedule, ScheduleBuffer, ScheduleError,
+    With, World,
 };
 
 use crate::systems::{self, EachChunk, EachEntity, Live, Once};
@@ -30,6 +31,11 @@ pub fn keep_all() {
         Schedule::<Live>::write_dot,
         timings,
         Phase::new,
+        Phase::name,
+        Phase::order,
+        RunError::<Error>::into_error,
+        <Error as From<RunError>>::from,
+        <Error as From<ScheduleError>>::from,
         FixedStep::new,
         FixedStep::next_step,
         steps,

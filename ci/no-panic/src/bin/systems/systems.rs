@@ -33,6 +33,7 @@ pub fn keep_all() {
 
 fn by_hand(world: &mut World<Live>, entities: &mut [Entity], time: Time, cores: &mut dyn Dispatch) {
     black_box(&world.run(resources.pipe(exclusive).pipe(Once)));
+    black_box(&members.into_system().run(world));
     black_box(&members.into_system().run_for(world, entities));
     black_box(&parallel.into_system().run_with(world, time, cores));
     black_box(EachEntity.into_system().body());
@@ -68,6 +69,7 @@ pub fn members(
     mut scratch: Scratch,
 ) -> Result<(), Error> {
     black_box(&query.lookup().get(black_box(Entity::PLACEHOLDER)));
+    query.lookup().iter().for_each(consume);
     (&query).into_iter().for_each(consume);
     black_box(&mut *members).update(&query, consume)?;
     black_box(scratch.slice(members.as_slice().len(), 0_u64)?);
@@ -85,6 +87,8 @@ pub fn parallel(
     query.parallel(&mut cores).for_each(|item| consume(&item));
     let visit = query.parallel(&mut cores).batch_rows(black_box(0));
     visit.for_each_batch(|mut batch, ()| consume(batch.columns()))?;
+    let visit = query.parallel(&mut cores);
+    visit.for_each_batch(|mut batch, ()| batch.for_each(consume))?;
     let shares = (
         PerCore(per_core),
         PerEntity(per_entity),

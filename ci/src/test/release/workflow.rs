@@ -1,0 +1,56 @@
+//! The workflow for GitHub Actions agrees with the repository.
+
+use anyhow::{Context, Result, ensure};
+use serde_norway::Value;
+
+use super::published::read;
+use crate::process::root;
+
+/// Its file.
+pub const PATH: &str = ".github/workflows/ci.yml";
+const TEST: &str = "cargo xtask test";
+
+/// The job `test` runs the test command, and the job `miri` names only tests that exist: a filter
+/// that matches nothing would pass.
+pub fn check() -> Result<()> {
+    ensure!(
+        command("test", TEST)? == TEST,
+        "the job `test` in {PATH} must run every check"
+    );
+    let miri = command("miri", "cargo miri test")?;
+    let filters = miri
+        .split_whitespace()
+        .filter(|word| !word.starts_with('-'));
+    for module in filters.filter_map(|word| word.strip_suffix("::")) {
+        let tests = read(&root().join(format!("ecs-nostd/tests/rules/{module}.rs")));
+        ensure!(
+            tests.is_ok_and(|tests| tests.contains("#[test]")),
+            "the job `miri` in {PATH} names `{module}`, which has no tests"
+        );
+    }
+    Ok(())
+}
+
+/// The version of Rust that the test command runs on.
+pub fn toolchain() -> Result<String> {
+    let test = job("test")?;
+    let toolchain = test["env"]["RUSTUP_TOOLCHAIN"].as_str().map(String::from);
+    toolchain.with_context(|| format!("the job `test` in {PATH} sets no RUSTUP_TOOLCHAIN"))
+}
+
+/// The command of the job `name` that has this start.
+fn command(name: &str, start: &str) -> Result<String> {
+    let job = job(name)?;
+    let steps = job["steps"].as_sequence().into_iter().flatten();
+    let mut commands = steps.filter_map(|step| step["run"].as_str());
+    let command = commands.find(|command| command.starts_with(start));
+    let command =
+        command.with_context(|| format!("the job `{name}` in {PATH} has no `{start}`"))?;
+    Ok(command.into())
+}
+
+fn job(name: &str) -> Result<Value> {
+    let workflow: Value = serde_norway::from_str(&read(&root().join(PATH))?)?;
+    let job = workflow["jobs"].get(name).cloned();
+    job.with_context(|| format!("{PATH} has no job `{name}`"))
+}
