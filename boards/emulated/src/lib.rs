@@ -1,15 +1,17 @@
 //! What every image under QEMU needs: a defmt log over semihosting, an exit status, handlers
-//! that turn a fault or a panic into a failed run, and an instruction counter.
+//! that turn a fault or a panic into a failed run, and measures of instructions and of the stack.
 
 #![no_std]
 
 mod counter;
+mod stack;
 
 use cortex_m_rt::{ExceptionFrame, exception};
 use cortex_m_semihosting::debug;
 use defmt_semihosting as _;
 
 pub use counter::{Aside, InstructionCounter};
+pub use stack::high_water;
 
 /// Ends the run with status 0.
 pub fn exit() -> ! {

@@ -4,7 +4,7 @@ use core::cell::RefCell;
 use core::convert::Infallible;
 
 use defmt::{assert, assert_eq, unwrap};
-use ecs_emulated::InstructionCounter;
+use ecs_emulated::{InstructionCounter, high_water};
 use ecs_nostd::inspect::protocol::{self, Direction, PAGE, Packet, Place, Reply, Request};
 use ecs_nostd::inspect::{Inspector, Notice, View};
 use ecs_nostd::{Entity, World};
@@ -72,7 +72,7 @@ struct Session<'s> {
     id: u32,
     notices: u32,
     /// The most stack of any poll.
-    depth: u32,
+    depth: usize,
 }
 
 impl Session<'_> {
@@ -84,7 +84,7 @@ impl Session<'_> {
             let Ok(()) = self.inspector.poll(&mut [&mut view]);
         };
         let mut count = 0;
-        let depth = stack::high_water(&mut || count = self.counter.count(&mut poll));
+        let depth = high_water(&mut || count = self.counter.count(&mut poll));
         self.depth = self.depth.max(depth);
         count
     }

@@ -8,7 +8,7 @@ mod inspector;
 mod stack;
 
 use defmt::{assert, assert_eq, unwrap};
-use ecs_emulated::InstructionCounter;
+use ecs_emulated::{InstructionCounter, high_water};
 use ecs_nostd::snapshot::{Base, Mapping, Summary};
 use ecs_nostd::{Config, World, storage};
 use ecs_target_benches::report;
@@ -33,7 +33,7 @@ fn case<R>(
     mut work: impl FnMut() -> R,
 ) -> R {
     let (mut result, mut count) = (None, 0);
-    let depth = stack::high_water(&mut || count = counter.count(|| result = Some(work())));
+    let depth = high_water(&mut || count = counter.count(|| result = Some(work())));
     report(name, count, ENTITIES);
     stack::report(stack_name, depth);
     unwrap!(result)

@@ -1,14 +1,13 @@
 //! The operations. Each case fills an empty world, measures its work, and sees that it was done.
 
 use defmt::{assert_eq, unwrap};
+use ecs_emulated::high_water;
 use ecs_nostd::snapshot::{Catalog, Item, Reflect};
 use ecs_nostd::{
     ChildOf, CommandQueue, Commands, Component, Entity, Error, Query, ScheduleBuffer, With, World,
     schema,
 };
 use serde::{Deserialize, Serialize};
-
-use crate::paint::high_water;
 
 /// The entities of a small world, and the depth of its hierarchy.
 pub const SMALL: usize = 2;

@@ -4,15 +4,14 @@
 #![no_main]
 
 mod cases;
-mod paint;
 
 use core::hint::black_box;
 
 use defmt::{assert, println, unwrap};
+use ecs_emulated::high_water;
 use ecs_nostd::{World, storage};
 
 use cases::{CASES, Case, LARGE, SMALL, SNAPSHOTS, Yard};
-use paint::high_water;
 
 const SIZES: [usize; 3] = [SMALL, LARGE / 2, LARGE];
 /// A snapshot's deepest call depends on where in a value its buffer ends, so a longer one may take

@@ -9,13 +9,14 @@ unsafe extern "C" {
     static mut _stack_end: u32;
 }
 
-/// The bytes from the stack pointer down to the deepest word that `work` writes.
+/// The bytes from the stack pointer down to the deepest word that `work` writes. An interrupt's
+/// stack would count too.
 #[inline(never)]
 pub fn high_water(work: &mut dyn FnMut()) -> usize {
     let top = msp::read() as *mut u32;
     let words = (top.addr() - (&raw const _stack_end).addr()) / 4;
     for depth in 1..=words {
-        // SAFETY: this is the stack below its pointer, and no interrupt is enabled.
+        // SAFETY: this is the stack below its pointer, where nothing lives.
         unsafe { top.sub(depth).write_volatile(PAINT) };
     }
     core::hint::black_box(work)();
