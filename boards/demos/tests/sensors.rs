@@ -81,7 +81,7 @@ fn compare(own: usize, ticks: u32, reading: fn(u32) -> u16) -> Vec<Report> {
 
 #[test]
 fn the_output_that_the_emulated_board_must_print_is_right() {
-    let expected = include_str!("../../../ci/expected/sensors.txt").lines();
+    let expected = include_str!("../expected/sensors.txt").lines();
     let reports = compare(0, 630, |_| 0);
     assert!(reports.len() == 7 && expected.clone().count() == 7);
     for (line, report) in expected.zip(reports) {

@@ -14,7 +14,7 @@
 //! Whichever fence is second sees the other side's store. So either the receiver finds no offer, or
 //! the sender waits for it.
 //!
-//! `ci/loom` compiles this very file against a model of `sync`, so it imports nothing else.
+//! `ci/suites/loom` compiles this very file against a model of `sync`, so it imports nothing else.
 
 use core::ptr;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};

@@ -1,4 +1,4 @@
-//! What the hand-over needs of the machine. `ci/loom` puts a model in its place.
+//! What the hand-over needs of the machine. `ci/suites/loom` puts a model in its place.
 
 pub(super) use core::cell::Cell;
 pub(super) use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicU8, fence};
