@@ -3,9 +3,7 @@
 #![no_std]
 #![no_main]
 
-use ecs_model::Ledger;
-use ecs_model::full::members::Town;
-use ecs_model::full::{self, Coverage, Limits, Repertoire};
+use ecs_model::{Coverage, Ledger, Limits, Town, Trial};
 use ecs_nostd::storage;
 
 const STEPS: u32 = 6000;
@@ -26,8 +24,8 @@ storage! { static STORE: Town, config = LIMITS.config() }
 fn main() -> ! {
     let ledger = cortex_m::singleton!(: Ledger = Ledger::default()).unwrap();
     let (world, coverage) = (STORE.take().unwrap(), &mut Coverage::default());
-    full::run::<ENTITIES>(world, LIMITS, Repertoire::FIXED, 0..STEPS, ledger, coverage);
-    coverage.require_every_case_and_error();
+    Trial::<Town, ENTITIES>::new(world, LIMITS, ledger, coverage).run(0..STEPS);
+    coverage.require_every_case_and_error::<Town>(1);
     defmt::println!("{=u32} steps agree with the model", STEPS);
     ecs_emulated::exit()
 }

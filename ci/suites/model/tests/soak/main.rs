@@ -1,4 +1,4 @@
-//! The soak: both trials for a long time, with pools near full and counters near their limits.
+//! The soak: both schemas for a long time, with pools near full and counters near their limits.
 //!
 //! `cargo xtask soak` passes the seed, the number of operations, and perhaps one round to repeat.
 

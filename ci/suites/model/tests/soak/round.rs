@@ -1,17 +1,16 @@
 //! One world's life in the soak.
 
-use ecs_model::full::{self, CrowdedTown, MAX_EDGES};
-use ecs_model::{Crowded, Limits, MAX_CHUNKS, MAX_ENTITIES, Trial, Zoo};
-use ecs_nostd::{Config, Schema, Version, World};
+use ecs_model::{Limits, MAX_CHUNKS, MAX_EDGES, Tested, Town, Trial, Zoo};
+use ecs_nostd::{Config, Version, World};
 
-use crate::tally::Tally;
+use crate::tally::{Pools, Tally};
 use crate::{Dice, clocks};
 
 /// The versions that rounds start just below: where a narrower or a signed number would wrap, and
-/// the last. The model of plain components has no versions that could run out.
+/// the last.
 pub const VERSIONS: [u64; 3] = [1 << 32, 1 << 63, u64::MAX];
-/// The most entities of the full schema.
-const TOWN_ENTITIES: usize = 64;
+/// The most entities of the plain schema, and of the full one.
+const ENTITIES: [usize; 2] = [100, 64];
 /// The operations between two looks at the pools.
 const SAMPLE_EVERY: u64 = 16;
 /// How often a round starts the free slots just below their last generation.
@@ -25,56 +24,42 @@ pub struct Round {
 }
 
 impl Round {
-    /// The trials take turns, and so do the limits of versions.
+    /// The schemas take turns, and so do the limits of versions.
     pub fn run(mut self, tally: &mut Tally) {
-        let (is_plain, turn) = (self.number.is_multiple_of(2), self.number as usize / 2);
-        let mark = turn % if is_plain { 2 } else { 3 };
+        let (schema, mark) = (self.number as usize % 2, self.number as usize / 2 % 3);
         // About one operation in 20 takes a checkpoint.
         let first = VERSIONS[mark] - 1 - self.dice.below(self.operations / 100 + 1);
         let sizes = [(256, 4), (256, 8), (320, 4), (512, 16), (1024, 64)];
         let (chunk_bytes, column_align) = sizes[self.dice.below(5) as usize];
         let chunks = MAX_CHUNKS - self.dice.below(5) as usize;
-        let archetypes = chunks - self.dice.below(3) as usize;
-        let ledger = Box::leak(Box::default());
-        let last = if is_plain {
-            let limits = Limits {
-                entities: MAX_ENTITIES - self.dice.below(50) as usize,
-                chunks,
-                archetypes,
-                chunk_bytes,
-                column_align,
-            };
-            let trial = Trial::new(world(limits.config(), first), limits, ledger);
-            self.press(trial, 0, tally)
-        } else {
-            let limits = full::Limits {
-                entities: TOWN_ENTITIES - self.dice.below(32) as usize,
-                chunks,
-                archetypes,
-                edges: MAX_EDGES - self.dice.below(20) as usize,
-                shared_values: 2 + self.dice.below(3) as usize,
-                chunk_bytes,
-                column_align,
-            };
-            let (start, mut coverage) =
-                ((world(limits.config(), first), first), tally.cases.clone());
-            let trial = CrowdedTown::<TOWN_ENTITIES>::new(start, limits, ledger, &mut coverage);
-            let last = self.press(trial, 1, tally);
-            tally.cases = coverage;
-            last
+        let limits = Limits {
+            entities: ENTITIES[schema] - self.dice.below(ENTITIES[schema] as u64 / 2) as usize,
+            chunks,
+            archetypes: chunks - self.dice.below(3) as usize,
+            edges: MAX_EDGES - self.dice.below(20) as usize,
+            shared_values: 2 + self.dice.below(3) as usize,
+            chunk_bytes,
+            column_align,
         };
+        let press = [Self::press::<Zoo>, Self::press::<Town>][schema];
+        let last = press(&mut self, limits, first, &mut tally.trials[schema]);
         let has_crossed = (version(first)..=last).contains(&version(VERSIONS[mark]));
         tally.versions[mark] += u64::from(has_crossed);
+        tally.operations += self.operations;
         clocks::run(&mut self.dice, self.operations / 100, &mut tally.clocks);
     }
 
-    /// Takes a trial through the round, and returns its last version.
-    fn press(&mut self, mut trial: impl Crowded, index: usize, tally: &mut Tally) -> Version {
-        let (pools, mut ageings) = (&mut tally.trials[index], 0);
+    /// Takes a world from the version `first` through the round, and returns its last version.
+    fn press<S: Tested>(&mut self, limits: Limits, first: u64, pools: &mut Pools) -> Version {
+        let world = World::boxed(limits.config()).unwrap();
+        let (ledger, mut cases) = (Box::leak(Box::default()), pools.cases.clone());
+        let mut trial = Trial::<S, { ENTITIES[0] }>::new(world, limits, ledger, &mut cases);
+        trial.skip_to_version(first);
+        let mut ageings = 0;
         for done in 0..self.operations {
-            trial.operate(self.dice.word());
+            trial.press(self.dice.word());
             if done % self.compare_every == 0 {
-                trial.compare_all();
+                trial.compare();
             }
             if done % SAMPLE_EVERY == 0 {
                 let (usage, retired) = (trial.usage(), trial.retired());
@@ -87,21 +72,17 @@ impl Round {
                 }
             }
         }
-        trial.compare_all();
+        trial.compare();
         pools.retired += trial.retired();
-        tally.operations += self.operations;
-        trial.end()
+        let last = trial.end();
+        pools.cases = cases;
+        last
     }
-}
-
-/// An empty one, at the version with the number `first`.
-fn world<S: Schema>(config: Config, first: u64) -> World<S> {
-    let mut world = World::boxed(config).unwrap();
-    world.skip_to_version(first);
-    world
 }
 
 /// The version with this number.
 fn version(number: u64) -> Version {
-    world::<Zoo>(Config::new().entities(1).chunks(1), number).checkpoint()
+    let mut world = World::<Zoo>::boxed(Config::new().entities(1).chunks(1)).unwrap();
+    world.skip_to_version(number);
+    world.checkpoint()
 }

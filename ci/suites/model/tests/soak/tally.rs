@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use ecs_model::full;
+use ecs_model::{Coverage, Town, Zoo};
 use ecs_nostd::{PoolUsage, Usage};
 
 use crate::clocks::Crossings;
@@ -20,14 +20,14 @@ pub struct Tally {
     /// For each of [`VERSIONS`], the worlds that began below it and reached it.
     pub versions: [u64; VERSIONS.len()],
     pub clocks: Crossings,
-    pub cases: full::Coverage,
 }
 
-/// What one trial's worlds did with their pools.
+/// What one trial's worlds did with their pools, and the cases that they met.
 #[derive(Default)]
 pub struct Pools {
     samples: [Samples; POOLS.len()],
     pub retired: usize,
+    pub cases: Coverage,
 }
 
 #[derive(Default)]
@@ -78,7 +78,9 @@ impl Tally {
         }
         assert!(!self.versions.contains(&0), "a version was never reached");
         assert!(self.clocks.has_all(), "a clock never crossed its limit");
-        self.cases.require_every_case_and_error();
+        let [plain, full] = &self.trials;
+        plain.cases.require_every_case_and_error::<Zoo>(1);
+        full.cases.require_every_case_and_error::<Town>(1);
     }
 }
 

@@ -2,9 +2,9 @@
 
 use heapless::Vec;
 
-use super::members::{ENABLEABLE, KINDS, Set, has, stored, write_groups};
-use super::model::{Head, Model, Slot, Time};
-use super::terms::Term;
+use crate::members::{ENABLEABLE, KINDS, Set, has, stored, write_groups};
+use crate::model::{Head, Model, Slot, Time};
+use crate::queries::terms::Term;
 
 /// A query with all that it was given.
 #[derive(Clone, Copy, Debug)]
@@ -38,7 +38,7 @@ impl Term {
     }
 
     /// Whether data could match an entity with these components, whatever its bits.
-    pub(super) fn fits(self, set: Set) -> bool {
+    pub(crate) fn fits(self, set: Set) -> bool {
         !self.any(&|term| match term {
             Self::Read(kind) | Self::Write(kind) | Self::WriteOnly(kind) => !has(set, kind),
             Self::Enabled(kind) | Self::EnabledMut(kind) => !has(set, kind),
@@ -47,7 +47,7 @@ impl Term {
     }
 
     /// Whether data matches an entity, with no option.
-    pub(super) fn matches(self, slot: &Slot) -> bool {
+    pub(crate) fn matches(self, slot: &Slot) -> bool {
         self.fits(slot.key.set)
             && !self.any(&|term| match term {
                 Self::Read(kind) | Self::Write(kind) | Self::WriteOnly(kind) => {
@@ -58,7 +58,7 @@ impl Term {
     }
 
     /// What it mentions, less the optional data that does not fit `set`.
-    pub(super) fn mentions(self, set: Set) -> Mentions {
+    pub(crate) fn mentions(self, set: Set) -> Mentions {
         let of = |kind: usize, fetched: bool, written: bool| Mentions {
             named: 1 << kind,
             fetched: Set::from(fetched) << kind,

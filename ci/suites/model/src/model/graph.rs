@@ -3,9 +3,9 @@
 use ecs_nostd::{ChildOf, Entity, Error, Pool};
 use heapless::{Deque, Vec};
 
-use super::limits::MAX_EDGES;
-use super::members::{Bulky, HomesOn, Needs, Owned, Part, RELATIONS, Tie, Under, name};
-use super::model::{Model, Slot};
+use crate::members::{Bulky, HomesOn, Needs, Owned, Part, RELATIONS, Tie, Under, name};
+use crate::model::limits::MAX_EDGES;
+use crate::model::{Model, Slot};
 
 const EXCLUSIVE: [u8; 3] = [HomesOn::NUMBER, ChildOf::NUMBER, Under::NUMBER];
 const HIERARCHIES: [u8; 2] = [ChildOf::NUMBER, Under::NUMBER];

@@ -1,8 +1,8 @@
-//! Bundles of the full schema.
+//! Bundles of components.
 
 use ecs_nostd::{Error, PerChunk, Rejected};
 
-use super::members::{Cache, Part, Set, Stock, stored};
+use super::{Cache, Part, Set, Stock, stored};
 
 /// Puts a [`Cache`] in a bundle.
 pub type Cached = PerChunk<Cache>;

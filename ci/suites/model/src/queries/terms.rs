@@ -6,7 +6,7 @@ use ecs_nostd::{
     RespectWriteGroups, Sharing, With, Without, WriteOnly,
 };
 
-use super::members::{Part, Tie};
+use crate::members::{Part, Tie};
 
 /// A part of a query. A number is that of a kind of component, or of a relation.
 #[derive(Clone, Copy, Debug, PartialEq)]

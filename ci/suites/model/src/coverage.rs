@@ -2,6 +2,8 @@
 
 use ecs_nostd::{Error, Pool};
 
+use crate::Tested;
+
 /// How an operation ended: well, or with an error, or for lack of a pool.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Outcome {
@@ -58,7 +60,7 @@ impl Outcome {
 macro_rules! cases {
     ($($case:ident $($error:ident)*;)*) => {
         /// An operation, or a situation that one must meet.
-        #[derive(Clone, Copy, Debug)]
+        #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
         pub enum Case {
             $($case),*
         }
@@ -70,16 +72,20 @@ macro_rules! cases {
 }
 
 cases! {
-    Spawn Entities Chunks Archetypes SharedValues RowTooLarge;
+    Spawn Entities Chunks Archetypes RowTooLarge SharedValues;
     SpawnBatch Entities Chunks Archetypes;
-    SpawnBatchSharing Entities Chunks Archetypes SharedValues;
-    Insert NoSuchEntity Chunks Archetypes SharedValues RowTooLarge;
+    Insert NoSuchEntity Chunks Archetypes RowTooLarge SharedValues;
     Remove NoSuchEntity MissingComponent Chunks Archetypes;
     Despawn NoSuchEntity;
     Clear;
     Write NoSuchEntity MissingComponent;
     SetEnabled NoSuchEntity MissingComponent;
     SetEntityEnabled NoSuchEntity;
+    RetiredSlot;
+    SeveralChunks;
+    MaskOfSeveralWords;
+    // From here on, only the full schema has them.
+    SpawnBatchSharing Entities Chunks Archetypes SharedValues;
     SetPrefab NoSuchEntity;
     Instantiate NoSuchEntity NotClone Entities Chunks Edges;
     InstantiateBatch NoSuchEntity NotClone Entities Chunks Edges;
@@ -115,7 +121,16 @@ cases! {
     SkippedTurn;
     CopiedTree;
     RemappedHandle;
-    MaskOfSeveralWords;
+}
+
+/// Each case that a trial of `S` must meet, with each way in which it can end there.
+fn required<S: Tested>() -> impl Iterator<Item = (Case, Outcome)> {
+    let all = CASES
+        .iter()
+        .flat_map(|&(case, outcomes)| outcomes.iter().map(move |&outcome| (case, outcome)));
+    all.filter(|&(case, outcome)| {
+        S::IS_FULL || case < Case::SpawnBatchSharing && outcome != Outcome::SharedValues
+    })
 }
 
 /// How often each case ended in each way. An operation on many entities counts as done only if
@@ -137,12 +152,12 @@ impl Default for Coverage {
 }
 
 impl Coverage {
-    pub(super) fn note(&mut self, case: Case, happened: bool) {
+    pub(crate) fn note(&mut self, case: Case, happened: bool) {
         let count = &mut self.counts[case as usize][Outcome::Done as usize];
         *count = count.saturating_add(happened.into());
     }
 
-    pub(super) fn note_probe(&mut self, index: usize, is_telling: bool) {
+    pub(crate) fn note_probe(&mut self, index: usize, is_telling: bool) {
         if let Some(word) = self.telling_probes.get_mut(index / 32) {
             *word |= u32::from(is_telling) << (index % 32);
         }
@@ -156,7 +171,7 @@ impl Coverage {
 
     /// Compares two outcomes, and counts the case if it failed or was `substantial`.
     #[track_caller]
-    pub(super) fn agree<T: PartialEq + core::fmt::Debug>(
+    pub(crate) fn agree<T: PartialEq + core::fmt::Debug>(
         &mut self,
         (case, substantial): (Case, bool),
         actual: Result<T, Error>,
@@ -169,33 +184,25 @@ impl Coverage {
     }
 
     /// Panics unless each case ended in each of its ways at least `times` times.
-    pub fn require_every_outcome(&self, times: u8) {
-        let count = |case, outcome| self.counts[case as usize][outcome as usize];
-        let all = CASES.iter().flat_map(|&(case, outcomes)| {
-            let counted = move |&outcome| (case, outcome, count(case, outcome));
-            outcomes.iter().map(counted)
-        });
-        let rare = all.filter(|&(.., count)| count < times).take(16);
-        let rare: heapless::Vec<_, 16> = rare.collect();
+    pub fn require_every_outcome<S: Tested>(&self, times: u8) {
+        let rare = required::<S>()
+            .filter(|&(case, outcome)| self.counts[case as usize][outcome as usize] < times);
+        let rare: heapless::Vec<_, 16> = rare.take(16).collect();
         assert!(rare.is_empty(), "too rare: {rare:?}");
     }
 
-    /// Panics unless each case was done, and each error came from some operation. That is for a
-    /// board, whose few entities need not fill a chunk beyond the first word of its mask.
-    pub fn require_every_case_and_error(&self) {
-        for &(case, outcomes) in CASES {
-            let done = self.counts[case as usize][Outcome::Done as usize];
-            assert!(
-                done != 0 || matches!(case, Case::MaskOfSeveralWords),
-                "never done: {case:?}"
-            );
-            for &outcome in outcomes {
-                let met = self
-                    .counts
-                    .iter()
-                    .any(|counts| counts[outcome as usize] != 0);
-                assert!(met, "never met: {outcome:?}");
-            }
+    /// Panics unless each case was done `times` times, and each error came as often from any
+    /// operation.
+    pub fn require_every_case_and_error<S: Tested>(&self, times: u32) {
+        for (case, outcome) in required::<S>() {
+            let of = |counts: &[u8; OUTCOMES]| u32::from(counts[outcome as usize]);
+            let count = match outcome {
+                // The wide rows of the full schema need not fill a chunk beyond one word of a mask.
+                _ if S::IS_FULL && case == Case::MaskOfSeveralWords => continue,
+                Outcome::Done => of(&self.counts[case as usize]),
+                _ => self.counts.iter().map(of).sum(),
+            };
+            assert!(count >= times, "too rare: {outcome:?} of {case:?}");
         }
     }
 }

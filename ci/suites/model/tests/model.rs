@@ -1,12 +1,13 @@
-//! The trial of the full schema over random configurations, with fixed and with random queries. A
-//! failure is shrunk to a short list of steps.
+//! Both schemas over random configurations, and the full one also with random queries. A failure
+//! is shrunk to a short list of steps.
 //!
 //! `PROPTEST_RNG_SEED` and `PROPTEST_CASES` choose another seed and a longer run, and
 //! `ECS_QUERY_SEED` other queries.
 
 use std::cell::RefCell;
 
-use ecs_model::full::{self, Coverage, Limits, MAX_CHUNKS, MAX_EDGES, Repertoire};
+use ecs_model::queries::Repertoire;
+use ecs_model::{Coverage, Limits, MAX_CHUNKS, MAX_EDGES, Tested, Town, Trial, Zoo};
 use ecs_nostd::World;
 use ecs_random_queries::{REPERTOIRE, SEED};
 use proptest::collection::vec;
@@ -14,13 +15,13 @@ use proptest::prelude::{Just, Strategy, any, prop_oneof};
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
-const ENTITIES: usize = 80;
+const ENTITIES: usize = 100;
 
 /// Each pool is often at its largest, so that the others are the ones to run out.
 fn limits() -> impl Strategy<Value = Limits> {
     let pool = |most: usize| prop_oneof![1..=most, Just(most)];
     // Above 65,536 entities, rows hold wider indices.
-    let entities = prop_oneof![7 => pool(ENTITIES), 1 => Just(65_537)];
+    let entities = prop_oneof![5 => pool(ENTITIES), 1 => Just(65_537)];
     let sizes = select(vec![(256, 4), (256, 8), (320, 4), (512, 16), (1024, 64)]);
     let pools = (
         entities,
@@ -43,8 +44,8 @@ fn limits() -> impl Strategy<Value = Limits> {
     })
 }
 
-/// Runs one in `share` of the usual number of cases.
-fn run(repertoire: Repertoire, queries: &str, share: u32) -> Coverage {
+/// Runs one in `share` of the usual number of cases, each of up to `steps` steps.
+fn run<S: Tested>(repertoire: Repertoire<S>, steps: usize, share: u32) -> Coverage {
     let mut config = Config {
         failure_persistence: None,
         ..Config::default()
@@ -56,32 +57,39 @@ fn run(repertoire: Repertoire, queries: &str, share: u32) -> Coverage {
     let seed = config.rng_seed;
     let coverage = RefCell::new(Coverage::default());
 
-    let trials = (limits(), vec(any::<u32>(), 0..800));
+    let trials = (limits(), vec(any::<u32>(), 0..steps));
     let outcome = TestRunner::new(config).run(&trials, |(limits, steps)| {
-        let (world, ledger) = (
-            World::boxed(limits.config()).unwrap(),
-            Box::leak(Box::default()),
-        );
-        let coverage = &mut *coverage.borrow_mut();
-        full::run::<ENTITIES>(world, limits, repertoire, steps, ledger, coverage);
+        let world = World::boxed(limits.config()).unwrap();
+        let (ledger, coverage) = (Box::leak(Box::default()), &mut *coverage.borrow_mut());
+        let mut trial = Trial::<S, ENTITIES>::new(world, limits, ledger, coverage);
+        trial.repertoire = repertoire;
+        trial.run(steps);
         Ok(())
     });
     if let Err(failure) = outcome {
-        panic!("with the seed {seed} and {queries}: {failure}");
+        panic!("with PROPTEST_RNG_SEED={seed} and ECS_QUERY_SEED={SEED}: {failure}");
     }
     coverage.into_inner()
 }
 
 #[test]
-fn the_world_agrees_with_the_model() {
-    let coverage = run(Repertoire::FIXED, "the fixed queries", 1);
-    coverage.require_every_outcome(3);
-    assert_eq!(coverage.telling_probes(), Repertoire::FIXED.probes.len());
+fn the_plain_schema_agrees_with_the_model() {
+    let coverage = run(Zoo::FIXED, 1000, 1);
+    coverage.require_every_outcome::<Zoo>(3);
+    coverage.require_every_case_and_error::<Zoo>(100);
+    assert_eq!(coverage.telling_probes(), Zoo::FIXED.probes.len());
+}
+
+#[test]
+fn the_full_schema_agrees_with_the_model() {
+    let coverage = run(Town::FIXED, 800, 1);
+    coverage.require_every_outcome::<Town>(3);
+    assert_eq!(coverage.telling_probes(), Town::FIXED.probes.len());
 }
 
 #[test]
 fn random_queries_agree_with_the_model() {
-    let coverage = run(REPERTOIRE, &format!("ECS_QUERY_SEED={SEED}"), 4);
+    let coverage = run(REPERTOIRE, 800, 4);
     // Some contradict themselves, and a few refuse nothing.
     let (telling, all) = (coverage.telling_probes(), REPERTOIRE.probes.len());
     assert!(

@@ -1,34 +1,30 @@
 //! Comparing all that a world shows with its model.
 
-use ecs_nostd::{ChildOf, Entity, Error, Has, Hierarchy, PoolUsage, Version};
+use ecs_nostd::{ChildOf, Entity, Error, Has, Hierarchy, PoolUsage};
 
-use super::graph::Edge;
-use super::members::{
-    Aim, Blink, Heat, KINDS, Owned, Part, Pose, RELATIONS, Tie, Town, Under, Zone, has, kind, name,
-    tie,
-};
-use super::model::{Head, Key, Time};
-use super::trial::Step;
-use crate::components::pick;
+use super::Step;
+use crate::coverage::Case;
+use crate::members::{Aim, Owned, Part, RELATIONS, Tie, Under, Zone, has, name, tie};
+use crate::model::graph::Edge;
+use crate::model::{Head, Key};
+use crate::{Tested, Town};
 
-impl<const N: usize> Step<'_, N> {
-    #[inline(never)]
-    pub fn compare(&self) {
+/// What every schema has.
+impl<S: Tested, const N: usize> Step<'_, S, N> {
+    pub fn compare(&mut self) {
         let (world, model) = (&*self.world, &*self.model);
         world.check().unwrap();
         self.compare_usage();
-        self.compare_owned_values();
+        self.compare_ledger();
         for entity in self.memory.entities {
-            let expected = model.find(entity).map(drop);
-            assert_eq!(world.is_prefab(entity).map(drop), expected);
-            assert_eq!(world.links::<ChildOf>(entity).map(drop), expected);
+            assert_eq!(world.contains(entity), model.find(entity).is_ok());
         }
 
         let mut all = world.entities();
         let mut chunks = all.chunks();
         for expected in &model.chunks {
             let mut chunk = chunks.next().expect("the world has every chunk");
-            let is_right = self.is_same_time(chunk.order_version(), expected.head.order);
+            let is_right = model.is_same_time(chunk.order_version(), expected.head.order);
             assert!(is_right, "the order version of a chunk");
             let (mask, entities) = chunk.columns();
             assert!(mask.is_none());
@@ -36,16 +32,14 @@ impl<const N: usize> Step<'_, N> {
             assert!(same, "the rows of a chunk");
             for &slot in &expected.rows {
                 self.compare_entity(slot, &expected.head);
-                self.compare_edges(slot);
             }
         }
         assert!(chunks.next().is_none());
-    }
+        S::compare_more(self);
 
-    /// Whether both are on the same side of each checkpoint.
-    fn is_same_time(&self, version: Version, time: Time) -> bool {
-        let mut marks = self.memory.marks.iter();
-        marks.all(|mark| (version > mark.0) == (time > mark.1))
+        let has_several = model.archetypes().any(|chunks| chunks.len() > 1);
+        self.coverage.note(Case::SeveralChunks, has_several);
+        self.coverage.note(Case::RetiredSlot, model.retired != 0);
     }
 
     fn are(
@@ -79,10 +73,13 @@ impl<const N: usize> Step<'_, N> {
         );
         let expected = [archetypes, peaks.archetypes, limits.archetypes];
         compare("archetypes", Some(usage.archetypes), expected);
-        compare("edges", usage.edges, [edges, peaks.edges, limits.edges]);
-        let expected = [shared, peaks.shared_values, limits.shared_values];
-        compare("shared values", usage.shared_values, expected);
+        if S::IS_FULL {
+            compare("edges", usage.edges, [edges, peaks.edges, limits.edges]);
+            let expected = [shared, peaks.shared_values, limits.shared_values];
+            compare("shared values", usage.shared_values, expected);
+        }
 
+        assert_eq!(self.world.archetypes().count(), archetypes);
         for (actual, chunks) in self.world.archetypes().zip(model.archetypes()) {
             let entities = chunks.iter().map(|chunk| chunk.rows.len()).sum();
             assert_eq!(
@@ -92,17 +89,13 @@ impl<const N: usize> Step<'_, N> {
         }
     }
 
-    /// The resources, and the account of drops and clones.
-    fn compare_owned_values(&self) {
-        let (world, model, ledger) = (&*self.world, &*self.model, self.stock.ledger);
-        let owned = world.resource::<Owned>().ok().map(Part::byte);
-        let zone = world.resource::<Zone>().ok().map(Part::byte);
-        assert_eq!([owned, zone], model.resources);
-
+    /// The account of drops and clones.
+    fn compare_ledger(&self) {
+        let (model, ledger) = (&*self.model, self.stock.ledger);
         let owners = model.living().filter(|&slot| model[slot].has(Owned::KIND));
         let bytes = owners
             .map(|slot| model.byte(slot, Owned::KIND))
-            .chain(owned);
+            .chain(model.resources[0]);
         let balance = bytes.fold((0, 0), |(n, sum), byte| (n + 1, sum + u32::from(byte)));
         assert_eq!(ledger.balance(), balance, "values and their sum");
         assert_eq!(ledger.clones.get(), model.clones, "clones");
@@ -111,25 +104,40 @@ impl<const N: usize> Step<'_, N> {
     fn compare_entity(&self, index: u8, head: &Head) {
         let (world, entity, slot) = (&*self.world, self.model.entity(index), &self.model[index]);
         assert_eq!(world.is_entity_enabled(entity), Ok(slot.enabled));
-        assert_eq!(world.is_prefab(entity), Ok(slot.prefab));
-        for kind in 0..KINDS {
-            let actual = kind!(kind, T => {
-                let byte = world.get::<T>(entity).ok().map(|value| value.byte());
-                byte.and_then(|byte| Some((byte, world.version_of::<T>(entity).ok()?)))
-            });
-            let actual = actual.map(|(byte, it)| (byte, self.is_same_time(it, head.stamps[kind])));
+        for reader in S::READERS {
+            let (kind, actual) = (reader.kind, (reader.read)(world, entity));
+            let is_right = |version| self.model.is_same_time(version, head.stamps[kind]);
+            let actual = actual.map(|(byte, version)| (byte, is_right(version)));
             let expected = slot.has(kind).then(|| (self.model.byte(index, kind), true));
             assert_eq!(actual, expected, "{} of {entity}", name(kind));
         }
-        for choice in 0..4 {
-            let (kind, actual) = pick!(choice, T in [Heat, Pose, Blink, Owned] => {
-                (T::KIND, world.is_enabled::<T>(entity).ok())
-            });
+        for switch in S::SWITCHES {
+            let (kind, actual) = (switch.kind, (switch.get)(world, entity).ok());
             let expected = slot.has(kind).then_some(!has(slot.disabled, kind));
             assert_eq!(actual, expected, "the bit of {} of {entity}", name(kind));
         }
-        if let Ok(aim) = world.get::<Aim>(entity) {
-            assert_eq!(aim.at, slot.aim, "the aim of {entity}");
+    }
+}
+
+/// What only the full schema has.
+impl<const N: usize> Step<'_, Town, N> {
+    pub fn compare_town(&self) {
+        let (world, model) = (&*self.world, &*self.model);
+        let owned = world.resource::<Owned>().ok().map(Part::byte);
+        let zone = world.resource::<Zone>().ok().map(Part::byte);
+        assert_eq!([owned, zone], model.resources);
+        for entity in self.memory.entities {
+            let expected = model.find(entity).map(drop);
+            assert_eq!(world.is_prefab(entity).map(drop), expected);
+            assert_eq!(world.links::<ChildOf>(entity).map(drop), expected);
+        }
+        for slot in model.living() {
+            let entity = model.entity(slot);
+            assert_eq!(world.is_prefab(entity), Ok(model[slot].prefab));
+            if let Ok(aim) = world.get::<Aim>(entity) {
+                assert_eq!(aim.at, model[slot].aim, "the aim of {entity}");
+            }
+            self.compare_edges(slot);
         }
     }
 

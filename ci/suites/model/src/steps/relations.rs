@@ -3,14 +3,15 @@
 use ecs_nostd::{ChildOf, Entity};
 use heapless::Vec;
 
-use super::coverage::Case;
-use super::graph::Edge;
-use super::members::{Aim, Part, RELATIONS, Tie, tie};
-use super::trial::Step;
+use crate::Town;
+use crate::coverage::Case;
+use crate::members::{Aim, Part, RELATIONS, Tie, tie};
+use crate::model::graph::Edge;
+use crate::steps::Step;
 
 const MOST_COPIES: usize = 20;
 
-impl<const N: usize> Step<'_, N> {
+impl<const N: usize> Step<'_, Town, N> {
     fn pick_edge(&mut self) -> Option<Edge> {
         let edges = &self.model.edges.by_age;
         let edge = edges.get(self.dice.below(edges.len().max(1)));
@@ -74,7 +75,6 @@ impl<const N: usize> Step<'_, N> {
             .agree((Case::SetPrefab, true), actual, expected);
     }
 
-    #[inline(never)]
     pub fn instantiate(&mut self, mut root: Entity) {
         if let Some(edge) = self.pick_edge().filter(|_| self.dice.flip()) {
             root = self.model.entity(edge.target);

@@ -1,13 +1,17 @@
-//! What a world of the full schema should do with one entity, in the simplest code that says so.
+//! What a world should do with one entity, in the simplest code that says so.
 
-use ecs_nostd::{Entity, Error, Pool};
+pub mod graph;
+pub mod limits;
+pub mod selection;
+
+use ecs_nostd::{Entity, Error, Pool, Version};
 use heapless::{Deque, Vec};
 
-use super::graph::Edges;
-use super::limits::{Limits, MAX_CHUNKS};
-use super::members::{
+use crate::members::{
     Aim, Cache, FRESH_CACHE, KINDS, Part, Set, Stock, Team, Zone, has, kinds, name, stored,
 };
+use crate::model::graph::Edges;
+use crate::model::limits::{Limits, MAX_CHUNKS};
 
 /// The model's version: one more than the number of checkpoints so far. Like the world's, it
 /// stays at its last value.
@@ -100,8 +104,11 @@ pub struct Peaks {
 }
 
 /// A world of at most `N` entities.
+#[derive(Clone)]
 pub struct Model<const N: usize> {
     pub limits: Limits,
+    /// Whether each row has a bit that marks a prefab.
+    has_prefabs: bool,
     pub slots: Vec<Slot, N>,
     free: Deque<u8, N>,
     /// How many slots have used up their generations.
@@ -112,6 +119,8 @@ pub struct Model<const N: usize> {
     /// The bytes of the resources `Owned` and `Zone`.
     pub resources: [Option<u8>; 2],
     pub now: Time,
+    /// Two checkpoints, in the world and in the model.
+    pub marks: [(Version, Time); 2],
     /// How often an `Owned` has been cloned.
     pub clones: usize,
     pub peaks: Peaks,
@@ -133,9 +142,10 @@ impl<const N: usize> core::ops::IndexMut<u8> for Model<N> {
 
 /// Questions.
 impl<const N: usize> Model<N> {
-    pub fn new(limits: Limits) -> Self {
+    pub fn new(limits: Limits, has_prefabs: bool) -> Self {
         Self {
             limits,
+            has_prefabs,
             slots: Vec::new(),
             free: Deque::new(),
             retired: 0,
@@ -143,6 +153,7 @@ impl<const N: usize> Model<N> {
             edges: Edges::default(),
             resources: [None; 2],
             now: 1,
+            marks: [(Version::ZERO, 0); 2],
             clones: 0,
             peaks: Peaks::default(),
         }
@@ -203,6 +214,12 @@ impl<const N: usize> Model<N> {
         }
     }
 
+    /// Whether a version of the world and a time of the model are on the same side of each mark.
+    pub fn is_same_time(&self, version: Version, time: Time) -> bool {
+        let mut marks = self.marks.iter();
+        marks.all(|mark| (version > mark.0) == (time > mark.1))
+    }
+
     /// The chunks of each archetype, oldest first.
     pub fn archetypes(&self) -> impl Iterator<Item = &[Chunk<N>]> {
         self.chunks.chunk_by(|a, b| a.head.key == b.head.key)
@@ -226,7 +243,7 @@ impl<const N: usize> Model<N> {
         let limits = &self.limits;
         limits.allow(Pool::SharedValues, self.shared_values(key))?;
         limits.allow(Pool::Entities, self.taken() + entities)?;
-        let capacity = limits.rows(key.set)?;
+        let capacity = limits.rows(key.set, self.has_prefabs)?;
         let held = self.living().filter(|&slot| self[slot].key == key).count();
         let others = self.chunks.iter().filter(|chunk| chunk.head.key != key);
         let chunks = others.count() + (held + rows).div_ceil(capacity);
@@ -239,38 +256,12 @@ impl<const N: usize> Model<N> {
 /// Changes.
 impl<const N: usize> Model<N> {
     /// Does all of `steps`, or nothing if one of them fails.
-    #[inline(never)]
     pub fn attempt<T>(
         &mut self,
         steps: impl FnOnce(&mut Self) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let before = &mut Self::new(self.limits);
-        before.copy_from(self);
-        steps(self).inspect_err(|_| self.copy_from(before))
-    }
-
-    /// Unlike `clone`, it puts no third model on a board's stack.
-    #[inline(never)]
-    fn copy_from(&mut self, other: &Self) {
-        let Self {
-            limits,
-            slots,
-            free,
-            retired,
-            chunks,
-            edges,
-            resources,
-            now,
-            clones,
-            peaks,
-        } = other;
-        self.slots.clear();
-        self.slots.extend(slots.iter().copied());
-        self.chunks.clear();
-        self.chunks.extend(chunks.iter().cloned());
-        (self.free, self.edges) = (free.clone(), edges.clone());
-        (self.limits, self.resources, self.now) = (*limits, *resources, *now);
-        (self.clones, self.peaks, self.retired) = (*clones, *peaks, *retired);
+        let before = self.clone();
+        steps(self).inspect_err(|_| *self = before)
     }
 
     pub fn checkpoint(&mut self) -> Time {
@@ -296,7 +287,10 @@ impl<const N: usize> Model<N> {
                 let index = last.map_or(self.chunks.len(), |last| last + 1);
                 let head = Head {
                     key,
-                    capacity: self.limits.rows(key.set).expect("room was checked") as u16,
+                    capacity: self
+                        .limits
+                        .rows(key.set, self.has_prefabs)
+                        .expect("room was checked") as u16,
                     stamps: [0; KINDS],
                     order: 0,
                     cache: FRESH_CACHE,

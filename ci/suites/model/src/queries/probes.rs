@@ -1,16 +1,12 @@
 //! Queries and bulk changes behind function pointers, so that one piece of code checks them all.
 
-use ecs_nostd::{
-    Absent, Changed, ChildOf, Chunk, ChunkMut, ChunkNumber, Disabled, EnabledMut, Entity, Error,
-    Fields, IgnoreEnabled, IncludeDisabled, IncludePrefabs, OnlyPrefabs, Or, OrderChanged, Query,
-    QueryFilter, Related, RespectWriteGroups, Sharing, Version, With, Without, World, WriteOnly,
-};
+use ecs_nostd::{Chunk, ChunkNumber, Entity, Error, Query, QueryFilter, Schema, Version, World};
 
-use super::bulk::Change;
-use super::fetch::{Fetch, Named};
+use super::fetch::Fetch;
 use super::judge::{ChunkFacts, Judge};
-use super::members::{Blink, Cache, Heat, Owned, Pose, Set, Team, Town, Zone};
 use super::terms::Term;
+use crate::members::{Heat, Part, Set, Team, Zone};
+use crate::steps::bulk::Change;
 
 /// What a query is given.
 pub struct Given {
@@ -54,7 +50,18 @@ pub fn visit_chunk<D: Fetch, F: QueryFilter>(
         number,
         len: chunk.len(),
         capacity: chunk.capacity(),
-        heat_changed: chunk.changed::<Heat>(),
+        versions: [
+            (
+                Heat::KIND,
+                chunk.version_of::<Heat>(),
+                chunk.changed::<Heat>(),
+            ),
+            (
+                D::Watched::KIND,
+                chunk.version_of::<D::Watched>(),
+                chunk.changed::<D::Watched>(),
+            ),
+        ],
     };
     let (mask, (entities, mut columns)) = chunk.columns();
     judge.chunk(facts, mask, entities, &mut |row, judge| {
@@ -87,12 +94,11 @@ impl<D: Fetch, F: QueryFilter> Opened for Query<'_, (Entity, D), F> {
     }
 }
 
-type Open = fn(&mut World<Town>, &Given, &mut dyn FnMut(&mut dyn Opened));
-type Apply = fn(&mut World<Town>, &Given, Change<'_>) -> Result<usize, Error>;
+type Open<S> = fn(&mut World<S>, &Given, &mut dyn FnMut(&mut dyn Opened));
+type Apply<S> = fn(&mut World<S>, &Given, Change<'_>) -> Result<usize, Error>;
 
 /// One type of query: see [`probe!`](crate::probe).
-#[derive(Clone, Copy)]
-pub struct Probe {
+pub struct Probe<S: Schema> {
     /// Its data.
     pub data: Term,
     /// Its filter.
@@ -100,28 +106,27 @@ pub struct Probe {
     /// The shared components that it gets a value for.
     pub sharing: Set,
     /// Lends the query to a closure.
-    pub open: Open,
+    pub open: Open<S>,
 }
 
 /// One type of filter for bulk changes: see [`picker!`](crate::picker).
-#[derive(Clone, Copy)]
-pub struct Picker {
+pub struct Picker<S: Schema> {
     /// The filter.
     pub filter: Term,
     /// The shared components that it gets a value for.
     pub sharing: Set,
     /// Makes a change.
-    pub apply: Apply,
+    pub apply: Apply<S>,
 }
 
 /// The [`Probe`] of some data and a filter, which gets a value for each shared component after it.
 #[macro_export]
 macro_rules! probe {
     ($data:ty, $filter:ty $(, $shared:ty)*) => {
-        $crate::full::Probe {
-            data: <$data as $crate::full::Described>::TERM,
-            filter: <$filter as $crate::full::Described>::TERM,
-            sharing: 0 $(| <$shared as $crate::full::members::Part>::BIT)*,
+        $crate::queries::Probe {
+            data: <$data as $crate::queries::Described>::TERM,
+            filter: <$filter as $crate::queries::Described>::TERM,
+            sharing: 0 $(| <$shared as $crate::members::Part>::BIT)*,
             open: |world, given, check| {
                 let query = world.query_filtered::<(::ecs_nostd::Entity, $data), $filter>();
                 check(&mut query.since(given.since)$(.sharing::<$shared, _>(given.as_ref()))*);
@@ -134,9 +139,9 @@ macro_rules! probe {
 #[macro_export]
 macro_rules! picker {
     ($filter:ty $(, $shared:ty)*) => {
-        $crate::full::Picker {
-            filter: <$filter as $crate::full::Described>::TERM,
-            sharing: 0 $(| <$shared as $crate::full::members::Part>::BIT)*,
+        $crate::queries::Picker {
+            filter: <$filter as $crate::queries::Described>::TERM,
+            sharing: 0 $(| <$shared as $crate::members::Part>::BIT)*,
             apply: |world, given, change| {
                 let bulk = world.bulk::<$filter>().since(given.since);
                 change.apply(bulk$(.sharing::<$shared, _>(given.as_ref()))*)
@@ -146,39 +151,17 @@ macro_rules! picker {
 }
 
 /// The queries and bulk filters that a trial draws from.
-#[derive(Clone, Copy)]
-pub struct Repertoire {
+pub struct Repertoire<S: Schema> {
     /// The queries.
-    pub probes: &'static [Probe],
+    pub probes: &'static [Probe<S>],
     /// The filters of bulk changes.
-    pub pickers: &'static [Picker],
+    pub pickers: &'static [Picker<S>],
 }
 
-impl Repertoire {
-    /// A few that fit a board, and have between them every term of the full schema.
-    pub const FIXED: Self = Self {
-        probes: &[
-            probe!(Named, (RespectWriteGroups, IncludePrefabs)),
-            probe!((WriteOnly<Heat>, Option<&Zone>), Sharing<Team>, Team),
-            probe!(
-                (ChunkMut<Cache>, Related<ChildOf>),
-                (OrderChanged, RespectWriteGroups)
-            ),
-            probe!(
-                (Option<Fields<&mut Pose>>, EnabledMut<Heat>),
-                Or<(OnlyPrefabs, (Without<Blink>, IncludeDisabled))>
-            ),
-        ],
-        pickers: &[
-            picker!((IncludeDisabled, IncludePrefabs)),
-            picker!(With<Heat>),
-            picker!((Sharing<Team>, Without<Blink>), Team),
-            picker!(
-                Or<(
-                    Disabled<Heat>,
-                    (Changed<Owned>, Absent<Zone>, IgnoreEnabled)
-                )>
-            ),
-        ],
-    };
+impl<S: Schema> Clone for Repertoire<S> {
+    fn clone(&self) -> Self {
+        *self
+    }
 }
+
+impl<S: Schema> Copy for Repertoire<S> {}

@@ -3,14 +3,15 @@
 use ecs_nostd::{Bulk, Entity, Error, InSchema, QueryFilter, World};
 use heapless::Vec;
 
-use super::coverage::Case;
-use super::members::{Blink, Heat, Owned, Part, Pin, Pose, Set, Stock, Team, Town, Zone, has};
-use super::model::Model;
-use super::parcels::{Cached, Parcel, intact};
-use super::probes::Picker;
-use super::terms::Described;
-use super::trial::Step;
-use crate::components::pick;
+use crate::Town;
+use crate::coverage::Case;
+use crate::members::parcels::{Cached, Parcel, intact};
+use crate::members::{Blink, Heat, Owned, Part, Pin, Pose, Set, Stock, Team, Zone, has};
+use crate::model::Model;
+use crate::pick;
+use crate::queries::probes::Picker;
+use crate::queries::terms::Described;
+use crate::steps::Step;
 
 /// [`pick!`] among the bundles of bulk changes.
 macro_rules! parcel {
@@ -72,9 +73,8 @@ impl<const N: usize> Model<N> {
     }
 }
 
-impl<const N: usize> Step<'_, N> {
-    #[inline(never)]
-    pub fn bulk(&mut self, picker: &Picker) {
+impl<const N: usize> Step<'_, Town, N> {
+    pub fn bulk(&mut self, picker: &Picker<Town>) {
         let (given, question) = self.pick_given(<()>::TERM, picker.filter, picker.sharing);
         let (model, stock) = (&mut *self.model, self.stock);
         let (index, enabled) = (self.dice.below(1000), self.dice.below(3) != 0);
@@ -132,8 +132,7 @@ impl<const N: usize> Step<'_, N> {
     }
 
     /// Each turn makes a random change, and now and then one ends the visit with an error.
-    #[inline(never)]
-    pub fn try_for_each(&mut self, picker: &Picker) {
+    pub fn try_for_each(&mut self, picker: &Picker<Town>) {
         let (given, question) = &self.pick_given(<()>::TERM, picker.filter, picker.sharing);
         let slots = self.model.select(question);
         let handles: Vec<Entity, N> = slots.iter().map(|&it| self.model.entity(it)).collect();

@@ -1,8 +1,8 @@
-//! The settings of a world of the full schema.
+//! The settings of a world.
 
 use ecs_nostd::{Config, Error, Pool};
 
-use super::members::{Blink, Cache, ENABLEABLE, Part, Pose, Set, Team, Zone, kind, kinds};
+use crate::members::{Cache, ENABLEABLE, Part, Pose, Set, Team, Zone, describe, kinds};
 
 /// The most chunks that the model holds.
 pub const MAX_CHUNKS: usize = 12;
@@ -39,7 +39,7 @@ impl Limits {
     }
 
     /// Refuses to have `wanted` of a pool in use, if that is too many.
-    pub(super) fn allow(&self, pool: Pool, wanted: usize) -> Result<(), Error> {
+    pub(crate) fn allow(&self, pool: Pool, wanted: usize) -> Result<(), Error> {
         let limit = match pool {
             Pool::Entities => self.entities,
             Pool::Chunks => self.chunks,
@@ -54,19 +54,19 @@ impl Limits {
     }
 
     /// Rows per chunk: each component takes a version and the worst padding.
-    pub(super) fn rows(&self, set: Set) -> Result<usize, Error> {
-        let bit_columns = 2 + (set & ENABLEABLE).count_ones() as usize;
+    pub(crate) fn rows(&self, set: Set, has_prefabs: bool) -> Result<usize, Error> {
+        let bit_columns = 1 + usize::from(has_prefabs) + (set & ENABLEABLE).count_ones() as usize;
         let mut fixed = 2 + 4 * bit_columns + 8 * set.count_ones() as usize;
         let mut row_bytes = if self.entities > 65536 { 4 } else { 2 };
         let (mut columns, mut align) = (0, self.column_align);
         for kind in kinds(set) {
+            let (_, layout) = describe(kind);
             match kind {
-                Blink::KIND => fixed += 3,
+                _ if layout.size() == 0 => fixed += 3,
                 Team::KIND | Zone::KIND => fixed += 3 + 8,
                 Cache::KIND => fixed += align_of::<Cache>() - 1 + size_of::<Cache>(),
-                Pose::KIND => (columns, row_bytes) = (columns + 2, row_bytes + 5),
+                Pose::KIND => (columns, row_bytes) = (columns + 3, row_bytes + 7),
                 _ => {
-                    let layout = kind!(kind, T => core::alloc::Layout::new::<T>());
                     (columns, row_bytes) = (columns + 1, row_bytes + layout.size());
                     align = align.max(layout.align());
                 }

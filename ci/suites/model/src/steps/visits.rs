@@ -1,24 +1,24 @@
 //! The steps that visit a query, or look into one.
 
 use ecs_nostd::{
-    Changed, ChunkId, ChunkMut, Entity, Error, Has, IncludeDisabled, OnlyPrefabs,
-    RespectWriteGroups, StoredQuery, Without,
+    Changed, ChunkId, ChunkMut, Entity, Error, Has, InSchema, IncludeDisabled, OnlyPrefabs,
+    QueryFilter, RespectWriteGroups, StoredQuery, Without,
 };
 use heapless::Vec;
 
-use super::coverage::Case;
-use super::judge::Follower;
-use super::limits::MAX_CHUNKS;
-use super::members::{Blink, Cache, Heat, Owned, Pose, RowValue, Stock, Team, Town};
-use super::model::{Model, Time};
-use super::probes::{Opened, Probe, visit_chunk, visit_item};
-use super::selection::Question;
-use super::terms::Described;
-use super::trial::Step;
 use crate::Dice;
+use crate::coverage::Case;
+use crate::members::{Blink, Cache, Heat, Owned, Pose, RowValue, Stock, Team};
+use crate::model::limits::MAX_CHUNKS;
+use crate::model::selection::Question;
+use crate::model::{Model, Time};
+use crate::queries::judge::Follower;
+use crate::queries::probes::{Opened, Probe, visit_chunk, visit_item};
+use crate::queries::terms::Described;
+use crate::steps::Step;
+use crate::{Tested, Town};
 
 /// Asks a query about every entity, then visits it in a random way. Returns what it selects.
-#[inline(never)]
 pub fn check_query<const N: usize>(
     query: &mut dyn Opened,
     model: &mut Model<N>,
@@ -53,8 +53,8 @@ pub struct StoredQueries([(Stored, Time); 2]);
 type Sought = (&'static mut Heat, Option<&'static Cache>);
 type Unblinking = Without<Blink>;
 
-impl<const N: usize> Step<'_, N> {
-    pub fn query(&mut self, probes: &[Probe]) {
+impl<S: Tested, const N: usize> Step<'_, S, N> {
+    pub fn query(&mut self, probes: &[Probe<S>]) {
         let index = self.dice.below(probes.len());
         let probe = &probes[index];
         let (given, question) = self.pick_given(probe.data, probe.filter, probe.sharing);
@@ -70,7 +70,57 @@ impl<const N: usize> Step<'_, N> {
         });
     }
 
-    #[inline(never)]
+    /// Asks a query that only reads everything that it answers.
+    pub fn view<F: QueryFilter + InSchema<S> + Described>(&mut self) {
+        let asked = [self.pick_entity(), self.pick_entity()];
+        let (given, question) = self.pick_given(<()>::TERM, F::TERM, 0);
+        let (model, slots) = (&*self.model, self.model.select(&question));
+        let expected: Vec<Entity, N> = slots.iter().map(|&slot| model.entity(slot)).collect();
+        let mut query = self.world.view_filtered::<Entity, F>().since(given.since);
+
+        assert!(query.iter().eq(expected.iter().copied()), "{question:?}");
+        let buffer = &mut [Entity::PLACEHOLDER; N];
+        assert_eq!(query.copy_entities(buffer).as_deref(), Ok(&expected[..]));
+        let mut left = expected.iter().copied();
+        query.for_each(|entity| assert_eq!(Some(entity), left.next()));
+        assert_eq!((left.len(), query.count()), (0, slots.len()));
+        assert_eq!(query.is_empty(), slots.is_empty());
+        for slot in model.living() {
+            assert_eq!(query.contains(model.entity(slot)), slots.contains(&slot));
+        }
+
+        let first = model.find_among(&slots, asked[0]);
+        assert_eq!(query.get(asked[0]), first.map(|_| asked[0]));
+        let both = model.find_pair(&slots, asked);
+        assert_eq!(query.get_many_mut(asked), both.map(|_| asked));
+        let single = expected.first().copied().filter(|_| slots.len() == 1);
+        assert_eq!(query.single(), single.ok_or(Error::NotSingle(slots.len())));
+    }
+}
+
+impl<const N: usize> Model<N> {
+    /// The slot of an entity that must be one of `slots`.
+    fn find_among(&self, slots: &[u8], entity: Entity) -> Result<u8, Error> {
+        let slot = self.find(entity)?;
+        slots
+            .contains(&slot)
+            .then_some(slot)
+            .ok_or(Error::NoMatch(entity))
+    }
+
+    /// The slots of two entities that must differ, and both be among `slots`.
+    fn find_pair(&self, slots: &[u8], [first, second]: [Entity; 2]) -> Result<[u8; 2], Error> {
+        let both = [
+            self.find_among(slots, first)?,
+            self.find_among(slots, second)?,
+        ];
+        (first != second)
+            .then_some(both)
+            .ok_or(Error::Repeated(first))
+    }
+}
+
+impl<const N: usize> Step<'_, Town, N> {
     pub fn stored_query(&mut self) {
         let entity = self.pick_entity();
         let (stored, last_run) = &mut self.memory.stored.0[self.dice.below(2)];
@@ -93,7 +143,6 @@ impl<const N: usize> Step<'_, N> {
         self.coverage.note(Case::StoredQuery, !slots.is_empty());
     }
 
-    #[inline(never)]
     pub fn query_pair(&mut self) {
         type First = (&'static mut Heat, Option<&'static Team>);
         type Second = (Option<&'static mut Owned>, &'static Team);
@@ -121,17 +170,9 @@ impl<const N: usize> Step<'_, N> {
         }
     }
 
-    #[inline(never)]
     fn get_many_mut(&mut self, question: &Question, slots: &[u8], entity: Entity) {
         let asked = [entity, self.pick_near(entity)];
-        let [first, second] = asked.map(|entity| match self.model.find(entity)? {
-            slot if slots.contains(&slot) => Ok(slot),
-            _ => Err(Error::NoMatch(entity)),
-        });
-        let expected = first.and_then(|first| match second? {
-            second if second == first => Err(Error::Repeated(entity)),
-            second => Ok([first, second]),
-        });
+        let expected = self.model.find_pair(slots, asked);
         let mut query = self.world.query_filtered::<(Entity, Sought), Unblinking>();
         let reached = expected.as_ref().map_or(&[][..], |both| both);
         Follower::follow(self.model, question, self.stock, reached, &mut |judge| {
@@ -142,7 +183,6 @@ impl<const N: usize> Step<'_, N> {
         });
     }
 
-    #[inline(never)]
     fn single(&mut self) {
         type Data = Option<&'static mut Heat>;
         let question = Question::new(Data::TERM, OnlyPrefabs::TERM);
@@ -160,7 +200,6 @@ impl<const N: usize> Step<'_, N> {
     }
 
     /// Copies the handles of the query's chunks, and keeps one of any chunk for later steps.
-    #[inline(never)]
     fn copy_chunks(&mut self, slots: &[u8]) {
         let mut all = [ChunkId::PLACEHOLDER; MAX_CHUNKS];
         let all = self
@@ -198,7 +237,6 @@ impl<const N: usize> Step<'_, N> {
         chunk.map(|it| it.rows.clone()).ok_or(Error::NoSuchChunk)
     }
 
-    #[inline(never)]
     fn open_chunk(&mut self, question: &Question, slots: &[u8]) {
         let (id, mut rows) = (
             self.memory.chunk.0,
@@ -217,7 +255,6 @@ impl<const N: usize> Step<'_, N> {
         });
     }
 
-    #[inline(never)]
     fn raw_column(&mut self) {
         if self.dice.flip() {
             self.rewrite_raw::<Heat>();

@@ -4,15 +4,15 @@ use core::any::type_name;
 
 use ecs_nostd::{Entity, Error, Has, Resource};
 
-use super::coverage::Case;
-use super::members::{Heat, Owned, Part, Town, Zone, stored};
-use super::selection::Question;
-use super::terms::Described;
-use super::trial::Step;
-use super::visits::check_query;
+use crate::Town;
+use crate::coverage::Case;
+use crate::members::{Heat, Owned, Part, Zone, stored};
+use crate::model::selection::Question;
+use crate::queries::terms::Described;
+use crate::steps::Step;
+use crate::steps::visits::check_query;
 
-impl<const N: usize> Step<'_, N> {
-    #[inline(never)]
+impl<const N: usize> Step<'_, Town, N> {
     pub fn resource(&mut self) {
         if self.dice.flip() {
             self.use_resource::<Owned>(0);

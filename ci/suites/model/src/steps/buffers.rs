@@ -5,15 +5,16 @@ use core::array::from_fn;
 use ecs_nostd::{Entity, IncludePrefabs};
 use heapless::Vec;
 
-use super::coverage::Case;
-use super::members::{Heat, Owned, Part, Pin, Stock};
-use super::selection::Question;
-use super::terms::{Described, Term};
-use super::trial::Step;
+use crate::Town;
+use crate::coverage::Case;
+use crate::members::{Heat, Owned, Part, Pin, Stock};
+use crate::model::selection::Question;
+use crate::queries::terms::{Described, Term};
+use crate::steps::Step;
 
 type Filter = IncludePrefabs;
 
-impl<const N: usize> Step<'_, N> {
+impl<const N: usize> Step<'_, Town, N> {
     pub fn buffer(&mut self) {
         match self.dice.below(6) {
             0 => self.copy_entities(),
@@ -35,7 +36,6 @@ impl<const N: usize> Step<'_, N> {
         Stock { byte, ..self.stock }
     }
 
-    #[inline(never)]
     fn copy_entities(&mut self) {
         let slots = self.selected(<&mut Heat>::TERM);
         let (len, fits) = self.pick_len(slots.len(), N);
@@ -52,7 +52,6 @@ impl<const N: usize> Step<'_, N> {
         }
     }
 
-    #[inline(never)]
     fn copy_values(&mut self) {
         let slots = self.selected(<&Owned>::TERM);
         let (len, fits) = self.pick_len(slots.len(), N);
@@ -70,7 +69,6 @@ impl<const N: usize> Step<'_, N> {
         }
     }
 
-    #[inline(never)]
     fn write_values(&mut self) {
         let slots = self.selected(<&mut Owned>::TERM);
         let (len, fits) = self.pick_len(slots.len(), N);
@@ -93,7 +91,6 @@ impl<const N: usize> Step<'_, N> {
         (places, needed.unwrap_or(0).into())
     }
 
-    #[inline(never)]
     fn gather(&mut self) {
         let (places, needed) = self.places();
         let (len, fits) = self.pick_len(needed, Pin::PLACES);
@@ -108,7 +105,6 @@ impl<const N: usize> Step<'_, N> {
         }
     }
 
-    #[inline(never)]
     fn scatter(&mut self) {
         let (places, needed) = self.places();
         let (len, fits) = self.pick_len(needed, Pin::PLACES);
@@ -123,7 +119,6 @@ impl<const N: usize> Step<'_, N> {
         assert_eq!(buffer, expected);
     }
 
-    #[inline(never)]
     fn for_each_sorted(&mut self) {
         let mut left = self.selected(<&mut Heat>::TERM);
         let (len, fits) = self.pick_len(left.len(), N);

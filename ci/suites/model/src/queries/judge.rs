@@ -1,25 +1,33 @@
 //! Following a visit in the model, reading by reading.
 
-use ecs_nostd::{ChunkNumber, Entities, Entity, Mask, Matches};
+use ecs_nostd::{ChunkNumber, Entities, Entity, Mask, Matches, Version};
 use heapless::Deque;
 
-use super::members::{Heat, Part, Stock, has};
-use super::model::{Model, Slot};
-use super::selection::Question;
-use super::terms::Term;
+use crate::Dice;
+use crate::members::{Stock, has};
+use crate::model::selection::Question;
+use crate::model::{Model, Slot};
+use crate::queries::terms::Term;
 
 /// What a chunk says of itself before it lends its columns.
 pub struct ChunkFacts {
     pub number: Option<ChunkNumber>,
     pub len: usize,
     pub capacity: usize,
-    pub heat_changed: bool,
+    /// For two kinds: its version there, and whether that counts as a change.
+    pub versions: [(usize, Option<Version>, bool); 2],
 }
 
 /// Is told all that a visit sees, and panics where the model sees something else.
 pub trait Judge {
     /// What to write.
     fn stock(&self) -> Stock;
+    /// What to set the enabled bits of this entity to.
+    fn bit(&self) -> bool;
+    /// The number of rows in the chunk that the visit has reached.
+    fn chunk_len(&self) -> usize;
+    /// The visit has been lent columns, whose addresses are combined by a bitwise or.
+    fn columns_at(&self, addresses: usize);
     /// The visit has reached an entity.
     fn enter(&mut self, entity: Entity);
     /// It has read the next thing of that entity.
@@ -43,7 +51,10 @@ pub struct Follower<'a, const N: usize> {
     slots: &'a [u8],
     reached: usize,
     chunks: usize,
+    chunk_len: usize,
     readings: Deque<u8, 32>,
+    dice: Dice,
+    bit: bool,
 }
 
 impl<'a, const N: usize> Follower<'a, N> {
@@ -62,7 +73,10 @@ impl<'a, const N: usize> Follower<'a, N> {
             slots,
             reached: 0,
             chunks: 0,
+            chunk_len: 0,
             readings: Deque::new(),
+            dice: Dice::new(stock.byte.into()),
+            bit: false,
         };
         visit(&mut follower);
         let done = (follower.reached, follower.readings.len());
@@ -84,6 +98,8 @@ impl<'a, const N: usize> Follower<'a, N> {
             self.question
         );
         self.reached += 1;
+        // In one visit all, most, half or few of the bits end up set.
+        self.bit = self.dice.below(16) >= [0, 1, 8, 15][usize::from(self.stock.byte % 4)];
         let before = self.model[slot];
         self.model
             .stamp(slot, data.mentions(before.key.set).written);
@@ -107,8 +123,7 @@ impl<'a, const N: usize> Follower<'a, N> {
             Term::Enabled(kind) => self.expect(!has(before.disabled, kind)),
             Term::EnabledMut(kind) => {
                 self.expect(!has(before.disabled, kind));
-                self.model
-                    .set_enabled(slot, kind, has(before.disabled, kind));
+                self.model.set_enabled(slot, kind, self.bit);
             }
             Term::Related(relation) => {
                 let target = self.model.edges.targets(relation, slot).next();
@@ -137,6 +152,18 @@ impl<const N: usize> Judge for Follower<'_, N> {
         self.stock
     }
 
+    fn bit(&self) -> bool {
+        self.bit
+    }
+
+    fn chunk_len(&self) -> usize {
+        self.chunk_len
+    }
+
+    fn columns_at(&self, addresses: usize) {
+        assert_eq!(addresses % self.model.limits.column_align, 0);
+    }
+
     fn enter(&mut self, entity: Entity) {
         self.reach(entity, false);
     }
@@ -162,9 +189,19 @@ impl<const N: usize> Judge for Follower<'_, N> {
             assert_eq!((number.index, number.first_entity), (self.chunks, first));
         }
         assert_eq!((facts.len, facts.capacity), (len, head.capacity.into()));
-        let fetches_heat = has(question.data.mentions(head.key.set).fetched, Heat::KIND);
-        let heat_changed = fetches_heat && head.stamps[Heat::KIND] > question.since;
-        assert_eq!(facts.heat_changed, heat_changed, "{question:?}");
+        let fetched = question.data.mentions(head.key.set).fetched;
+        for (kind, version, changed) in facts.versions {
+            let (is_fetched, stamp) = (has(fetched, kind), head.stamps[kind]);
+            let is_right = version.map(|version| self.model.is_same_time(version, stamp));
+            assert_eq!(
+                (is_right, changed),
+                (
+                    is_fetched.then_some(true),
+                    is_fetched && stamp > question.since
+                ),
+                "{question:?}"
+            );
+        }
         let ones = |words: &[u32]| words.iter().map(|it| it.count_ones() as usize).sum();
         assert_eq!(
             mask.map(|words| (words.len(), ones(words))),
@@ -172,7 +209,7 @@ impl<const N: usize> Judge for Follower<'_, N> {
             "{question:?}"
         );
 
-        self.chunks += 1;
+        (self.chunks, self.chunk_len) = (self.chunks + 1, len);
         for row in Matches::new(mask, len).indices() {
             self.reach(entities.get(row).expect("it is a row"), true);
             visit(row, self);
