@@ -28,21 +28,26 @@ impl<K: Kernel> Pass<K> {
         }
     }
 
-    /// Takes rounds of `steps` steps, at most 16, while enough elements are left. Each does `width`
-    /// of them, and moves the kernel past those. The steps are written out, because the compiler does
-    /// not unroll when it optimises for size.
+    /// Takes rounds of steps while enough elements are left. Each step does one vector or one element,
+    /// and moves the kernel past it. The steps are written out, because the compiler does not unroll
+    /// when it optimises for size. Their number is a constant, so that the compiler never sees the
+    /// others: it would inline the kernel into all 16 before it removed any.
     #[inline(always)]
-    fn rounds(&mut self, steps: usize, width: usize, step: impl Fn(&mut K, u32) -> u32) {
-        let round = steps * width;
+    fn rounds<const VECTORS: bool, const UNROLLS: bool>(
+        &mut self,
+        step: impl Fn(&mut K, u32) -> u32,
+    ) {
+        let width = const { Self::width(VECTORS) };
+        let round = const { Self::steps(VECTORS, UNROLLS) } * width;
         for _ in 0..self.left / round {
             self.found = self.found.unbounded_shr(round as u32);
             macro_rules! steps {
                 ($($nth:literal)*) => {$(
-                    if $nth < steps {
+                    if const { $nth < Self::steps(VECTORS, UNROLLS) } {
                         as_written();
                         let found = step(&mut self.kernel, self.was.wrapping_shr(($nth * width) as u32));
                         self.found |= found.wrapping_shl(WORD.wrapping_sub(round - $nth * width) as u32);
-                        if K::IS_TEST && width == 1 {
+                        if const { K::IS_TEST && Self::width(VECTORS) == 1 } {
                             // The compiler would keep each step's bit in a register of its own.
                             self.found = opaque(self.found as usize) as u32;
                         }
@@ -56,38 +61,43 @@ impl<K: Kernel> Pass<K> {
         self.left %= round;
     }
 
-    /// How many steps of this cost and width make a good round.
-    #[inline(always)]
-    fn steps(cost: usize, width: usize) -> usize {
+    /// The elements of a step.
+    const fn width(vectors: bool) -> usize {
+        if vectors { K::LANES } else { 1 }
+    }
+
+    /// How many steps make a good round, which is at most 16.
+    pub const fn steps(vectors: bool, unrolls: bool) -> usize {
+        let cost = if vectors {
+            K::VECTOR_COST
+        } else {
+            K::SCALAR_COST
+        };
+        let width = Self::width(vectors);
         let steps = match (cost, width) {
+            _ if !unrolls => 1,
             (0..=8, 1) => 16,
             (0..=4, 2) => 8,
             (0..=16, _) | (17..=24, 1) => 4,
             (17..=32, _) => 2,
             _ => 1,
         };
-        if K::IS_TEST {
-            steps.min(WORD / width)
+        if K::IS_TEST && steps > WORD / width {
+            WORD / width
         } else {
             steps
         }
     }
 
-    /// Takes vectors, while a whole one is left, or a whole round if it `unrolls`.
+    /// Takes vectors, while a whole one is left, or a whole round if it `UNROLLS`.
     ///
     /// # Safety
     ///
     /// The columns meet the conditions of `access`.
     #[cfg(not(backend = "plain"))]
     #[inline(always)]
-    pub unsafe fn vectors(&mut self, access: super::Access, unrolls: bool) {
-        self.rounds(
-            if unrolls {
-                Self::steps(K::VECTOR_COST, K::LANES)
-            } else {
-                1
-            },
-            K::LANES,
+    pub unsafe fn vectors<const UNROLLS: bool>(&mut self, access: super::Access) {
+        self.rounds::<true, UNROLLS>(
             #[inline(always)]
             // SAFETY: a vector's elements are left, and a step of that size keeps the alignment.
             |kernel, was| unsafe { kernel.vector(access, was) },
@@ -107,7 +117,7 @@ impl<K: Kernel> Pass<K> {
 
     /// Takes the elements that are left one by one, and returns a test's bits.
     #[inline(always)]
-    pub fn finish(mut self, unrolls: bool) -> u32 {
+    pub fn finish<const UNROLLS: bool>(mut self) -> u32 {
         let step = inlined(
             #[inline(always)]
             |kernel: &mut K, was| {
@@ -117,13 +127,14 @@ impl<K: Kernel> Pass<K> {
                 found
             },
         );
-        let steps = Self::steps(K::SCALAR_COST, 1);
-        if unrolls && steps > 1 && self.left >= steps {
-            self.rounds(steps, 1, step);
+        if const { Self::steps(false, UNROLLS) > 1 }
+            && self.left >= const { Self::steps(false, UNROLLS) }
+        {
+            self.rounds::<false, UNROLLS>(step);
             // The compiler would write out a loop that it knows to be short.
             self.left = opaque(self.left);
         }
-        self.rounds(1, 1, step);
+        self.rounds::<false, false>(step);
         self.found
     }
 }

@@ -13,5 +13,5 @@ pub use super::pass::{picked as mixed, prefers_dense, stays_mixed};
 #[inline(always)]
 pub unsafe fn dense<K: Kernel>(kernel: K, count: usize, was: u32) -> u32 {
     // SAFETY: the caller's promise.
-    unsafe { Pass::new(kernel, count, was) }.finish(true)
+    unsafe { Pass::new(kernel, count, was) }.finish::<true>()
 }

@@ -25,17 +25,18 @@ pub unsafe fn dense<K: Kernel>(kernel: K, count: usize, was: u32) -> u32 {
     unsafe {
         let mut pass = Pass::new(kernel, count, was);
         #[cfg(vfp)]
-        if K::FPU_LANES > 0 {
+        if const { K::FPU_LANES > 0 } {
             pass.fpu_loop();
-            return pass.finish(false);
+            return pass.finish::<false>();
         }
-        if K::LANES > 1 {
-            if kernel.address_bits().is_multiple_of(4) {
-                pass.vectors(Access { is_aligned: true }, true);
-            }
-            pass.vectors(Access { is_aligned: false }, false);
+        if const { K::LANES == 1 } {
+            return pass.finish::<true>();
         }
-        pass.finish(K::LANES == 1)
+        if kernel.address_bits().is_multiple_of(4) {
+            pass.vectors::<true>(Access { is_aligned: true });
+        }
+        pass.vectors::<false>(Access { is_aligned: false });
+        pass.finish::<false>()
     }
 }
 

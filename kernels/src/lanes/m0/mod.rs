@@ -25,10 +25,10 @@ pub unsafe fn dense<K: Kernel>(kernel: K, count: usize, was: u32) -> u32 {
     // SAFETY: the caller's promise, and the vectors follow a check of every column.
     unsafe {
         let mut pass = Pass::new(kernel, count, was);
-        if K::LANES > 1 && kernel.address_bits().is_multiple_of(4) {
-            pass.vectors(Access, true);
+        if const { K::LANES > 1 } && kernel.address_bits().is_multiple_of(4) {
+            pass.vectors::<true>(Access);
         }
-        pass.finish(true)
+        pass.finish::<true>()
     }
 }
 

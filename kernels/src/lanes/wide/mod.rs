@@ -34,15 +34,17 @@ pub unsafe fn dense<K: Kernel>(kernel: K, mut count: usize, was: u32) -> u32 {
         // The rest is the upper lanes of a last vector. That goes first, since a load waits for a
         // recent store that it overlaps.
         let rest = count % K::LANES;
-        if !K::IS_TEST && rest > FEW && count > K::LANES {
+        if const { !K::IS_TEST } && rest > FEW && count > K::LANES {
             let lanes = !low_bits(K::LANES - rest);
             kernel.skip(count - K::LANES).vector(Access::only(lanes), 0);
             count -= rest;
         }
         let mut pass = Pass::new(kernel, count, was);
-        pass.vectors(Access::ALL, true);
-        pass.vectors(Access::ALL, false);
-        pass.finish(false)
+        if const { Pass::<K>::steps(true, true) > 1 } {
+            pass.vectors::<true>(Access::ALL);
+        }
+        pass.vectors::<false>(Access::ALL);
+        pass.finish::<false>()
     }
 }
 
