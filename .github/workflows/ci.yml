@@ -18,7 +18,7 @@ env:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 150
+    timeout-minutes: 60
     env:
       # The minimum version. The check `release rust-version` compares it with the manifests'.
       RUSTUP_TOOLCHAIN: "1.95.0"
@@ -31,7 +31,7 @@ jobs:
         run: |
           sudo apt-get update
           sudo apt-get install -y --no-install-recommends qemu-system-arm binutils-arm-none-eabi
-      - run: cargo xtask test
+      - run: cargo xtask test --full
 
   miri:
     runs-on: ubuntu-24.04

@@ -5,7 +5,6 @@
 pub mod bare;
 pub mod cases;
 mod program;
-#[cfg(feature = "snapshots")]
 pub mod saved;
 pub mod subject;
 pub use ecs_demos::bench::store;

@@ -22,6 +22,8 @@ pub struct Board {
     pub test_map: Option<&'static str>,
     /// Whether its folder has a crate with the demos.
     pub has_demos: bool,
+    /// Whether the test command runs its `selftest` without `--full`.
+    pub is_quick: bool,
     /// How many cores it has.
     pub cores: u32,
     /// The back end that the kernels must choose for it.
@@ -34,7 +36,7 @@ pub struct Board {
     pub spring_mnemonics: &'static [&'static str],
     /// How many particles its `swarm` holds.
     pub swarm_entities: u32,
-    /// How the model test is built. For speed, it outgrows 256 KB of flash.
+    /// How the model test of the plain schema is built.
     pub model_goal: Goal,
     /// Whether it runs the model test of the full schema, which takes long to build.
     pub runs_full_model: bool,
@@ -56,6 +58,7 @@ pub const MICROBIT: Board = Board {
     large_map: "nrf51",
     test_map: Some("nrf51-16k"),
     has_demos: true,
+    is_quick: true,
     cores: 1,
     backend: "M0",
     q15_mnemonics: &[],
@@ -78,6 +81,7 @@ pub const QEMU_M4: Board = Board {
     large_map: "mps2",
     test_map: None,
     has_demos: true,
+    is_quick: true,
     cores: 1,
     backend: "Dsp",
     q15_mnemonics: &["smlsd", "qadd16", "ssub16", "sel"],
@@ -100,6 +104,7 @@ pub const QEMU_M7: Board = Board {
     machine: "mps2-an500",
     test_map: Some("mps2"),
     has_demos: false,
+    is_quick: false,
     runs_full_model: false,
     runs_rtos: false,
     tests_systems: false,
@@ -115,6 +120,7 @@ pub const QEMU_M55: Board = Board {
     large_map: "mps3",
     test_map: None,
     has_demos: true,
+    is_quick: false,
     cores: 1,
     backend: "Helium",
     q15_mnemonics: &["vqrdmlah.s16", "vqadd.s16", "vpst", "letp"],
@@ -143,6 +149,7 @@ pub const QEMU_M33_DUAL: Board = Board {
     // By default only the second core has these.
     globals: &["sse-200.CPU0_FPU=on", "sse-200.CPU0_DSP=on"],
     large_map: "mps2-secure",
+    is_quick: false,
     cores: 2,
     runs_full_model: false,
     runs_rtos: false,
@@ -151,7 +158,7 @@ pub const QEMU_M33_DUAL: Board = Board {
 };
 
 /// Every emulated board.
-pub const EMULATED: [&Board; 5] = [&MICROBIT, &QEMU_M4, &QEMU_M7, &QEMU_M55, &QEMU_M33_DUAL];
+pub const EMULATED: [&Board; 5] = [&QEMU_M4, &MICROBIT, &QEMU_M7, &QEMU_M55, &QEMU_M33_DUAL];
 
 impl Board {
     /// The emulated board with this name.

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 
 use crate::board::Board;
 use crate::process::{Run, cargo, root};
-use crate::sysroot;
+use crate::{stand_in, sysroot};
 
 /// Test images, which build for every board.
 pub const TESTS: &str = "ci/images/emulated";
@@ -21,8 +21,10 @@ pub const RTOS: &str = "boards/rtos";
 
 /// The link test, which builds for every board.
 pub const NO_PANIC: &str = "ci/images/no-panic";
-/// The firmware crates that belong to no one board.
-pub const SHARED: [&str; 4] = [TESTS, BENCHES, NO_PANIC, "boards/emulated"];
+/// Test images for the board with two cores.
+pub const TWO_CORES: &str = "ci/images/two-cores";
+/// The workspace of all firmware that only an emulator runs.
+pub const EMULATED_WORKSPACE: &str = "boards/emulated";
 
 /// The example of a library.
 pub const TRACK: &str = "examples/track";
@@ -30,8 +32,6 @@ pub const TRACK: &str = "examples/track";
 pub const TOWER_DEFENCE: &str = "examples/tower-defence";
 /// The example for `microbit`.
 pub const COMETS: &str = "examples/comets";
-/// The projects that a user can copy.
-pub const EXAMPLES: [&str; 3] = [TRACK, TOWER_DEFENCE, COMETS];
 
 /// The test image that compares each kernel with its reference.
 pub const KERNEL_CHECKS: &str = "kernel-checks";
@@ -43,7 +43,7 @@ pub const SAME_PROFILE: &str = "profile.release.lto='fat'";
 pub struct Firmware {
     /// The folder with the board's flags.
     board_dir: PathBuf,
-    target: String,
+    target: &'static str,
     dir: PathBuf,
     /// The memory maps for its images, if it has none of its own: the usual one, and a large one.
     maps: Option<[PathBuf; 2]>,
@@ -62,11 +62,11 @@ pub enum Goal {
 impl Firmware {
     /// The board's own crate, with its demos.
     pub fn demos(board: &'static Board) -> Self {
-        Self::standalone(board.dir(), board.target.into())
+        Self::standalone(board.dir(), board.target)
     }
 
     /// A crate with its own flags and memory map.
-    pub fn standalone(dir: PathBuf, target: String) -> Self {
+    pub fn standalone(dir: PathBuf, target: &'static str) -> Self {
         Self {
             board_dir: dir.clone(),
             target,
@@ -116,7 +116,7 @@ impl Firmware {
     }
 
     /// `cargo <subcommand>` for this crate and board.
-    pub fn cargo(&self, subcommand: &str) -> Result<Command> {
+    fn cargo(&self, subcommand: &str) -> Result<Command> {
         let mut command = cargo();
         // Cargo reads the target and flags from the folder that it runs in. Flags from the
         // environment would replace the board's, and with them its linker scripts.
@@ -133,17 +133,29 @@ impl Firmware {
             ])
             .arg(self.dir.join("Cargo.toml"))
             .arg("--target-dir")
-            .arg(root().join("target/firmware"));
+            .arg(build_folder(self.target));
         if !self.has_debug_info {
             command.args(["--config", "profile.release.debug=false"]);
         }
-        if let Some(sysroot) = sysroot::provide(&self.target)? {
+        if let Some(sysroot) = sysroot::provide(self.target)? {
             // Under a `cfg` key, the flag adds to the board's own.
             let flag = serde_json::to_string(&format!("--sysroot={}", sysroot.display()))?;
             let key = r#"target.'cfg(all(target_arch="arm",target_os="none"))'.rustflags"#;
             command.args(["--config", &format!("{key}=[{flag}]")]);
         }
         Ok(command)
+    }
+
+    /// Lints it, with these words for cargo, on top of the builds of its dependencies.
+    pub fn lint(&self, words: &str) -> Result<()> {
+        stand_in::lint(self.cargo("build")?.args(words.split_whitespace())).run()
+    }
+
+    /// Lints it without building its dependencies, which is quicker if no other check needs them.
+    pub fn clippy(&self, features: &str) -> Result<()> {
+        self.cargo("clippy")?
+            .args([features, "--", "-Dwarnings"])
+            .run()
     }
 
     /// Builds one binary and returns its ELF file.
@@ -180,8 +192,8 @@ impl Firmware {
 
     /// The folder with the `memory.x` of one binary.
     fn map_dir(&self, bin: &str) -> &Path {
-        let outgrows_chips =
-            bin == KERNEL_CHECKS || [BENCHES, PEERS].iter().any(|dir| self.dir.ends_with(dir));
+        let outgrows_chips = [KERNEL_CHECKS, "model", "model-full"].contains(&bin)
+            || [BENCHES, PEERS].iter().any(|dir| self.dir.ends_with(dir));
         match &self.maps {
             Some(maps) if !self.dir.join("memory.x").is_file() => {
                 &maps[usize::from(outgrows_chips)]
@@ -189,6 +201,11 @@ impl Firmware {
             _ => &self.dir,
         }
     }
+}
+
+/// Where firmware for `target` is built. With a folder for each, they can be built at the same time.
+pub fn build_folder(target: &str) -> PathBuf {
+    root().join("target/firmware").join(target)
 }
 
 /// Makes cargo describe what it built on standard output, for [`executable`].

@@ -16,6 +16,7 @@ mod rtt;
 mod sanitizer;
 mod serial;
 mod soak;
+mod stand_in;
 mod sysroot;
 mod test;
 mod tools;
@@ -31,7 +32,7 @@ use clap::{Args, Parser};
 use board::Board;
 use firmware::{Firmware, Goal};
 use hardware::Hardware;
-use process::{exit_code, print};
+use process::{Run, exit_code, print};
 
 /// Builds, runs, tests and measures everything in this repository.
 #[derive(Parser)]
@@ -95,12 +96,8 @@ enum Task {
     Neon,
     /// Compare random operations with the model for minutes, with pools and counters at their limits
     Soak(soak::Soak),
-    /// Set up what is missing, then run every lint and every test, on the host and under QEMU
-    Test {
-        /// Run only the checks whose names contain this
-        #[arg(default_value = "", hide_default_value = true)]
-        filter: String,
-    },
+    /// Set up what is missing, then run the quick lints and tests, or with `--full` every check
+    Test(test::Test),
 }
 
 #[derive(Args)]
@@ -146,7 +143,7 @@ impl Image {
         let Some(board) = Board::named(&self.board) else {
             if let Some(board) = Hardware::named(&self.board) {
                 board.expect_demo(&self.demo)?;
-                return board.firmware()?.build(&self.demo, self.optimise.goal());
+                return board.firmware().build(&self.demo, self.optimise.goal());
             }
             anyhow::ensure!(!self.optimise.small, "`--small` is for firmware only");
             return desktop::build(&self.demo);
@@ -159,9 +156,11 @@ impl Image {
         let rtos = board
             .runs_rtos
             .then(|| Firmware::new(board, firmware::RTOS));
+        let two_cores = (board.cores > 1).then(|| Firmware::new(board, firmware::TWO_CORES));
         let owner = crates
             .iter()
             .chain(&rtos)
+            .chain(&two_cores)
             .find(|firmware| firmware.has(&self.demo));
         let owner = owner.with_context(|| {
             let demos = crates[0].bins();
@@ -233,14 +232,14 @@ fn run(task: Task) -> Result<u8> {
         }
         Task::Size { board } => hardware::print_sizes(board.as_deref())?,
         Task::Neon => return neon::run(Stdio::inherit()),
-        Task::Soak(soak) => soak.run(Stdio::inherit)?,
-        Task::Test { filter } => test::run(&filter)?,
+        Task::Soak(soak) => soak.run(Run::show)?,
+        Task::Test(test) => return test.run(),
     }
     Ok(0)
 }
 
 fn main() -> ExitCode {
-    match run(Task::parse()) {
+    match stand_in::act().unwrap_or_else(|| run(Task::parse())) {
         Ok(status) => ExitCode::from(status),
         Err(error) => {
             eprintln!("error: {error:#}");

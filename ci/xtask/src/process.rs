@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use wait_timeout::ChildExt;
 
 /// The root of the repository.
@@ -50,8 +50,10 @@ pub fn exists(program: &str) -> bool {
 
 /// Ways to run a command that must succeed.
 pub trait Run {
-    /// Runs it with our standard streams.
+    /// Runs it in silence. If it fails, the error has all that it has printed.
     fn run(&mut self) -> Result<()>;
+    /// Runs it with our standard streams.
+    fn show(&mut self) -> Result<()>;
     /// Runs it with its output on standard error, which keeps ours free for results.
     fn run_aside(&mut self) -> Result<()>;
     /// Runs it and returns its standard output.
@@ -60,12 +62,20 @@ pub trait Run {
 
 impl Run for Command {
     fn run(&mut self) -> Result<()> {
+        let output = self.output().with_context(|| cannot_start(self))?;
+        succeeded(self, output.status).map_err(|error| {
+            let printed = [output.stdout, output.stderr].concat();
+            anyhow!("{error}:\n{}", String::from_utf8_lossy(&printed))
+        })
+    }
+
+    fn show(&mut self) -> Result<()> {
         let status = self.status().with_context(|| cannot_start(self))?;
         succeeded(self, status)
     }
 
     fn run_aside(&mut self) -> Result<()> {
-        self.stdout(io::stderr()).run()
+        self.stdout(io::stderr()).show()
     }
 
     fn read(&mut self) -> Result<String> {

@@ -52,6 +52,11 @@ pub fn run(board: &Board, elf: &Path, show: fn(&str)) -> Result<Outcome> {
     run_in(&folder()?, board, elf, show)
 }
 
+/// The log of a run of `elf` that must succeed.
+pub fn log(board: &Board, elf: &Path) -> Result<String> {
+    Ok(run(board, elf, |_| ())?.success()?.join("\n"))
+}
+
 /// Where an image finds its files, unless a check gives it a folder of its own.
 pub fn folder() -> Result<PathBuf> {
     let folder = root().join("target/qemu");

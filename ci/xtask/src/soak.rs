@@ -1,7 +1,7 @@
 //! `cargo xtask soak`: the model test for minutes, in release mode.
 
 use std::hash::{BuildHasher, RandomState};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use anyhow::{Context, Result};
 use clap::{Args, value_parser};
@@ -34,8 +34,8 @@ impl Soak {
         round: None,
     };
 
-    /// Runs it, and sends its figures to `report`. However it fails, the error says how to repeat it.
-    pub fn run(&self, report: fn() -> Stdio) -> Result<()> {
+    /// Runs it in one of the ways of [`Run`]. However it fails, the error says how to repeat it.
+    pub fn run(&self, run: fn(&mut Command) -> Result<()>) -> Result<()> {
         let build = format!("--test soak --no-run {JSON_MESSAGES}");
         let mut soak = Command::new(executable(&release_test(&build).read()?)?);
         let seed = self.seed.unwrap_or_else(|| RandomState::new().hash_one(()));
@@ -46,8 +46,7 @@ impl Soak {
             again += &format!(" --round {round}");
             soak.arg(round.to_string());
         }
-        eprintln!("{again}");
-        let outcome = soak.stdout(report()).run();
+        let outcome = run(&mut soak);
         outcome
             .with_context(|| format!("the soak failed with the seed {seed}: `{again}` repeats it"))
     }

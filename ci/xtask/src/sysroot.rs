@@ -17,7 +17,7 @@ use crate::process::{Run, cargo, exists, wait_or_kill};
 const RUSTUP_LIMIT: Duration = Duration::from_secs(60);
 const LIBRARY_SOURCE: &str = "lib/rustlib/src/rust/library";
 
-/// Both halves of the test command may ask, and every build from source is in one folder.
+/// Several checks may ask at once, and every build from source is in one folder.
 static TURN: Mutex<()> = Mutex::new(());
 
 /// Makes `target` usable, and returns the sysroot to pass to rustc if the default will not do.

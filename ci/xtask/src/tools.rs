@@ -3,6 +3,7 @@
 
 use std::fs;
 use std::process::Command;
+use std::sync::Mutex;
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -38,6 +39,9 @@ pub const OBJDUMP: Tool = Tool {
 impl Tool {
     /// A command that runs the program, which is installed first if it is missing.
     pub fn command(&self) -> Result<Command> {
+        // Checks run side by side, and apt refuses to.
+        static TURN: Mutex<()> = Mutex::new(());
+        let _turn = TURN.lock().expect("no installation panics");
         if !exists(self.program) {
             self.install().with_context(|| {
                 format!(

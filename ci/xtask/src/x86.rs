@@ -5,9 +5,10 @@ use std::process::Command;
 use anyhow::Result;
 
 use crate::process::{Run, on_host};
-use crate::sysroot;
+use crate::{stand_in, sysroot};
 
 /// A set of x86 instructions.
+#[derive(Clone, Copy)]
 pub struct Level {
     /// Its name as a `target-cpu`.
     pub cpu: &'static str,
@@ -54,40 +55,42 @@ fn detect() -> [bool; 4] {
 }
 
 impl Level {
+    /// Whether it is the level of a build without flags.
+    pub fn is_baseline(&self) -> bool {
+        self.cpu == BASELINE
+    }
+
     /// Lints the kernels for this level, and runs their checks unless [`Self::not_run`] objects.
     pub fn check(&self) -> Result<()> {
         if self.not_run.is_some() {
             let mut clippy = self.cargo("clippy -p ecs-kernels -p ecs-kernels-checks")?;
             return clippy.args(["--", "-Dwarnings"]).run();
         }
-        if self.cpu == BASELINE {
-            // The other host checks have linted this level, and built its dependencies.
-            let mut test = on_host("test -p ecs-kernels-checks");
-            return test.env("CARGO_ENCODED_RUSTFLAGS", "").run();
-        }
         self.cargo("test -p ecs-kernels-checks --test host")?
             .run()?;
-        // Unlike `cargo clippy`, this takes the dependencies from the build above.
-        let mut clippy = self.cargo("rustc -p ecs-kernels")?;
-        clippy.env("RUSTC_WORKSPACE_WRAPPER", "clippy-driver");
-        clippy.args(["--", "-Dwarnings"]).run()
+        if self.is_baseline() {
+            // `host clippy` lints this level.
+            return Ok(());
+        }
+        stand_in::lint(&mut self.cargo("build -p ecs-kernels")?).run()
     }
 
     /// `cargo <words>` for this level.
     fn cargo(&self, words: &str) -> Result<Command> {
-        let mut flags = format!("-Ctarget-cpu={}", self.cpu);
+        let mut flags = Vec::new();
+        flags.extend((!self.is_baseline()).then(|| format!("-Ctarget-cpu={}", self.cpu)));
         // With an explicit target, the flags leave macros and build scripts as they are.
         let mut target = "host-tuple";
         if !cfg!(target_arch = "x86_64") {
             target = "x86_64-unknown-linux-gnu";
             if let Some(sysroot) = sysroot::provide(target)? {
-                flags += &format!("\x1f--sysroot={}", sysroot.display());
+                flags.push(format!("--sysroot={}", sysroot.display()));
             }
         }
         let mut command = on_host(words);
         command
-            .args(["--target", target])
-            .env("CARGO_ENCODED_RUSTFLAGS", flags);
+            .args(["--profile", "kernels", "--target", target])
+            .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
         Ok(command)
     }
 }

@@ -3,13 +3,9 @@
 
 #![no_std]
 
-#[cfg(feature = "operations")]
 pub mod dispatch;
-#[cfg(feature = "operations")]
 pub mod kernels;
-#[cfg(feature = "operations")]
 pub mod reductions;
-#[cfg(feature = "operations")]
 pub mod store;
 
 use core::hint::black_box;

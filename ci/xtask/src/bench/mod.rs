@@ -19,7 +19,7 @@ use crate::firmware::{self, Firmware, Goal};
 use crate::process::print;
 use crate::{elf, images, qemu};
 
-pub use peers::HOST;
+pub use peers::cargo_on_host as peers_on_host;
 
 /// A set of cases that run on one board.
 #[derive(Clone, Copy, ValueEnum)]
@@ -163,9 +163,24 @@ impl Suite {
         }
     }
 
-    /// Whether its figures are times, which vary with the machine and so are never gated.
-    pub fn is_timed(self) -> bool {
-        matches!(self, Self::Host | Self::Build)
+    /// The board that counts its figures. Any other suite measures times, which vary with the machine
+    /// and so are never gated.
+    pub fn counted_on(self) -> Option<&'static Board> {
+        match self {
+            Self::Host | Self::Build => None,
+            Self::StoreM0 | Self::KernelsM0 | Self::ShooterM0 | Self::CrowdM0 => {
+                Some(&board::MICROBIT)
+            }
+            Self::KernelsM55 => Some(&board::QEMU_M55),
+            Self::DualM33 => Some(&board::QEMU_M33_DUAL),
+            Self::StoreM4
+            | Self::GrowthM4
+            | Self::StructureM4
+            | Self::SystemsM4
+            | Self::SnapshotsM4
+            | Self::KernelsM4
+            | Self::CrowdM4 => Some(&board::QEMU_M4),
+        }
     }
 
     /// What its figures are.

@@ -1,6 +1,7 @@
-//! The store beside other libraries. Only `cargo xtask bench` builds those, never the test command.
+//! The store beside other libraries. Only `cargo xtask bench` builds those: the test command lints them.
 
 use std::fs;
+use std::process::Command;
 
 use anyhow::{Context, Result};
 
@@ -10,7 +11,7 @@ use crate::firmware::{self, Firmware, Goal};
 use crate::process::{Run, cargo, root};
 
 /// The workspace of the benchmarks on the desktop.
-pub const HOST: &str = "benches/host";
+const HOST: &str = "benches/host";
 const ROUNDS: usize = 10;
 
 /// The rows of each peer that builds for the board, and of hand-written arrays.
@@ -56,17 +57,24 @@ pub fn on_host(filter: &str) -> Result<Vec<Row>> {
     Ok(best)
 }
 
+/// `cargo <subcommand>` for the benchmarks on the desktop.
+pub fn cargo_on_host(subcommand: &str) -> Command {
+    let mut command = cargo();
+    command
+        .current_dir(root().join(HOST))
+        .args([subcommand, "--quiet", "--locked", "--release"])
+        .arg("--target-dir")
+        .arg(root().join("target/peers"));
+    command
+}
+
 /// The median of each case in one round, in nanoseconds per entity.
 fn round_on_host(filter: &str) -> Result<Vec<Row>> {
-    let target = root().join("target/peers");
-    let results = target.join("criterion");
+    let results = root().join("target/peers/criterion");
     if results.exists() {
         fs::remove_dir_all(&results)?;
     }
-    cargo()
-        .current_dir(root().join(HOST))
-        .args(["run", "--quiet", "--locked", "--release", "--target-dir"])
-        .arg(&target)
+    cargo_on_host("run")
         .args(["--", "--bench", "--quiet", filter])
         .env("RUSTFLAGS", "-Ctarget-cpu=native")
         .env_remove("CARGO_ENCODED_RUSTFLAGS")

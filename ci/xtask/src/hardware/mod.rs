@@ -21,6 +21,8 @@ pub use size::print_sizes;
 pub struct Hardware {
     /// The name of its folder under `boards/`.
     pub name: &'static str,
+    /// The Rust target that its `.cargo/config.toml` must name.
+    pub target: &'static str,
     boot: Boot,
     /// Each image, and instructions that its kernels must have.
     kernels: &'static [(&'static str, &'static [&'static str])],
@@ -44,26 +46,31 @@ const FPU: (&str, &[&str]) = ("swarm", &["vldmia"]);
 pub const BOARDS: [Hardware; 5] = [
     Hardware {
         name: "microbit",
+        target: "thumbv6m-none-eabi",
         boot: Boot::Vectors,
         kernels: &[],
     },
     Hardware {
         name: "microbit-v2",
+        target: "thumbv7em-none-eabihf",
         boot: Boot::Vectors,
         kernels: &[DSP, FPU],
     },
     Hardware {
         name: "pico",
+        target: "thumbv6m-none-eabi",
         boot: Boot::Loader,
         kernels: &[],
     },
     Hardware {
         name: "pico2",
+        target: "thumbv8m.main-none-eabihf",
         boot: Boot::ImageBlock,
         kernels: &[DSP, FPU],
     },
     Hardware {
         name: "stm32f405",
+        target: "thumbv7em-none-eabihf",
         boot: Boot::Vectors,
         kernels: &[DSP, ("sensors", &["qsub16"])],
     },
@@ -109,13 +116,13 @@ impl Hardware {
     }
 
     /// Its crate.
-    pub fn firmware(&self) -> Result<Firmware> {
-        Ok(Firmware::standalone(self.dir(), self.settings()?.target))
+    pub fn firmware(&self) -> Firmware {
+        Firmware::standalone(self.dir(), self.target)
     }
 
     /// The names of its images, in order.
     pub fn demos(&self) -> Result<Vec<String>> {
-        self.firmware()?.bins()
+        self.firmware().bins()
     }
 
     /// Fails, with the choices, unless it has this image.
@@ -136,9 +143,12 @@ impl Hardware {
         required
             .chain(["selftest", "bench"])
             .try_for_each(|demo| self.expect_demo(demo))?;
-        let chip = chip::Chip::named(self.settings()?.chip()?)?;
+        let settings = self.settings()?;
+        let target = &settings.target;
+        ensure!(target == self.target, "its folder builds for {target}");
+        let chip = chip::Chip::named(settings.chip()?)?;
         for demo in self.demos()? {
-            let image = self.firmware()?.build(&demo, Goal::Speed)?;
+            let image = self.firmware().build(&demo, Goal::Speed)?;
             self.check_image(&chip, &demo, &image)
                 .with_context(|| format!("in `{demo}`"))?;
         }

@@ -38,7 +38,7 @@ pub fn flash(board: &Hardware, demo: &str, goal: Goal, flags: &[String]) -> Resu
         }
     );
 
-    let image = board.firmware()?.with_debug_info().build(demo, goal)?;
+    let image = board.firmware().with_debug_info().build(demo, goal)?;
     let status = Command::new(program)
         .args(arguments)
         .args(flags)

@@ -98,7 +98,7 @@ pub fn print_sizes(only: Option<&str>) -> Result<()> {
             let sizes = Sizes::of(
                 board.name,
                 &demo,
-                &board.firmware()?.build(&demo, Goal::Speed)?,
+                &board.firmware().build(&demo, Goal::Speed)?,
             )?;
             let mut line = format!("{:<22}", format!("{} {demo}", board.name));
             for (used, budget) in sizes

@@ -1,164 +1,163 @@
 //! The checks of one emulated board.
 
-use std::path::Path;
-
 use anyhow::{Context, Result, ensure};
 
 use super::expect::{has_line, is_expected};
-use super::{Checks, LEVELS};
+use super::{Check, Checks, Folder, LEVELS};
 use crate::board::{self, Board};
 use crate::firmware::{self, Firmware, Goal};
-use crate::process::Run;
 use crate::{images, qemu, sysroot};
 
-pub fn check(checks: &Checks<'_>, board: &'static Board) -> Result<()> {
-    let run = |what: &str, check: &dyn Fn() -> Result<()>| {
-        checks.run(&format!("{} {what}", board.name), check)
-    };
-    let (demos, tests) = (
-        Firmware::demos(board),
-        Firmware::new(board, firmware::TESTS),
-    );
-    let log = |image: &Path| anyhow::Ok(qemu::run(board, image, |_| ())?.success()?.join("\n"));
+/// Adds checks whose names start with that of a board.
+struct Adder<'c>(&'c mut Checks, &'static Board);
 
-    run("target", &|| sysroot::provide(board.target).map(drop))?;
+impl Adder<'_> {
+    fn add(&mut self, what: &str, body: impl Fn() -> Result<()> + Sync + 'static) -> &mut Check {
+        let Self(checks, board) = self;
+        let name = format!("{} {what}", board.name);
+        checks.add(Folder::Firmware(board.target), name, body)
+    }
+
+    /// A check that a test image logs lines with these starts.
+    fn test(&mut self, what: &str, bin: &'static str, goal: Goal, starts: &'static [&str]) {
+        let board = self.1;
+        self.add(what, move || {
+            let image = Firmware::new(board, firmware::TESTS).build(bin, goal)?;
+            let log = qemu::log(board, &image)?;
+            starts.iter().try_for_each(|start| has_line(&log, start))
+        });
+    }
+}
+
+pub fn add(checks: &mut Checks, board: &'static Board) {
+    let checks = &mut Adder(checks, board);
+    checks.add("target", || sysroot::provide(board.target).map(drop));
+    if board.has_demos {
+        add_demos(checks);
+    }
     for (goal, level) in LEVELS {
-        run(&format!("kernels, opt-level {level}"), &|| {
+        checks.add(&format!("kernels, opt-level {level}"), move || {
             // The M7 has the instructions of the M4, so one build of its own is enough.
             let borrows = board.name == board::QEMU_M7.name && goal == Goal::Size;
             let built_for = if borrows { &board::QEMU_M4 } else { board };
             let tests = Firmware::new(built_for, firmware::TESTS);
-            let log = log(&tests.build(firmware::KERNEL_CHECKS, goal)?)?;
+            let log = qemu::log(board, &tests.build(firmware::KERNEL_CHECKS, goal)?)?;
             has_line(&log, &format!("back end: {}", board.backend))
-        })?;
-    }
-    if !board.has_demos {
-        return Ok(());
-    }
-    run("clippy", &|| lint(board))?;
-    run("selftest", &|| {
-        let image = demos.build("selftest", Goal::Speed)?;
-        images::is_static(&image)?;
-        images::kernels_use(&image, board.q15_mnemonics)?;
-        let log = log(&image)?;
-        is_expected(
-            "selftest",
-            if board.cores > 1 {
-                after_shares(&log)?
-            } else {
-                &log
-            },
-        )
-    })?;
-    if board.cores > 1 {
-        // The other checks use one core, and the other boards cover its instructions.
-        return run("cores", &|| {
-            let log = log(&demos.build("cores", Goal::Speed)?)?;
-            has_line(&log, "both cores run at once")
         });
     }
-    run("swarm", &|| {
-        let image = demos.build("swarm", Goal::Speed)?;
+    // These use one core, and other boards cover the instructions of one with two.
+    if board.has_demos && board.cores == 1 {
+        add_tests(checks);
+        add_link_tests(checks);
+    }
+}
+
+fn add_demos(checks: &mut Adder<'_>) {
+    let board = checks.1;
+    let demo = |bin| Firmware::demos(board).build(bin, Goal::Speed);
+    let selftest = checks.add("selftest", move || {
+        let image = demo("selftest")?;
+        images::is_static(&image)?;
+        images::kernels_use(&image, board.q15_mnemonics)?;
+        let log = qemu::log(board, &image)?;
+        match board.cores {
+            1 => is_expected("selftest", &log),
+            _ => is_expected("selftest", after_shares(&log)?),
+        }
+    });
+    selftest.quick_if(board.is_quick);
+    checks.add("clippy", || lint(board));
+    if board.cores > 1 {
+        checks.add("cores", move || {
+            let log = qemu::log(board, &demo("cores")?)?;
+            has_line(&log, "both cores run at once")
+        });
+        return;
+    }
+    checks.add("swarm", move || {
+        let image = demo("swarm")?;
         images::is_static(&image)?;
         images::kernels_use(&image, board.swarm_mnemonics)?;
-        has_line(
-            &log(&image)?,
-            &format!("{} entities after 300 ticks", board.swarm_entities),
-        )
-    })?;
+        let end = format!("{} entities after 300 ticks", board.swarm_entities);
+        has_line(&qemu::log(board, &image)?, &end)
+    });
     if board.runs_rtos {
-        let rtos = Firmware::new(board, firmware::RTOS);
-        run("rtos clippy", &|| {
-            rtos.cargo("clippy")?.args(["--", "-Dwarnings"]).run()
-        })?;
+        let rtos = || Firmware::new(board, firmware::RTOS);
+        checks.add("rtos clippy", move || rtos().lint(""));
         for example in ["rtic", "embassy"] {
-            run(&format!("rtos {example}"), &|| {
-                let image = rtos.build(example, Goal::Speed)?;
+            checks.add(&format!("rtos {example}"), move || {
+                let image = rtos().build(example, Goal::Speed)?;
                 images::is_static(&image)?;
-                has_line(&log(&image)?, "4 flashes on time, in 15 runs")
-            })?;
+                has_line(&qemu::log(board, &image)?, "4 flashes on time, in 15 runs")
+            });
         }
     }
-    run("counter", &|| {
-        has_line(
-            &log(&tests.build("counter", Goal::Speed)?)?,
-            "the counter is exact",
-        )
-    })?;
+}
+
+fn add_tests(checks: &mut Adder<'_>) {
+    let (board, speed, agrees) = (checks.1, Goal::Speed, &["6000 steps agree"]);
+    checks.test("counter", "counter", speed, &["the counter is exact"]);
     if board.tests_systems {
-        run("interrupts", &|| {
-            let log = log(&tests.build("interrupts", Goal::Speed)?)?;
-            has_line(&log, "10000 signals are accounted for")?;
-            has_line(&log, "an inbox takes as long at any level")
-        })?;
-        run("stack", &|| {
-            let log = log(&tests.build("stack", Goal::Speed)?)?;
-            has_line(&log, "no operation's stack grows")
-        })?;
+        let lines = &[
+            "10000 signals are accounted for",
+            "an inbox takes as long at any level",
+        ];
+        checks.test("interrupts", "interrupts", speed, lines);
+        checks.test("stack", "stack", speed, &["no operation's stack grows"]);
     }
-    run("model", &|| {
-        has_line(
-            &log(&tests.build("model", board.model_goal)?)?,
-            "6000 steps agree",
-        )
-    })?;
+    checks.test("model", "model", board.model_goal, agrees);
     if board.runs_full_model {
-        run("model, full schema", &|| {
-            has_line(
-                &log(&tests.build("model-full", Goal::Size)?)?,
-                "6000 steps agree",
-            )
-        })?;
+        checks.test("model, full schema", "model-full", Goal::Size, agrees);
     }
     for (goal, level) in LEVELS {
         if !board.spring_mnemonics.is_empty() {
-            run(&format!("spring, opt-level {level}"), &|| {
-                let image = tests.build("spring", goal)?;
+            checks.add(&format!("spring, opt-level {level}"), move || {
+                let image = Firmware::new(board, firmware::TESTS).build("spring", goal)?;
                 images::kernels_use(&image, board.spring_mnemonics)?;
-                log(&image).map(drop)
-            })?;
+                qemu::log(board, &image).map(drop)
+            });
         }
-        run(&format!("no panic, opt-level {level}"), &|| {
+    }
+}
+
+fn add_link_tests(checks: &mut Adder<'_>) {
+    let board = checks.1;
+    for (goal, level) in LEVELS {
+        checks.add(&format!("no panic, opt-level {level}"), move || {
             images::cannot_panic(board, goal)
-        })?;
+        });
         if board.tests_systems {
             for image in ["systems", "snapshots", "sim"] {
-                run(&format!("no panic in {image}, opt-level {level}"), &|| {
-                    let firmware = Firmware::new(board, firmware::NO_PANIC);
-                    firmware.build(image, goal).map(drop)
-                })?;
+                checks.add(
+                    &format!("no panic in {image}, opt-level {level}"),
+                    move || {
+                        let firmware = Firmware::new(board, firmware::NO_PANIC);
+                        firmware.build(image, goal).map(drop)
+                    },
+                );
             }
         }
     }
-    Ok(())
 }
 
 fn lint(board: &'static Board) -> Result<()> {
-    let deny = ["--", "-Dwarnings"];
-    Firmware::demos(board).cargo("clippy")?.args(deny).run()?;
+    Firmware::demos(board).lint("")?;
     if board.cores > 1 {
-        return Ok(());
+        return Firmware::new(board, firmware::TWO_CORES).lint("");
     }
     // Of the shared crates, only the benchmarks have code that differs between boards.
-    let lints_all = board.name == board::QEMU_M4.name;
-    let dirs: &[_] = if lints_all {
-        &firmware::SHARED
+    if board.name == board::QEMU_M4.name {
+        for dir in [firmware::TESTS, firmware::BENCHES, firmware::NO_PANIC] {
+            Firmware::new(board, dir).lint("--all-features")?;
+        }
     } else {
-        &[firmware::BENCHES]
-    };
-    for dir in dirs {
-        let mut clippy = Firmware::new(board, dir).cargo("clippy")?;
-        clippy
-            .args(lints_all.then_some("--all-features"))
-            .args(deny)
-            .run()?;
+        Firmware::new(board, firmware::BENCHES).lint("")?;
     }
     // The libraries have code that only this target compiles.
     for features in board.linted_features {
-        let mut libraries = Firmware::new(board, ".").cargo("clippy")?;
-        libraries.args(["--package=ecs-nostd", "--package=ecs-kernels"]);
-        libraries.args(["--config", firmware::SAME_PROFILE, "--features", features]);
-        libraries.args(deny).run()?;
+        let (libraries, profile) = ("-p ecs-nostd -p ecs-kernels", firmware::SAME_PROFILE);
+        let words = format!("{libraries} --config {profile} --features {features}");
+        Firmware::new(board, ".").lint(&words)?;
     }
     Ok(())
 }

@@ -2,10 +2,10 @@
 
 use anyhow::{Result, ensure};
 
-use super::Checks;
+use super::{Checks, Folder};
 use crate::board::{self, Board};
 use crate::firmware::{COMETS, Firmware, Goal, TOWER_DEFENCE, TRACK};
-use crate::process::{Run, root};
+use crate::process::root;
 use crate::{images, qemu};
 
 /// The waves have 6, 10 and 14 creeps, each of which is killed or leaks. Only the towers are left.
@@ -16,25 +16,25 @@ const GAME_LOG: [&str; 4] = [
     "over after 1361 ticks, with 4 entities left",
 ];
 
-pub fn check(checks: &Checks<'_>) -> Result<()> {
-    checks.run("examples track", || {
-        Firmware::new(&board::QEMU_M4, TRACK)
-            .cargo("clippy")?
-            .args(["--features", "defmt", "--", "-Dwarnings"])
-            .run()
-    })?;
-    checks.run("examples tower-defence", || {
-        lint_and_run(&board::QEMU_M4, TOWER_DEFENCE, &GAME_LOG)
-    })?;
+pub fn add(checks: &mut Checks) {
+    let [m0, m4] = [&board::MICROBIT, &board::QEMU_M4];
+    checks.add(Folder::Firmware(m4.target), "examples track", || {
+        Firmware::new(m4, TRACK).lint("--features defmt")
+    });
+    checks.add(
+        Folder::Firmware(m4.target),
+        "examples tower-defence",
+        || lint_and_run(m4, TOWER_DEFENCE, &GAME_LOG),
+    );
     // The machine has the chip's 16 KB, and the stack is at their bottom: an overflow fails the run.
-    checks.run("examples comets", || {
-        lint_and_run(&board::MICROBIT, COMETS, &[&comets_report()])
-    })
+    checks.add(Folder::Firmware(m0.target), "examples comets", || {
+        lint_and_run(m0, COMETS, &[&comets_report()])
+    });
 }
 
 fn lint_and_run(board: &Board, dir: &str, expected: &[&str]) -> Result<()> {
-    let firmware = Firmware::standalone(root().join(dir), board.target.into());
-    firmware.cargo("clippy")?.args(["--", "-Dwarnings"]).run()?;
+    let firmware = Firmware::standalone(root().join(dir), board.target);
+    firmware.lint("")?;
     let image = firmware.build(dir.trim_start_matches("examples/"), Goal::Speed)?;
     images::is_static(&image)?;
     let log = qemu::run(board, &image, |_| ())?.success()?;

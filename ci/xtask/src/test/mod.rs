@@ -6,85 +6,83 @@ mod expect;
 mod host;
 mod inspector;
 mod release;
+mod runner;
 mod snapshots;
+mod sources;
 mod targets;
 
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
-use std::thread;
-use std::time::Instant;
-
 use anyhow::{Context, Result, ensure};
+use clap::Args;
 
-use crate::board::{self, Board};
-use crate::firmware::{self, Goal};
-use crate::process::{Run, cargo, print, root};
-use crate::{bench, hardware, neon, tools};
+use crate::firmware::Goal;
+use crate::process::{Run, cargo, print};
+use crate::tools;
+use runner::{Check, Checks, Folder};
 
 /// Each goal, and its opt-level.
 const LEVELS: [(Goal, &str); 2] = [(Goal::Speed, "3"), (Goal::Size, "s")];
 
-/// Runs the checks whose names contain `filter`, and stops at the first that fails.
-pub fn run(filter: &str) -> Result<()> {
-    let checks = &Checks {
-        filter,
-        passed: AtomicU32::new(0),
-        failed: AtomicBool::new(false),
-        not_run: Mutex::default(),
-    };
-    checks.run("tools", tools)?;
-    checks.run("format", format)?;
-    // Each half spends much of its time on one core, and they build in different folders.
-    let outcomes = thread::scope(|scope| {
-        let firmware = scope.spawn(|| targets::check(checks));
-        [
-            host::check(checks).and_then(|()| release::check(checks)),
-            firmware.join().expect("no check panics"),
-        ]
-    });
-    outcomes.into_iter().collect::<Result<()>>()?;
-
-    let passed = checks.passed.load(Ordering::Relaxed);
-    ensure!(passed > 0, "no check has `{filter}` in its name");
-    for line in checks.not_run.lock().expect("no check panics").iter() {
-        print(&format!("NOT RUN  {line}"));
-    }
-    print(&format!("{passed} passed, 0 failed"));
-    Ok(())
+/// Which checks to run.
+#[derive(Args)]
+pub struct Test {
+    /// Run only the checks whose names contain this
+    #[arg(default_value = "", hide_default_value = true)]
+    filter: String,
+    /// Run every check, and not only the quick ones
+    #[arg(long)]
+    full: bool,
+    /// Take the filter as the whole name of one check
+    #[arg(long, requires = "filter")]
+    exact: bool,
+    /// Go on after a check has failed
+    #[arg(long)]
+    keep_going: bool,
+    /// Print the names of the checks, and run none
+    #[arg(long)]
+    list: bool,
 }
 
-struct Checks<'f> {
-    filter: &'f str,
-    passed: AtomicU32,
-    /// Stops the other half, once one has an error to report.
-    failed: AtomicBool,
-    /// What was compiled and not run, and why.
-    not_run: Mutex<Vec<String>>,
-}
-
-impl Checks<'_> {
-    fn run(&self, name: &str, check: impl FnOnce() -> Result<()>) -> Result<()> {
-        if name.contains(self.filter) && !self.failed.load(Ordering::Relaxed) {
-            let start = Instant::now();
-            let outcome = check().inspect_err(|_| self.failed.store(true, Ordering::Relaxed));
-            outcome.with_context(|| format!("the check `{name}` failed"))?;
-            print(&format!(
-                "ok  {name} ({:.0} s)",
-                start.elapsed().as_secs_f64()
-            ));
-            self.passed.fetch_add(1, Ordering::Relaxed);
+impl Test {
+    /// Runs them, and returns the exit status.
+    pub fn run(&self) -> Result<u8> {
+        let checks = self.select()?;
+        if self.list {
+            checks.0.iter().for_each(|check| print(&check.name));
+            return Ok(0);
         }
-        Ok(())
+        Ok(u8::from(!checks.run(self.keep_going)))
     }
 
-    /// A check that only compiles its subject, which the summary then lists with the `reason`.
-    fn compile(&self, name: &str, reason: &str, check: impl FnOnce() -> Result<()>) -> Result<()> {
-        self.run(&format!("{name}, clippy only"), || {
-            let line = format!("{name}: {reason}");
-            self.not_run.lock().expect("no check panics").push(line);
-            check()
-        })
+    fn select(&self) -> Result<Checks> {
+        let (mut checks, filter) = (all()?, &self.filter);
+        checks.0.retain(|Check { name, .. }| match self.exact {
+            true => name == filter,
+            false => name.contains(filter),
+        });
+        ensure!(
+            !checks.0.is_empty(),
+            "no check matches `{filter}`: `cargo xtask test --full --list` names them all"
+        );
+        checks.0.retain(|check| check.is_quick || self.full);
+        ensure!(
+            !checks.0.is_empty(),
+            "no quick check matches `{filter}`: add `--full`"
+        );
+        Ok(checks)
     }
+}
+
+/// The folders with the most work come first, so that the small ones fill the end of a run.
+fn all() -> Result<Checks> {
+    let mut checks = Checks::default();
+    checks.add(None, "tools", tools).quick();
+    checks.add(None, "format", sources::format).quick();
+    checks.add(None, "layout", sources::layout).quick();
+    host::add_debug(&mut checks);
+    targets::add(&mut checks);
+    release::add(&mut checks);
+    host::add_others(&mut checks)?;
+    Ok(checks)
 }
 
 /// First, so that a machine that lacks something says so at once.
@@ -97,30 +95,36 @@ fn tools() -> Result<()> {
     tools::OBJDUMP.command().map(drop)
 }
 
-fn format() -> Result<()> {
-    let boards = board::EMULATED.into_iter().filter(|board| board.has_demos);
-    let real = hardware::BOARDS
-        .iter()
-        .filter(|board| Board::named(board.name).is_none());
-    let boards = boards
-        .map(Board::dir)
-        .chain(real.map(hardware::Hardware::dir));
-    let others = firmware::SHARED.into_iter().chain(firmware::EXAMPLES);
-    let others = others.map(|dir| root().join(dir));
-    let single = [
-        ".",
-        firmware::RTOS,
-        firmware::PEERS,
-        bench::HOST,
-        neon::DIR,
-        release::FIRMWARE,
-    ]
-    .map(|dir| root().join(dir));
-    for dir in single.into_iter().chain(boards).chain(others) {
-        cargo()
-            .current_dir(dir)
-            .args(["fmt", "--all", "--check"])
-            .run()?;
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn names(filter: &str, full: bool, exact: bool) -> Result<Vec<String>> {
+        let test = Test {
+            filter: filter.into(),
+            full,
+            exact,
+            keep_going: false,
+            list: false,
+        };
+        Ok(test.select()?.0.into_iter().map(|it| it.name).collect())
     }
-    Ok(())
+
+    #[test]
+    fn each_check_can_be_repeated_alone() {
+        for name in names("", true, false).unwrap() {
+            assert_eq!(names(&name, true, true).unwrap(), [name]);
+        }
+    }
+
+    #[test]
+    fn a_filter_that_selects_nothing_is_an_error() {
+        let error = |filter| names(filter, false, false).unwrap_err().to_string();
+        assert!(error("pico").contains("add `--full`"));
+        assert!(error("arduino").contains("--list"));
+        assert_eq!(
+            names("selftest", false, false).unwrap(),
+            ["qemu-m4 selftest", "microbit selftest"]
+        );
+    }
 }

@@ -5,28 +5,25 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 
 use super::expect::has_line;
-use super::{Checks, host};
+use super::{Checks, Folder, host};
 use crate::board::{self, Board};
 use crate::firmware::{self, Firmware, Goal};
 use crate::process::Run;
 use crate::{images, qemu};
 
-pub fn check(checks: &Checks<'_>) -> Result<()> {
+pub fn add(checks: &mut Checks) {
     for board in [&board::QEMU_M4, &board::MICROBIT] {
-        checks.run(
-            &format!("{} snapshots, with the desktop", board.name),
-            || trade(board),
-        )?;
+        let name = format!("{} snapshots, with the desktop", board.name);
+        checks
+            .add(Folder::Firmware(board.target), name, || trade(board))
+            .also_in(Folder::Debug);
     }
     let board = &board::QEMU_M33_DUAL;
-    checks.run(
-        &format!("{} snapshots, between the cores", board.name),
-        || {
-            let image = Firmware::demos(board).build("handover", Goal::Speed)?;
-            let log = qemu::run(board, &image, |_| ())?.success()?;
-            has_line(&log.join("\n"), "60 snapshots were read whole")
-        },
-    )
+    let name = format!("{} snapshots, between the cores", board.name);
+    checks.add(Folder::Firmware(board.target), name, || {
+        let image = Firmware::new(board, firmware::TWO_CORES).build("handover", Goal::Speed)?;
+        has_line(&qemu::log(board, &image)?, "60 snapshots were read whole")
+    });
 }
 
 /// Each side saves a colony and runs on. The other loads that, and must come to the same checksum.

@@ -1,68 +1,65 @@
 //! The checks that build firmware.
 
-use anyhow::{Context, Result};
 use clap::ValueEnum;
 
 use super::expect::{has_line, is_expected};
-use super::{Checks, emulated, examples, inspector, snapshots};
+use super::{Checks, Folder, emulated, examples, inspector, snapshots};
 use crate::bench::{Suite, budgets};
-use crate::board::{self, Board};
-use crate::firmware::{Firmware, Goal};
-use crate::process::Run;
+use crate::board::{self, Board, MICROBIT, QEMU_M4};
+use crate::firmware::{self, Firmware, Goal};
 use crate::{hardware, images, microbit_game, qemu, rtt};
 
-pub fn check(checks: &Checks<'_>) -> Result<()> {
+pub fn add(checks: &mut Checks) {
+    let [m0, m4] = [&MICROBIT, &QEMU_M4].map(|board| Folder::Firmware(board.target));
     for board in board::EMULATED {
-        emulated::check(checks, board)?;
+        emulated::add(checks, board);
     }
-    checks.run("qemu-m4 sensors", || {
-        let image = Firmware::demos(&board::QEMU_M4).build("sensors", Goal::Speed)?;
+    checks.add(m4, "qemu-m4 sensors", || {
+        let image = Firmware::demos(&QEMU_M4).build("sensors", Goal::Speed)?;
         images::is_static(&image)?;
         images::kernels_use(&image, &["qsub16"])?;
-        let log = qemu::run(&board::QEMU_M4, &image, |_| ())?.success()?;
-        is_expected("sensors", &log.join("\n"))
-    })?;
-    checks.run("qemu-m4 crowd", || {
-        let image = Firmware::demos(&board::QEMU_M4).build("crowd", Goal::Speed)?;
+        is_expected("sensors", &qemu::log(&QEMU_M4, &image)?)
+    });
+    checks.add(m4, "qemu-m4 crowd", || {
+        let image = Firmware::demos(&QEMU_M4).build("crowd", Goal::Speed)?;
         images::is_static(&image)?;
-        has_line(
-            &qemu::run(&board::QEMU_M4, &image, |_| ())?
-                .success()?
-                .join("\n"),
-            "200 robots: ",
-        )
-    })?;
-    checks.run("microbit game", || {
-        let image = Firmware::demos(&board::MICROBIT).build("game", Goal::Speed)?;
-        rtt::with_machine(&board::MICROBIT, &image, microbit_game::play)
-    })?;
+        has_line(&qemu::log(&QEMU_M4, &image)?, "200 robots: ")
+    });
+    checks.add(m0, "microbit game", || {
+        let image = Firmware::demos(&MICROBIT).build("game", Goal::Speed)?;
+        rtt::with_machine(&MICROBIT, &image, microbit_game::play)
+    });
     for board in &hardware::BOARDS {
-        checks.run(&format!("{} images", board.name), || board.check())?;
+        let (name, folder) = (board.name, Folder::Firmware(board.target));
+        checks.add(folder, format!("{name} images"), || board.check());
         // One that is also emulated has been linted above.
-        if Board::named(board.name).is_none() {
-            checks.run(&format!("{} clippy", board.name), || {
-                board
-                    .firmware()?
-                    .cargo("clippy")?
-                    .args(["--", "-Dwarnings"])
-                    .run()
-            })?;
+        if Board::named(name).is_none() {
+            checks.add(folder, format!("{name} clippy"), || {
+                board.firmware().lint("")
+            });
         }
     }
-    examples::check(checks)?;
+    examples::add(checks);
 
-    for suite in Suite::value_variants()
-        .iter()
-        .filter(|suite| !suite.is_timed())
-    {
-        let name = suite
-            .to_possible_value()
-            .context("every suite has a name")?;
-        checks.run(&format!("bench {}", name.get_name()), || {
-            budgets::check(name.get_name(), &suite.measure(Goal::Speed)?)
-        })?;
+    for &suite in Suite::value_variants() {
+        if let Some(board) = suite.counted_on() {
+            let value = suite.to_possible_value().expect("every suite has a name");
+            let name = format!("bench {}", value.get_name());
+            checks.add(Folder::Firmware(board.target), name, move || {
+                budgets::check(value.get_name(), &suite.measure(Goal::Speed)?)
+            });
+        }
     }
-    // Last, since these also build for the host, where the other half is done by now.
-    snapshots::check(checks)?;
-    checks.run("qemu-m4 inspector", inspector::check)
+    checks.add(m4, "peers clippy, qemu-m4", || {
+        let peers = Firmware::new(&QEMU_M4, firmware::PEERS);
+        // The last of the features takes the place of other code.
+        for features in ["--features=arrays,bevy_ecs,brood,hecs", "--all-features"] {
+            peers.clippy(features)?;
+        }
+        Ok(())
+    });
+    snapshots::add(checks);
+    checks
+        .add(m4, "qemu-m4 inspector", inspector::check)
+        .also_in(Folder::Debug);
 }

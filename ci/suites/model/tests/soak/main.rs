@@ -49,6 +49,7 @@ fn main() -> ExitCode {
             return ExitCode::FAILURE;
         }
     };
+    println!("cargo xtask soak --seed {seed} --operations {operations}");
     let rounds = operations.div_ceil(LONGEST_ROUND).max(FEWEST_ROUNDS);
     let (mut tally, start) = (Tally::default(), Instant::now());
     for number in only.map_or(0..rounds, |round| round..round + 1) {

@@ -8,8 +8,9 @@ use anyhow::{Context, Result, ensure};
 
 use super::listing;
 use super::published::{LIBRARIES, read};
-use crate::firmware::{JSON_MESSAGES, executable};
-use crate::process::{Run, on_host, root};
+use crate::process::{Run, root};
+use crate::stand_in;
+use crate::test::host;
 
 pub fn check() -> Result<()> {
     let overwrite = env::var_os("ECS_API").is_some_and(|value| value == "overwrite");
@@ -30,24 +31,19 @@ pub fn check() -> Result<()> {
     ensure!(
         report.is_empty(),
         "the public API has changed:\n{report}\
-         If that is meant, run `ECS_API=overwrite cargo xtask test api`."
+         If that is meant, run `ECS_API=overwrite cargo xtask test --full api`."
     );
     Ok(())
 }
 
 /// Has rustdoc describe each library, and returns its files.
 fn document() -> Result<[PathBuf; 3]> {
-    let build = format!("build --package xtask --bin rustdoc-json {JSON_MESSAGES}");
-    let rustdoc = executable(&on_host(&build).read()?)?;
     let crates = LIBRARIES.map(|library| library.replace('-', "_"));
     // The packages and features of `host docs`, so that all dependencies are built already.
-    on_host("doc --workspace --exclude xtask --no-deps --all-features")
-        .env("RUSTDOC", &rustdoc)
-        .env("RUSTDOCFLAGS", "-Zunstable-options --output-format=json")
-        .env_remove("CARGO_ENCODED_RUSTDOCFLAGS")
-        .env("ECS_API_CRATES", crates.join(","))
-        .run()?;
-    let target = rustdoc.ancestors().nth(2).context("no target folder")?;
+    let mut doc = host::with_all_features("doc --no-deps");
+    stand_in::document_as_json(&mut doc, &crates).run()?;
+    let program = env::current_exe()?;
+    let target = program.ancestors().nth(2).context("no target folder")?;
     Ok(crates.map(|name| target.join(format!("doc/{name}.json"))))
 }
 

@@ -6,29 +6,26 @@ mod listing;
 mod new_project;
 mod outside;
 mod packages;
-mod published;
+pub mod published;
 mod repository;
 mod rust_version;
 mod workflow;
 
-use anyhow::Result;
-
-use super::Checks;
-pub use new_project::FIRMWARE;
+use super::{Checks, Folder};
 use new_project::Source;
 
-pub fn check(checks: &Checks<'_>) -> Result<()> {
-    checks.run("release rust-version", rust_version::check)?;
-    checks.run("release workflow", workflow::check)?;
-    checks.run("release api", api::check)?;
-    checks.run("release packages", packages::check)?;
+pub fn add(checks: &mut Checks) {
+    checks.add(None, "release rust-version", rust_version::check);
+    checks.add(None, "release workflow", workflow::check);
+    checks.add(Folder::Debug, "release api", api::check);
+    checks.add(Folder::Debug, "release packages", packages::check);
     for (source, name) in [(Source::Packages, "packages"), (Source::Git, "git")] {
-        checks.run(&format!("release first program, from {name}"), || {
-            new_project::on_host(source)
-        })?;
-        checks.run(&format!("release first firmware, from {name}"), || {
+        let [program, firmware] =
+            ["program", "firmware"].map(|what| format!("release first {what}, from {name}"));
+        checks.add(Folder::Debug, program, move || new_project::on_host(source));
+        checks.add(Folder::Debug, firmware, move || {
             new_project::on_cortex_m(source)
-        })?;
+        });
     }
-    checks.run("release install", install::check)
+    checks.add(Folder::Debug, "release install", install::check);
 }

@@ -11,10 +11,10 @@ use super::{packages, repository};
 use crate::board::QEMU_M4;
 use crate::firmware::{JSON_MESSAGES, executable};
 use crate::process::{Run, root};
-use crate::{qemu, sysroot};
+use crate::{qemu, stand_in, sysroot};
 
 /// The first firmware: a whole project, but for its dependencies on the libraries.
-pub const FIRMWARE: &str = "ci/fixtures/first-firmware";
+const FIRMWARE: &str = "ci/fixtures/first-firmware";
 
 const HOST_MANIFEST: &str = r#"[package]
 name = "first-program"
@@ -50,7 +50,7 @@ pub fn on_host(source: Source) -> Result<()> {
 pub fn on_cortex_m(source: Source) -> Result<()> {
     let template = root().join(FIRMWARE);
     let manifest = read(&template.join("Cargo.toml"))?;
-    let project = Project::new(source, &manifest, "boards/qemu-m4/Cargo.lock")?;
+    let project = Project::new(source, &manifest, "boards/emulated/Cargo.lock")?;
     for name in [".cargo/config.toml", "memory.x", "src/main.rs"] {
         project.write(name, &read(&template.join(name))?)?;
     }
@@ -69,12 +69,8 @@ pub fn on_cortex_m(source: Source) -> Result<()> {
         anyhow::Ok(build)
     };
     let image = executable(&build()?.arg(JSON_MESSAGES).read()?)?;
-    qemu::run(&QEMU_M4, &image, |_| {})?.success()?;
-    // `cargo clippy` would go through every dependency again.
-    build()?
-        .env("RUSTC_WORKSPACE_WRAPPER", "clippy-driver")
-        .env("CLIPPY_ARGS", "-Dwarnings")
-        .run()
+    qemu::log(&QEMU_M4, &image)?;
+    stand_in::lint(&mut build()?).run()
 }
 
 struct Project {

@@ -28,7 +28,7 @@ impl Outside {
     }
 
     /// `cargo <subcommand>` there. It shares the workspace's intermediate files, but keeps its
-    /// programs apart: the other half of the test command may be running the workspace's.
+    /// programs apart: another check may be running the workspace's.
     pub fn cargo(&self, subcommand: &str) -> Command {
         let mut command = cargo();
         command

@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use anyhow::{Context, Result, ensure};
 use toml::Value;
 
-use super::published::{CRATES, files, manifest, read};
+use super::published::{self, CRATES, files, manifest, read};
 use crate::process::{Run, on_host, root};
 
 /// What each manifest must state.
@@ -72,17 +72,13 @@ pub fn patches(names: &[&str]) -> Result<Vec<String>> {
 }
 
 fn no_other_is_published() -> Result<()> {
-    let paths = files(root())?;
-    let manifests = paths.iter().filter(|path| path.ends_with("Cargo.toml"));
-    for dir in manifests.filter_map(|path| path.parent()) {
-        if let Some(package) = manifest(dir)?.get("package") {
-            ensure!(
-                package.get("publish") == Some(&Value::Boolean(false))
-                    || CRATES.iter().any(|(_, other)| root().join(other) == dir),
-                "{} needs `publish = false`, or a place in ci/xtask/src/test/release/published.rs",
-                dir.display()
-            );
-        }
+    for (dir, package) in published::packages()? {
+        ensure!(
+            package.get("publish") == Some(&Value::Boolean(false))
+                || CRATES.iter().any(|(_, other)| root().join(other) == dir),
+            "{} needs `publish = false`, or a place in ci/xtask/src/test/release/published.rs",
+            dir.display()
+        );
     }
     Ok(())
 }

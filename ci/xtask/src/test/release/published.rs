@@ -4,7 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use toml::Table;
+use toml::{Table, Value};
+
+use crate::process::root;
 
 /// Each one's name and folder.
 pub const CRATES: [(&str, &str); 6] = [
@@ -29,6 +31,18 @@ pub fn manifest(dir: &Path) -> Result<Table> {
     let path = dir.join("Cargo.toml");
     let table = read(&path)?.parse();
     table.with_context(|| format!("cannot parse {}", path.display()))
+}
+
+/// The folder of every package in the repository, and what its manifest has under `[package]`.
+pub fn packages() -> Result<Vec<(PathBuf, Value)>> {
+    let mut found = Vec::new();
+    for mut path in files(root())? {
+        if path.ends_with("Cargo.toml") && path.pop() {
+            let package = manifest(&path)?.remove("package");
+            found.extend(package.map(|package| (path, package)));
+        }
+    }
+    Ok(found)
 }
 
 /// The files under `dir`, without those in hidden folders and in cargo's.

@@ -8,7 +8,7 @@ use crate::process::root;
 
 /// Its file.
 pub const PATH: &str = ".github/workflows/ci.yml";
-const TEST: &str = "cargo xtask test";
+const TEST: &str = "cargo xtask test --full";
 
 /// The job `test` runs the test command, and the job `miri` names only tests that exist: a filter
 /// that matches nothing would pass.
