@@ -158,7 +158,7 @@ pub const QEMU_M33_DUAL: Board = Board {
 };
 
 /// Every emulated board.
-pub const EMULATED: [&Board; 5] = [&QEMU_M4, &MICROBIT, &QEMU_M7, &QEMU_M55, &QEMU_M33_DUAL];
+pub const EMULATED: [&Board; 5] = [&MICROBIT, &QEMU_M55, &QEMU_M33_DUAL, &QEMU_M4, &QEMU_M7];
 
 impl Board {
     /// The emulated board with this name.

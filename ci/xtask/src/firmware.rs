@@ -10,8 +10,10 @@ use crate::board::Board;
 use crate::process::{Run, cargo, root};
 use crate::{stand_in, sysroot};
 
-/// Test images, which build for every board.
-pub const TESTS: &str = "ci/images/emulated";
+/// Test images of the store and of systems.
+pub const TESTS: &str = "ci/images/store";
+/// Test images of the kernels.
+pub const KERNEL_TESTS: &str = "ci/images/kernels";
 /// Benchmark images, which build for every board.
 pub const BENCHES: &str = "benches/firmware";
 /// The same for other libraries.
@@ -133,7 +135,7 @@ impl Firmware {
             ])
             .arg(self.dir.join("Cargo.toml"))
             .arg("--target-dir")
-            .arg(build_folder(self.target));
+            .arg(root().join("target").join(folder_name(self.target)));
         if !self.has_debug_info {
             command.args(["--config", "profile.release.debug=false"]);
         }
@@ -203,9 +205,13 @@ impl Firmware {
     }
 }
 
-/// Where firmware for `target` is built. With a folder for each, they can be built at the same time.
-pub fn build_folder(target: &str) -> PathBuf {
-    root().join("target/firmware").join(target)
+/// The name of the folder that firmware for `target` is built in. With two, checks can build at the
+/// same time. Each further one would build every macro again.
+pub fn folder_name(target: &str) -> &'static str {
+    match target {
+        "thumbv7em-none-eabihf" => "firmware-m4",
+        _ => "firmware",
+    }
 }
 
 /// Makes cargo describe what it built on standard output, for [`executable`].

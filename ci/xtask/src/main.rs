@@ -151,6 +151,7 @@ impl Image {
         let crates = [
             Firmware::demos(board),
             Firmware::new(board, firmware::TESTS),
+            Firmware::new(board, firmware::KERNEL_TESTS),
             Firmware::new(board, firmware::BENCHES),
         ];
         let rtos = board

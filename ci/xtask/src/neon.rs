@@ -4,7 +4,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 
-use crate::firmware::{self, JSON_MESSAGES, executable};
+use crate::firmware::{JSON_MESSAGES, executable};
 use crate::process::{Run, cargo, root};
 use crate::tools::QEMU_AARCH64;
 use crate::{qemu, stand_in, sysroot};
@@ -12,7 +12,7 @@ use crate::{qemu, stand_in, sysroot};
 /// The image's crate.
 const DIR: &str = "ci/images/neon";
 /// Its Rust target.
-pub const TARGET: &str = "aarch64-unknown-none";
+const TARGET: &str = "aarch64-unknown-none";
 
 /// Lints the image, and the code of the kernels that only AArch64 compiles.
 pub fn lint() -> Result<()> {
@@ -46,6 +46,6 @@ fn build(dir: &str) -> Result<Command> {
         // With LTO, each kernel would be optimised twice.
         .args(["--target", TARGET, "--config", "profile.release.lto='off'"])
         .arg("--target-dir")
-        .arg(firmware::build_folder(TARGET));
+        .arg(root().join("target/neon"));
     Ok(command)
 }

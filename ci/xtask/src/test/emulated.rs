@@ -15,7 +15,7 @@ impl Adder<'_> {
     fn add(&mut self, what: &str, body: impl Fn() -> Result<()> + Sync + 'static) -> &mut Check {
         let Self(checks, board) = self;
         let name = format!("{} {what}", board.name);
-        checks.add(Folder::Firmware(board.target), name, body)
+        checks.add(Folder::of(board.target), name, body)
     }
 
     /// A check that a test image logs lines with these starts.
@@ -40,7 +40,7 @@ pub fn add(checks: &mut Checks, board: &'static Board) {
             // The M7 has the instructions of the M4, so one build of its own is enough.
             let borrows = board.name == board::QEMU_M7.name && goal == Goal::Size;
             let built_for = if borrows { &board::QEMU_M4 } else { board };
-            let tests = Firmware::new(built_for, firmware::TESTS);
+            let tests = Firmware::new(built_for, firmware::KERNEL_TESTS);
             let log = qemu::log(board, &tests.build(firmware::KERNEL_CHECKS, goal)?)?;
             has_line(&log, &format!("back end: {}", board.backend))
         });
@@ -112,7 +112,7 @@ fn add_tests(checks: &mut Adder<'_>) {
     for (goal, level) in LEVELS {
         if !board.spring_mnemonics.is_empty() {
             checks.add(&format!("spring, opt-level {level}"), move || {
-                let image = Firmware::new(board, firmware::TESTS).build("spring", goal)?;
+                let image = Firmware::new(board, firmware::KERNEL_TESTS).build("spring", goal)?;
                 images::kernels_use(&image, board.spring_mnemonics)?;
                 qemu::log(board, &image).map(drop)
             });
@@ -147,7 +147,12 @@ fn lint(board: &'static Board) -> Result<()> {
     }
     // Of the shared crates, only the benchmarks have code that differs between boards.
     if board.name == board::QEMU_M4.name {
-        for dir in [firmware::TESTS, firmware::BENCHES, firmware::NO_PANIC] {
+        for dir in [
+            firmware::TESTS,
+            firmware::KERNEL_TESTS,
+            firmware::BENCHES,
+            firmware::NO_PANIC,
+        ] {
             Firmware::new(board, dir).lint("--all-features")?;
         }
     } else {

@@ -18,16 +18,14 @@ const GAME_LOG: [&str; 4] = [
 
 pub fn add(checks: &mut Checks) {
     let [m0, m4] = [&board::MICROBIT, &board::QEMU_M4];
-    checks.add(Folder::Firmware(m4.target), "examples track", || {
+    checks.add(Folder::of(m4.target), "examples track", || {
         Firmware::new(m4, TRACK).lint("--features defmt")
     });
-    checks.add(
-        Folder::Firmware(m4.target),
-        "examples tower-defence",
-        || lint_and_run(m4, TOWER_DEFENCE, &GAME_LOG),
-    );
+    checks.add(Folder::of(m4.target), "examples tower-defence", || {
+        lint_and_run(m4, TOWER_DEFENCE, &GAME_LOG)
+    });
     // The machine has the chip's 16 KB, and the stack is at their bottom: an overflow fails the run.
-    checks.add(Folder::Firmware(m0.target), "examples comets", || {
+    checks.add(Folder::of(m0.target), "examples comets", || {
         lint_and_run(m0, COMETS, &[&comets_report()])
     });
 }

@@ -125,7 +125,7 @@ pub fn add_others(checks: &mut Checks) -> Result<()> {
         has_line(&summary, "swarm: 50000 entities after 400 ticks")
     });
 
-    checks.add(Folder::Firmware(neon::TARGET), "neon kernels", || {
+    checks.add(Folder::Neon, "neon kernels", || {
         neon::lint()?;
         let is_right = neon::run(Stdio::null())? == 0;
         ensure!(is_right, "`cargo xtask neon` shows which kernels differ");

@@ -124,7 +124,7 @@ mod tests {
         assert!(error("arduino").contains("--list"));
         assert_eq!(
             names("selftest", false, false).unwrap(),
-            ["qemu-m4 selftest", "microbit selftest"]
+            ["microbit selftest", "qemu-m4 selftest"]
         );
     }
 }

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+use crate::firmware;
 use crate::process::print;
 
 /// How many checks the report lists as the slowest.
@@ -26,8 +27,17 @@ pub enum Folder {
     Sanitizers,
     /// The peers' benchmarks for the desktop.
     Peers,
-    /// All firmware for this target.
+    /// The image for AArch64.
+    Neon,
+    /// The folder of this name, with firmware for Cortex-M.
     Firmware(&'static str),
+}
+
+impl Folder {
+    /// The one that firmware for `target` is built in.
+    pub fn of(target: &str) -> Self {
+        Self::Firmware(firmware::folder_name(target))
+    }
 }
 
 /// One thing that must hold.

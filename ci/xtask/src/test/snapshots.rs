@@ -15,12 +15,12 @@ pub fn add(checks: &mut Checks) {
     for board in [&board::QEMU_M4, &board::MICROBIT] {
         let name = format!("{} snapshots, with the desktop", board.name);
         checks
-            .add(Folder::Firmware(board.target), name, || trade(board))
+            .add(Folder::of(board.target), name, || trade(board))
             .also_in(Folder::Debug);
     }
     let board = &board::QEMU_M33_DUAL;
     let name = format!("{} snapshots, between the cores", board.name);
-    checks.add(Folder::Firmware(board.target), name, || {
+    checks.add(Folder::of(board.target), name, || {
         let image = Firmware::new(board, firmware::TWO_CORES).build("handover", Goal::Speed)?;
         has_line(&qemu::log(board, &image)?, "60 snapshots were read whole")
     });

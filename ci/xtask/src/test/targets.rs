@@ -10,7 +10,7 @@ use crate::firmware::{self, Firmware, Goal};
 use crate::{hardware, images, microbit_game, qemu, rtt};
 
 pub fn add(checks: &mut Checks) {
-    let [m0, m4] = [&MICROBIT, &QEMU_M4].map(|board| Folder::Firmware(board.target));
+    let [m0, m4] = [&MICROBIT, &QEMU_M4].map(|board| Folder::of(board.target));
     for board in board::EMULATED {
         emulated::add(checks, board);
     }
@@ -30,7 +30,7 @@ pub fn add(checks: &mut Checks) {
         rtt::with_machine(&MICROBIT, &image, microbit_game::play)
     });
     for board in &hardware::BOARDS {
-        let (name, folder) = (board.name, Folder::Firmware(board.target));
+        let (name, folder) = (board.name, Folder::of(board.target));
         checks.add(folder, format!("{name} images"), || board.check());
         // One that is also emulated has been linted above.
         if Board::named(name).is_none() {
@@ -45,7 +45,7 @@ pub fn add(checks: &mut Checks) {
         if let Some(board) = suite.counted_on() {
             let value = suite.to_possible_value().expect("every suite has a name");
             let name = format!("bench {}", value.get_name());
-            checks.add(Folder::Firmware(board.target), name, move || {
+            checks.add(Folder::of(board.target), name, move || {
                 budgets::check(value.get_name(), &suite.measure(Goal::Speed)?)
             });
         }

@@ -93,8 +93,8 @@ impl Tested for Town {
         match step.dice.below(12) {
             0 if lacks_entities => step.spawn(),
             1..3 if lacks_entities => step.instantiate(entity),
-            3..5 if model.chunks.len() < model.limits.chunks => step.insert(entity),
-            5..8 if model.edges.by_age.len() < model.limits.edges => step.relate(entity),
+            3..7 if model.chunks.len() < model.limits.chunks => step.insert(entity),
+            7..10 if model.edges.by_age.len() < model.limits.edges => step.relate(entity),
             _ => return false,
         }
         true

@@ -101,10 +101,12 @@ impl Tested for Zoo {
     }
 
     fn fill<const N: usize>(step: &mut Step<'_, Self, N>) -> bool {
-        let fills = step.model.taken() < step.model.limits.entities && step.dice.below(3) == 0;
-        if fills {
-            step.spawn();
+        let (entity, model) = (step.pick_entity(), &*step.model);
+        match step.dice.below(6) {
+            0 if model.taken() < model.limits.entities => step.spawn(),
+            1..4 if model.chunks.len() < model.limits.chunks => step.insert(entity),
+            _ => return false,
         }
-        fills
+        true
     }
 }

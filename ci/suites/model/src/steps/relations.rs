@@ -85,6 +85,16 @@ impl<const N: usize> Step<'_, Town, N> {
         if let Some(chunk) = full.filter(|_| self.dice.below(3) == 0) {
             root = self.model.entity(chunk.rows[0]);
         }
+        let model = &*self.model;
+        let aims_at_itself =
+            |&slot: &u8| model[slot].has(Aim::KIND) && model[slot].aim == model.entity(slot);
+        if let Some(slot) = model
+            .living()
+            .find(aims_at_itself)
+            .filter(|_| self.dice.below(8) == 0)
+        {
+            root = model.entity(slot);
+        }
         let most = [4, 4, MOST_COPIES][self.dice.below(3)];
         let batch = self.dice.flip().then(|| self.dice.below(most + 1));
         let (count, slot) = (batch.unwrap_or(1), self.model.find(root));

@@ -24,13 +24,13 @@ pub struct Round {
 }
 
 impl Round {
-    /// The schemas take turns, and so do the limits of versions.
+    /// The schemas take turns, and so do the limits of versions and the sizes of chunks.
     pub fn run(mut self, tally: &mut Tally) {
         let (schema, mark) = (self.number as usize % 2, self.number as usize / 2 % 3);
         // About one operation in 20 takes a checkpoint.
         let first = VERSIONS[mark] - 1 - self.dice.below(self.operations / 100 + 1);
         let sizes = [(256, 4), (256, 8), (320, 4), (512, 16), (1024, 64)];
-        let (chunk_bytes, column_align) = sizes[self.dice.below(5) as usize];
+        let (chunk_bytes, column_align) = sizes[self.number as usize / 2 % 5];
         let chunks = MAX_CHUNKS - self.dice.below(5) as usize;
         let limits = Limits {
             entities: ENTITIES[schema] - self.dice.below(ENTITIES[schema] as u64 / 2) as usize,
