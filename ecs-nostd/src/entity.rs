@@ -99,32 +99,3 @@ impl defmt::Format for Entity {
         defmt::write!(f, "{=u32}v{=u32}", self.index, self.generation.get());
     }
 }
-
-/// A value that refers to entities, so that [instantiating](crate::World::instantiate) can point
-/// it at the copies. `#[entities]` on the fields of a component implements it.
-///
-/// What derefs to a slice, as a `heapless::Vec` does, needs no implementation of its own.
-pub trait MapEntities {
-    /// Replaces each handle with what `map` makes of it.
-    fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity);
-}
-
-impl MapEntities for Entity {
-    #[inline]
-    fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
-        *self = map(*self);
-    }
-}
-
-macro_rules! map_each {
-    ($([$($generics:tt)*] $type:ty),*) => {$(
-        impl<T: MapEntities, $($generics)*> MapEntities for $type {
-            #[inline]
-            fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
-                self.iter_mut().for_each(|each| each.map_entities(map));
-            }
-        }
-    )*};
-}
-
-map_each!([] Option<T>, [] [T], [const N: usize] [T; N]);

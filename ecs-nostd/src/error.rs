@@ -16,6 +16,9 @@ pub enum Error {
     MissingResource(&'static str),
     /// The entity cannot be instantiated, because the component of this name is not `Clone`.
     NotClone(&'static str),
+    /// This component or relation has handles that a copy could not be given its own of. Implement
+    /// [`MapEntities`](trait@crate::MapEntities) for it, or mark the field `#[entities(keep)]`.
+    NotMappable(&'static str),
     /// This source has no edge of the relation to the target that was given.
     NotRelated(Entity),
     /// This handle is pending, and was used other than by a later command of its own buffer.
@@ -199,33 +202,44 @@ macro_rules! message {
 
 pub(crate) use message;
 
-message!([] Error, |error, f, say| match *error {
-    Error::NoSuchEntity(entity) => say!(f, "entity {} does not exist", entity),
-    Error::MissingComponent(name) => say!(f, "the entity has no `{}`", name),
-    Error::MissingResource(name) => say!(f, "the world has no `{}`", name),
-    Error::NotClone(name) => say!(f, "`{}` is not `Clone`, so it cannot be instantiated", name),
-    Error::NotRelated(entity) => say!(f, "entity {} has no such edge", entity),
-    Error::NotSpawned(entity) => say!(f, "entity {} is not spawned yet, or by another buffer", entity),
-    Error::Cycle(entity) => say!(f, "entity {} would be its own ancestor", entity),
-    Error::NoSuchChunk => say!(f, "the chunk is gone, or does not match"),
-    Error::NoMatch(entity) => say!(f, "entity {} does not match the query", entity),
-    Error::Repeated(entity) => say!(f, "entity {} is asked for twice", entity),
-    Error::NotSingle(count) => say!(f, "the query has {} entities, not one", count),
-    Error::BufferTooShort { needed, len } =>
-        say!(f, "the buffer has {} places, and needs {}", len, needed),
-    Error::Full { pool, limit } => say!(f, "out of {}: the limit is {}", pool, limit),
-    Error::RowTooLarge { bytes, limit } => say!(
-        f,
-        "one entity with these components needs a chunk of {} bytes: the limit is {}",
-        bytes,
-        limit
-    ),
-    Error::StorageTaken => say!(f, "the storage has already handed out its world"),
-    Error::InvalidConfig(rule) => say!(f, "invalid configuration: {}", rule),
-    Error::InvalidSchedule(name) => say!(f, "the name, group or order of `{}` is wrong: a `RunError` says how", name),
-    Error::Kernel(what) => say!(f, "a kernel has refused {}", what),
-    Error::OutOfMemory { bytes } => say!(f, "out of memory: the world takes {} bytes", bytes),
-});
+/// The text of each error, for a macro like `write!`.
+macro_rules! error_text {
+    ($error:expr, $f:ident, $say:ident) => {
+        match $error {
+            Error::NoSuchEntity(entity) => $say!($f, "entity {} does not exist", entity),
+            Error::MissingComponent(name) => $say!($f, "the entity has no `{}`", name),
+            Error::MissingResource(name) => $say!($f, "the world has no `{}`", name),
+            Error::NotClone(name) => $say!($f, "`{}` is not `Clone`, so it cannot be instantiated", name),
+            Error::NotMappable(name) => $say!($f, "`{}` has handles that cannot be remapped: mark them `#[entities(keep)]`, or implement `MapEntities`", name),
+            Error::NotRelated(entity) => $say!($f, "entity {} has no such edge", entity),
+            Error::NotSpawned(entity) => $say!($f, "entity {} is not spawned yet, or by another buffer", entity),
+            Error::Cycle(entity) => $say!($f, "entity {} would be its own ancestor", entity),
+            Error::NoSuchChunk => $say!($f, "the chunk is gone, or does not match"),
+            Error::NoMatch(entity) => $say!($f, "entity {} does not match the query", entity),
+            Error::Repeated(entity) => $say!($f, "entity {} is asked for twice", entity),
+            Error::NotSingle(count) => $say!($f, "the query has {} entities, not one", count),
+            Error::BufferTooShort { needed, len } =>
+                $say!($f, "the buffer has {} places, and needs {}", len, needed),
+            Error::Full { pool, limit } => $say!($f, "out of {}: the limit is {}", pool, limit),
+            Error::RowTooLarge { bytes, limit } => $say!(
+                $f,
+                "one entity with these components needs a chunk of {} bytes: the limit is {}",
+                bytes,
+                limit
+            ),
+            Error::StorageTaken => $say!($f, "the storage has already handed out its world"),
+            Error::InvalidConfig(rule) => $say!($f, "invalid configuration: {}", rule),
+            Error::InvalidSchedule(name) => $say!($f, "the name, group or order of `{}` is wrong: a `RunError` says how", name),
+            Error::Kernel(what) => $say!($f, "a kernel has refused {}", what),
+            Error::OutOfMemory { bytes } => $say!($f, "out of memory: the world takes {} bytes", bytes),
+        }
+    };
+}
+
+#[cfg(feature = "inspect")]
+pub(crate) use error_text;
+
+message!([] Error, |error, f, say| error_text!(*error, f, say));
 message!([] Pool, |pool, f, say| say!(f, "{}", pool.name()));
 message!([T] Rejected<T>, |rejected, f, say| say!(f, "{}", rejected.error));
 message!([] Corruption, |broken, f, say| say!(f, "the store is corrupt: {}", broken.rule));

@@ -70,6 +70,7 @@ extern crate self as ecs_nostd;
 mod budget;
 #[cfg(any(feature = "frame", feature = "snapshot"))]
 mod checksum;
+mod clock;
 #[allow(unsafe_code)]
 mod command;
 mod config;
@@ -82,6 +83,7 @@ pub mod frame;
 mod geometry;
 #[cfg(feature = "embedded-hal")]
 pub mod hal;
+mod handles;
 #[cfg(feature = "inspect")]
 pub mod inspect;
 mod macros;
@@ -109,14 +111,15 @@ pub use dispatch::{
     Dispatch, FirstCore, Job, Mailbox, OneCore, ParRange, ParSlice, Worker, job, par_range,
     par_slice,
 };
-pub use entity::{Entity, MapEntities};
+pub use entity::Entity;
 pub use error::{Corruption, Error, Pool, Rejected};
 pub use event::{
     Cursor, EventReader, EventWriter, Events, Inbox, Members, Membership, Signal, SignalReader,
     SignalSet, SignalWriter, Signals,
 };
 pub use geometry::MAX_ROWS;
-pub use macros::{Component, QueryData, Relation, Signal, group, schema, storage};
+pub use handles::MapEntities;
+pub use macros::{Component, MapEntities, QueryData, Relation, Signal, group, schema, storage};
 use macros::{for_tuples, opaque_format};
 pub use query::{
     Absent, Batch, BitMut, BitsMut, BufferIndex, Bulk, Changed, Chunk, ChunkLinks, ChunkMut,
@@ -127,8 +130,8 @@ pub use query::{
     Term, With, Without, WriteOnly,
 };
 pub use schedule::{
-    Entry, FixedStep, Phase, Plugin, RunError, Schedule, ScheduleBuffer, ScheduleError, Steps,
-    Timing,
+    Entry, FixedStep, Moment, Phase, Plugin, RunError, RunFailure, Schedule, ScheduleBuffer,
+    ScheduleError, Step, Steps, SystemFailures, Timing,
 };
 pub use schema::{
     ChildOf, Component, Enableable, Group, Has, Hierarchy, Includes, MAX_COMPONENTS, Member,
@@ -151,6 +154,7 @@ pub use world::{Observing, World};
 /// What the macros expand to. It is no part of the stable interface.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::handles::probe;
     pub use crate::query::{Access, Context, NamedQuery};
     pub use crate::schema::{
         Cloner, ComponentInfo, ComponentSet, Copier, Extra, NoClone, Shape, WriteGroups, base,

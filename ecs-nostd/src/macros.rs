@@ -15,9 +15,10 @@
 /// | `group = G` | It reaches a schema through the [`group!`] `G`. |
 ///
 /// A component can be [instantiated](crate::World::instantiate) if it is `Clone`: a generic one,
-/// if its bounds prove that, or by the option `clone`. `#[entities]` on a field whose type is
-/// [`MapEntities`](crate::MapEntities) makes the handles in it follow the copies, unless the struct
-/// is packed.
+/// if its bounds prove that, or by the option `clone`. The [handles in its fields](trait@crate::MapEntities)
+/// then follow the copies, except in a field that is marked `#[entities(keep)]`. To mark a field
+/// `#[entities]` insists that its type can be mapped, which a generic field needs, and implements
+/// `MapEntities` for the component.
 ///
 /// ```
 /// use ecs_nostd::{Component, SlicesMut};
@@ -39,6 +40,19 @@
 /// A component that is too large for a chunk fails the build of a schema or a storage that has it.
 /// So does one that is aligned to more than 64 bytes, unless it is a tag.
 pub use ecs_nostd_macros::Component;
+/// Implements [`MapEntities`](trait@crate::MapEntities) for a type within a component or a relation.
+/// It finds the handles in the fields as [`derive(Component)`](macro@crate::Component) does.
+///
+/// ```
+/// use ecs_nostd::{Component, Entity, MapEntities};
+///
+/// #[derive(MapEntities, Clone)]
+/// struct Link { peer: Entity, strength: u8 }
+///
+/// #[derive(Component, Clone)]
+/// struct Mesh { links: [Option<Link>; 4] }
+/// ```
+pub use ecs_nostd_macros::MapEntities;
 /// Makes a struct of terms a [`QueryData`](trait@crate::QueryData). For a struct `Mover`, it
 /// declares `MoverItem` and `MoverColumns` with the same fields, which is what the query gives.
 /// The components that it names must be as visible as it is.

@@ -13,6 +13,17 @@ impl Version {
     /// Earlier than every change.
     pub const ZERO: Self = Self(0);
 
+    /// As two words, which need less alignment.
+    #[inline]
+    pub(crate) const fn to_words(self) -> [u32; 2] {
+        [self.0 as u32, (self.0 >> 32) as u32]
+    }
+
+    #[inline]
+    pub(crate) const fn from_words([low, high]: [u32; 2]) -> Self {
+        Self((high as u64) << 32 | low as u64)
+    }
+
     #[inline]
     pub(crate) const fn next(self) -> Self {
         self.after(1)

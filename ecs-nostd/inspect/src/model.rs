@@ -272,4 +272,8 @@ pub struct System {
     pub reads: Vec<String>,
     /// Those that it writes.
     pub writes: Vec<String>,
+    /// The runs in which it has failed.
+    pub failures: u32,
+    /// The error of the last, unless the schedule has an error type of its own.
+    pub last_error: Option<String>,
 }

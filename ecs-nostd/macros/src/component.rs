@@ -4,6 +4,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{DeriveInput, Error, Result, Token, Type};
 
+use crate::entities::Entities;
 use crate::member::{Member, parse_options};
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -86,20 +87,17 @@ pub fn derive(input: DeriveInput) -> Result<TokenStream> {
             quote!(ChunkWide)
         }
     };
-    let map_entities = crate::entities::map_entities(&input, &member.generics)?;
-    if matches!(layout, Layout::Shared | Layout::PerChunk) && (enableable || map_entities.is_some())
-    {
-        let message = "`enableable` and `#[entities]` need a value for each entity, \
-                       which `shared` and `per_chunk` do not keep";
+    let entities = Entities::find(&input)?;
+    if layout == Layout::PerChunk && entities.is_marked {
+        let message = "a copy gets no `per_chunk` value of its own, so `#[entities]` has no effect";
+        return Err(Error::new(input.ident.span(), message));
+    }
+    if matches!(layout, Layout::Shared | Layout::PerChunk) && enableable {
+        let message = "`enableable` needs a value for each entity, which `shared` and `per_chunk` do not keep";
         return Err(Error::new(input.ident.span(), message));
     }
 
     let private = quote!(::ecs_nostd::__private);
-    let describe = if map_entities.is_some() {
-        quote!(with_entities)
-    } else {
-        quote!(of)
-    };
     let cloner = if clone {
         member.require(quote!(::core::clone::Clone));
         quote!(#private::Cloner::<Self>::FOUND)
@@ -109,17 +107,9 @@ pub fn derive(input: DeriveInput) -> Result<TokenStream> {
             #private::Cloner::<Self>::FOUND
         })
     };
-    let remap = map_entities.is_some().then(|| {
-        quote! {
-            #[inline]
-            fn remap_entities(__value: &mut Self, __map: &mut dyn ::core::ops::FnMut(::ecs_nostd::Entity) -> ::ecs_nostd::Entity) {
-                ::ecs_nostd::MapEntities::map_entities(__value, __map);
-            }
-        }
-    });
-    output.extend(map_entities);
     output.extend(member.finish(
-        quote!(#private::ComponentInfo::#describe::<Self>(#cloner)),
+        quote!(#private::ComponentInfo::of::<Self>(#cloner)),
+        &entities,
         &write_groups,
     ));
     output.extend(member.implement(
@@ -127,7 +117,6 @@ pub fn derive(input: DeriveInput) -> Result<TokenStream> {
         quote! {
             type Layout = ::ecs_nostd::#layout_type;
             const ENABLEABLE: ::core::primitive::bool = #enableable;
-            #remap
         },
     ));
     if enableable {

@@ -1,9 +1,33 @@
-//! `#[entities]` on the fields of a component.
+//! Finding the handles in a type's fields, for `#[derive(MapEntities)]` and the derives of members.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Attribute, Data, DeriveInput, Error, Fields, Generics, Result};
+use syn::{
+    Attribute, Data, DeriveInput, Error, Fields, GenericArgument, Generics, Meta, PathArguments,
+    Result, Type,
+};
+
+/// Types that need no look. To skip them only saves time.
+const PLAIN: [&str; 17] = [
+    "bool",
+    "char",
+    "str",
+    "f32",
+    "f64",
+    "u8",
+    "u16",
+    "u32",
+    "u64",
+    "usize",
+    "i8",
+    "i16",
+    "i32",
+    "i64",
+    "isize",
+    "Duration",
+    "PhantomData",
+];
 
 fn mark(attributes: &[Attribute]) -> Option<&Attribute> {
     attributes
@@ -16,60 +40,261 @@ fn refuse_mark(attributes: &[Attribute]) -> Result<()> {
     mark(attributes).map_or(Ok(()), |mark| Err(Error::new(mark.path().span(), message)))
 }
 
-/// The arm of a `match` that maps the marked fields of a struct or a variant, if it has any.
-fn arm(path: TokenStream, fields: &Fields) -> Result<Option<TokenStream>> {
-    let (mut bindings, mut calls) = (Vec::new(), Vec::new());
-    for (field, member) in fields.iter().zip(fields.members()) {
-        if let Some(mark) = mark(&field.attrs) {
-            mark.meta.require_path_only()?;
-            let name = format_ident!("__field{}", bindings.len());
-            bindings.push(quote!(#member: #name));
-            // A method call, so that it reaches through `Deref` to a slice.
-            calls.push(quote_spanned!(field.ty.span()=> #name.map_entities));
-        }
-    }
-    Ok((!calls.is_empty()).then(|| quote!(#path { #(#bindings,)* .. } => { #(#calls(__map);)* })))
+/// What is known of the handles in a type.
+struct Search {
+    /// A constant of the type `Handles`.
+    handles: TokenStream,
+    /// Statements that map those behind `__value`.
+    map: TokenStream,
+    /// Whether the type is written with an `Entity` in it.
+    names_entity: bool,
 }
 
-/// The impl of `MapEntities`, if any field is marked.
-pub fn map_entities(input: &DeriveInput, generics: &Generics) -> Result<Option<TokenStream>> {
-    refuse_mark(&input.attrs)?;
-    let mut arms = Vec::new();
-    match &input.data {
-        Data::Struct(data) => arms.extend(arm(quote!(Self), &data.fields)?),
-        Data::Enum(data) => {
-            for syn::Variant {
-                attrs,
-                ident,
-                fields,
-                ..
-            } in &data.variants
-            {
-                refuse_mark(attrs)?;
-                arms.extend(arm(quote!(Self::#ident), fields)?);
+/// `None` if the type plainly has none.
+fn search(ty: &Type) -> Option<Search> {
+    let (mut names_entity, mut inner) = (false, Vec::new());
+    match ty {
+        Type::Group(group) => return search(&group.elem),
+        Type::Paren(paren) => return search(&paren.elem),
+        Type::Tuple(tuple) => return search_tuple(tuple.elems.iter()),
+        Type::Array(array) => inner.push((&*array.elem, search(&array.elem)?)),
+        Type::Path(path) => {
+            let last = path.path.segments.last()?;
+            if PLAIN.iter().any(|name| last.ident == name) {
+                return None;
+            }
+            names_entity = last.ident == "Entity";
+            if let PathArguments::AngleBracketed(list) = &last.arguments {
+                // A bare name there may be a constant, so only the first is taken for a type.
+                let first = list.args.iter().find_map(|argument| match argument {
+                    GenericArgument::Type(ty) => Some(ty),
+                    _ => None,
+                });
+                let first = first.filter(|ty| !is_constant(ty));
+                inner.extend(first.and_then(|ty| Some((ty, search(ty)?))));
+                names_entity |= list.args.iter().any(|argument| {
+                    matches!(argument, GenericArgument::Type(ty) if search(ty).is_some_and(|it| it.names_entity))
+                });
             }
         }
-        Data::Union(data) => data
-            .fields
-            .named
-            .iter()
-            .try_for_each(|field| refuse_mark(&field.attrs))?,
+        Type::Macro(_) => {}
+        _ => return None,
     }
-    let (ident, (parameters, arguments, bounds)) = (&input.ident, generics.split_for_impl());
-    Ok((!arms.is_empty()).then(|| {
-        quote! {
-            impl #parameters ::ecs_nostd::MapEntities for #ident #arguments #bounds {
-                fn map_entities(
-                    &mut self,
-                    __map: &mut dyn ::core::ops::FnMut(::ecs_nostd::Entity) -> ::ecs_nostd::Entity,
-                ) {
-                    use ::ecs_nostd::MapEntities as _;
-                    match self {
-                        #(#arms)*
-                        _ => {}
+    let whole =
+        quote!(__probe::either(__probe::ByTrait::<#ty>::FOUND, __probe::ByReflect::<#ty>::FOUND));
+    let (mut parts, mut map_parts) = (quote!(::core::option::Option::None), quote!());
+    if let Some((
+        part,
+        Search {
+            handles,
+            map,
+            names_entity: named,
+        },
+    )) = inner.pop()
+    {
+        let each = quote!(__probe::Each::<#ty, #part>::FOUND);
+        names_entity |= named;
+        parts = quote!((#handles).within(#each.is_some()));
+        map_parts = quote! {
+            else if let ::core::option::Option::Some(__each) = const { #each } {
+                __each(__value, &mut |__value| { #map });
+            }
+        };
+    }
+    Some(Search {
+        handles: quote!(__probe::Handles::of(#whole.is_some(), #parts, #names_entity)),
+        map: quote! {
+            if let ::core::option::Option::Some(__whole) = const { #whole } {
+                __whole(__value, __map);
+            } #map_parts
+        },
+        names_entity,
+    })
+}
+
+/// Whether a generic argument is named as constants are, such as `N` or `MAX_NODES`.
+fn is_constant(ty: &Type) -> bool {
+    let Type::Path(path) = ty else { return false };
+    path.path
+        .segments
+        .last()
+        .is_some_and(|last| !last.ident.to_string().contains(char::is_lowercase))
+}
+
+fn search_tuple<'t>(parts: impl Iterator<Item = &'t Type>) -> Option<Search> {
+    let found = parts.enumerate().filter_map(|(index, part)| {
+        let (
+            index,
+            Search {
+                handles,
+                map,
+                names_entity,
+            },
+        ) = (syn::Index::from(index), search(part)?);
+        let map = quote!({ let __value = &mut __value.#index; #map });
+        Some(Search {
+            handles,
+            map,
+            names_entity,
+        })
+    });
+    found.reduce(
+        |Search {
+             handles,
+             map,
+             names_entity,
+         },
+         next| {
+            let (more, map_more) = (next.handles, next.map);
+            Search {
+                handles: quote!(#handles.and(#more)),
+                map: quote!(#map #map_more),
+                names_entity: names_entity | next.names_entity,
+            }
+        },
+    )
+}
+
+/// The handles of a whole type.
+#[derive(Default)]
+pub struct Entities {
+    handles: Vec<TokenStream>,
+    /// Statements that map those behind `__this`.
+    map: Vec<TokenStream>,
+    /// Whether a field has `#[entities]`, and whether one has `#[entities(keep)]`.
+    pub is_marked: bool,
+    keeps: bool,
+}
+
+impl Entities {
+    pub fn find(input: &DeriveInput) -> Result<Self> {
+        refuse_mark(&input.attrs)?;
+        let mut all = Self::default();
+        match &input.data {
+            Data::Struct(data) => all.add(
+                quote!(Self),
+                &data.fields,
+                crate::reflect::is_packed(input)?,
+            )?,
+            Data::Enum(data) => {
+                for syn::Variant {
+                    attrs,
+                    ident,
+                    fields,
+                    ..
+                } in &data.variants
+                {
+                    refuse_mark(attrs)?;
+                    all.add(quote!(Self::#ident), fields, false)?;
+                }
+            }
+            Data::Union(data) => data
+                .fields
+                .named
+                .iter()
+                .try_for_each(|field| refuse_mark(&field.attrs))?,
+        }
+        Ok(all)
+    }
+
+    /// Adds the fields of a struct or a variant.
+    fn add(&mut self, path: TokenStream, fields: &Fields, is_packed: bool) -> Result<()> {
+        for (field, member) in fields.iter().zip(fields.members()) {
+            let (ty, found) = (&field.ty, search(&field.ty));
+            let map = match (mark(&field.attrs).map(|mark| &mark.meta), found) {
+                (None, None) => continue,
+                (None, Some(Search { handles, map, .. })) => {
+                    self.handles.push(handles);
+                    map
+                }
+                (Some(Meta::Path(_)), _) => {
+                    self.is_marked = true;
+                    self.handles.push(quote!(__probe::Handles::Mapped));
+                    // A method call, so that it reaches through `Deref` to a slice.
+                    let (value, map) = (format_ident!("__value"), format_ident!("__map"));
+                    quote_spanned!(ty.span()=> #value.map_entities(#map);)
+                }
+                (Some(Meta::List(list)), found) if list.tokens.to_string() == "keep" => {
+                    self.keeps = true;
+                    let map = found.map(|found| found.map);
+                    quote!(if !__is_copy { #map })
+                }
+                (Some(other), _) => {
+                    return Err(Error::new(
+                        other.span(),
+                        "expected `#[entities]` or `#[entities(keep)]`",
+                    ));
+                }
+            };
+            self.map.push(if is_packed {
+                quote! {
+                    if let ::core::option::Option::Some(__lend) = const { __probe::Unaligned::<#ty>::FOUND } {
+                        unsafe { __lend(&raw mut __this.#member, &mut |__value| { #map }) }
                     }
+                }
+            } else {
+                quote!(if let #path { #member: __value, .. } = __this { #map })
+            });
+        }
+        Ok(())
+    }
+
+    /// An impl of `MapEntities`.
+    pub fn implement(&self, input: &DeriveInput, generics: &Generics) -> TokenStream {
+        let (ident, (parameters, arguments, bounds)) = (&input.ident, generics.split_for_impl());
+        let (map, imports, body) = (map_type(), imports(), &self.map);
+        quote! {
+            #[allow(irrefutable_let_patterns, deprecated)]
+            impl #parameters ::ecs_nostd::MapEntities for #ident #arguments #bounds {
+                fn map_entities(&mut self, __map: #map) {
+                    let (__this, __is_copy) = (self, true);
+                    #imports
+                    #(#body)*
                 }
             }
         }
-    }))
+    }
+
+    /// What an impl of `Member` says of handles. Without any mark, the type's own `MapEntities` counts.
+    pub fn member_items(&self) -> TokenStream {
+        let own = match self.is_marked || self.keeps {
+            true => quote!(::core::option::Option::<__probe::Mapper<Self>>::None),
+            false => quote!(__probe::ByTrait::<Self>::FOUND),
+        };
+        let (map, imports, body, handles) = (map_type(), imports(), &self.map, &self.handles);
+        quote! {
+            #[allow(deprecated)]
+            const HANDLES: ::ecs_nostd::__private::probe::Handles = {
+                #imports
+                if #own.is_some() { __probe::Handles::Mapped } else { __probe::Handles::None #(.and(#handles))* }
+            };
+
+            #[inline]
+            #[allow(irrefutable_let_patterns, deprecated)]
+            fn map_handles(__this: &mut Self, __map: #map, __is_copy: ::core::primitive::bool) {
+                #imports
+                if let ::core::option::Option::Some(__own) = const { #own } {
+                    return __own(__this, __map);
+                }
+                #(#body)*
+            }
+        }
+    }
+}
+
+fn imports() -> TokenStream {
+    quote!(
+        use ::ecs_nostd::{
+            MapEntities as _,
+            __private::probe::{self as __probe, NotFound as _},
+        };
+    )
+}
+
+fn map_type() -> TokenStream {
+    quote!(&mut dyn ::core::ops::FnMut(::ecs_nostd::Entity) -> ::ecs_nostd::Entity)
+}
+
+pub fn derive(input: DeriveInput) -> Result<TokenStream> {
+    Ok(Entities::find(&input)?.implement(&input, &input.generics))
 }

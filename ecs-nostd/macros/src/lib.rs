@@ -23,9 +23,14 @@ pub fn component(input: TokenStream) -> TokenStream {
     expand(input, component::derive)
 }
 
-#[proc_macro_derive(Relation, attributes(relation))]
+#[proc_macro_derive(Relation, attributes(relation, entities))]
 pub fn relation(input: TokenStream) -> TokenStream {
     expand(input, relation::derive)
+}
+
+#[proc_macro_derive(MapEntities, attributes(entities))]
+pub fn map_entities(input: TokenStream) -> TokenStream {
+    expand(input, entities::derive)
 }
 
 #[proc_macro_derive(Reflect, attributes(reflect, serde))]

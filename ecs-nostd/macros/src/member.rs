@@ -6,6 +6,8 @@ use syn::ext::IdentExt;
 use syn::meta::ParseNestedMeta;
 use syn::{DeriveInput, Generics, Result, Type, parse_quote};
 
+use crate::entities::Entities;
+
 /// Calls `parse` with each option in the attributes called `name`, and refuses one that repeats.
 pub fn parse_options(
     input: &DeriveInput,
@@ -78,7 +80,12 @@ impl<'a> Member<'a> {
     }
 
     /// Implements `Member`, `WriteGroups`, and for one that names no group `Group`.
-    pub fn finish(&self, info: TokenStream, write_groups: &[Type]) -> TokenStream {
+    pub fn finish(
+        &self,
+        info: TokenStream,
+        entities: &Entities,
+        write_groups: &[Type],
+    ) -> TokenStream {
         let private = quote!(::ecs_nostd::__private);
         let this = quote!(<Self as ::ecs_nostd::Member>);
         let name = self.input.ident.unraw().to_string();
@@ -97,6 +104,12 @@ impl<'a> Member<'a> {
                 ),
             ),
         };
+        let handles = entities.member_items();
+        output.extend(
+            entities
+                .is_marked
+                .then(|| entities.implement(self.input, &self.generics)),
+        );
         output.extend(self.implement(
             quote!(Member),
             quote! {
@@ -104,6 +117,7 @@ impl<'a> Member<'a> {
                 const NAME: &'static ::core::primitive::str = #name;
                 const INDEX: ::core::primitive::usize = #index;
                 const INFO: #private::ComponentInfo = #info;
+                #handles
             },
         ));
 

@@ -46,6 +46,12 @@ fn options_of(attributes: &[Attribute], name: &str) -> Result<Vec<Meta>> {
     Ok(all)
 }
 
+pub fn is_packed(input: &DeriveInput) -> Result<bool> {
+    Ok(options_of(&input.attrs, "repr")?
+        .iter()
+        .any(|it| it.path().is_ident("packed")))
+}
+
 impl Options {
     fn parse(attributes: &[Attribute]) -> Result<Self> {
         let mut options = Self::default();
@@ -122,9 +128,7 @@ pub fn derive(input: DeriveInput) -> Result<TokenStream> {
             vec![quote!(_ => {})],
         ),
         (None, Data::Struct(data)) => {
-            let representation = options_of(&input.attrs, "repr")?;
-            let is_packed = representation.iter().any(|it| it.path().is_ident("packed"));
-            let [ty, arm] = describe(quote!(Self), &data.fields, is_packed)?;
+            let [ty, arm] = describe(quote!(Self), &data.fields, is_packed(&input)?)?;
             (ty, vec![arm])
         }
         (None, Data::Enum(data)) => {

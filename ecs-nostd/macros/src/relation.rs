@@ -4,6 +4,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{DeriveInput, Result};
 
+use crate::entities::Entities;
 use crate::member::{Member, parse_options};
 
 pub fn derive(input: DeriveInput) -> Result<TokenStream> {
@@ -27,6 +28,7 @@ pub fn derive(input: DeriveInput) -> Result<TokenStream> {
     member.require(quote!(::core::marker::Copy));
     let mut output = member.finish(
         quote!(::ecs_nostd::__private::ComponentInfo::relation::<Self>()),
+        &Entities::find(&input)?,
         &[],
     );
     output.extend(member.implement(

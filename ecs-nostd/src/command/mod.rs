@@ -53,14 +53,13 @@ impl From<Failures> for Error {
 /// Each method stands for that of [`World`]. A command takes the size of its arguments and of a
 /// pointer, and one that returns a handle 4 bytes more.
 ///
-/// Such a handle is *pending*. Later commands of the same buffer take it, also in the fields of a
-/// component that are marked `#[entities]`. In any other field it stays as it is, and no world
-/// ever accepts it.
+/// Such a handle is *pending*. Later commands of the same buffer take it, also in the
+/// [fields](trait@crate::MapEntities) of a component or a relation. No world ever accepts it.
 ///
 /// ```
 /// # use ecs_nostd::{ChildOf, CommandQueue, Component, Entity, Error, schema, storage};
 /// #[derive(Component)]
-/// struct Shot { #[entities] from: Entity }
+/// struct Shot { from: Entity }
 ///
 /// schema! { Game: Shot, ChildOf, CommandQueue[256] }
 /// # storage! { static STORE: Game, chunks = 2, entities = 8, edges = 8 }
@@ -164,7 +163,7 @@ impl<'w, S: Schema> Commands<'w, S> {
     #[inline]
     pub fn spawn_batch_sharing<C, B, I>(
         &mut self,
-        shared: C,
+        mut shared: C,
         bundles: I,
     ) -> Result<(), Rejected<I::IntoIter>>
     where
@@ -173,6 +172,7 @@ impl<'w, S: Schema> Commands<'w, S> {
         I: IntoIterator<Item = B, IntoIter: ExactSizeIterator + Send + 'static>,
     {
         self.call(bundles.into_iter(), move |world, pending, bundles| {
+            pending.bundle::<S, C>(&mut shared)?;
             let mut outcome = Ok(());
             let resolved = Resolved {
                 bundles,
@@ -280,7 +280,11 @@ impl<'w, S: Schema> Commands<'w, S> {
         S: Has<R>,
     {
         Ok(self.call(relation, move |world, pending, relation| {
-            world.relate(pending.entity(source)?, relation, pending.entity(target)?)
+            world.relate(
+                pending.entity(source)?,
+                pending.relation(relation)?,
+                pending.entity(target)?,
+            )
         })?)
     }
 
@@ -299,7 +303,7 @@ impl<'w, S: Schema> Commands<'w, S> {
         Ok(self.call(relation, move |world, pending, relation| {
             let [source, target, sibling] =
                 [source, target, sibling].map(|each| pending.entity(each));
-            world.relate_before(source?, relation, target?, sibling?)
+            world.relate_before(source?, pending.relation(relation)?, target?, sibling?)
         })?)
     }
 
@@ -340,6 +344,51 @@ impl<'w, S: Schema> Commands<'w, S> {
     {
         Ok(self.call_for(entity, name, move |world, entity, name| {
             world.signal_writer().send_after(entity, name, delay)
+        })?)
+    }
+
+    /// [`SignalWriter::restart`](crate::SignalWriter::restart), also for a pending handle.
+    #[inline]
+    pub fn restart_timer<N: Signal + Send>(
+        &mut self,
+        entity: Entity,
+        name: N,
+        delay: u32,
+    ) -> Result<(), Error>
+    where
+        S: Has<Signals<N>>,
+    {
+        Ok(self.call_for(entity, name, move |world, entity, name| {
+            world.signal_writer().restart(entity, name, delay)
+        })?)
+    }
+
+    /// [`SignalWriter::repeat`](crate::SignalWriter::repeat), also for a pending handle.
+    #[inline]
+    pub fn repeat_timer<N: Signal + Send>(
+        &mut self,
+        entity: Entity,
+        name: N,
+        period: u32,
+    ) -> Result<(), Error>
+    where
+        S: Has<Signals<N>>,
+    {
+        Ok(self.call_for(entity, name, move |world, entity, name| {
+            world.signal_writer().repeat(entity, name, period)
+        })?)
+    }
+
+    /// [`SignalWriter::cancel`](crate::SignalWriter::cancel), also for a pending handle. That the
+    /// entity has no such timer is no failure.
+    #[inline]
+    pub fn cancel_timer<N: Signal + Send>(&mut self, entity: Entity, name: N) -> Result<(), Error>
+    where
+        S: Has<Signals<N>>,
+    {
+        Ok(self.call_for(entity, name, |world, entity, name| {
+            world.signal_writer().cancel(entity, name);
+            Ok(())
         })?)
     }
 

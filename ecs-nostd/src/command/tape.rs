@@ -379,11 +379,23 @@ impl Resolver {
             .ok_or(Error::NotSpawned(entity))
     }
 
-    /// Resolves the handles in the fields marked `#[entities]`.
+    /// Resolves the handles in a bundle's values.
     #[inline]
     pub fn bundle<S: Schema, B: Bundle<S>>(self, bundle: &mut B) -> Result<(), Error> {
+        self.all(|map| B::Access::remap(bundle, map))
+    }
+
+    /// Resolves the handles in an edge's data.
+    #[inline]
+    pub fn relation<R: crate::Relation>(self, mut data: R) -> Result<R, Error> {
+        self.all(|map| R::map_handles(&mut data, map, false))?;
+        Ok(data)
+    }
+
+    #[inline(always)]
+    fn all(self, visit: impl FnOnce(&mut dyn FnMut(Entity) -> Entity)) -> Result<(), Error> {
         let mut outcome = Ok(());
-        B::Access::remap(bundle, &mut |entity| {
+        visit(&mut |entity| {
             let resolved = self.entity(entity);
             outcome = outcome.and(resolved.map(drop));
             resolved.unwrap_or(entity)

@@ -1,86 +1,79 @@
 //! A queue of signals as a snapshot reads and restores it.
 
-use core::sync::atomic::Ordering::Relaxed;
+use super::bookmarks::{BOOKMARKS, Saved};
+use super::log::{Entry, Log, Sent};
+use super::progress::Stop;
+use super::timers::Timers;
+use crate::Entity;
 
-use super::log::{Entry, Head, Log, Timer};
-use crate::{Entity, Error};
-
-/// The signals that no reader has taken, and the timers.
+/// The signals that some reader has yet to get, those readers, and the timers.
 pub(crate) struct Backlog<'w> {
-    pub(super) head: &'w Head,
+    pub(super) sent: &'w Sent,
     pub(super) entries: &'w [Entry],
-    pub(super) timers: &'w [Timer],
+    pub timers: Timers<'w>,
 }
 
 impl Backlog<'_> {
-    pub fn now(&self) -> Option<u64> {
-        self.head.now
+    fn visible(&self) -> usize {
+        self.sent
+            .bookmarks
+            .visible(&self.sent.ring, self.entries.len())
     }
 
-    /// An entity with its names: the signals oldest first, then the timers with their times, the one
-    /// that is due last first.
-    pub fn get(&self, index: usize) -> Option<(Entity, u32, Option<u64>)> {
-        let (ring, capacity) = (&self.head.ring, self.entries.len());
-        let untaken = ring.sent().wrapping_sub(self.head.taken.load(Relaxed));
-        let pending = ring.len(capacity).min(untaken as usize);
-        match index.checked_sub(pending) {
-            None => {
-                let entry = self.entries.get(ring.position(pending - index, capacity))?;
-                Some((entry.entity, entry.names, None))
-            }
-            Some(index) => {
-                let timer = self.timers.get(..self.head.timers)?.get(index)?;
-                Some((timer.entity, timer.names, Some(timer.due)))
-            }
-        }
+    /// How many of the newest signals some reader has yet to get. If no reader has had a turn, or
+    /// some may have no bookmark, those are all.
+    pub fn pending(&self) -> usize {
+        let reader = |index| self.sent.bookmarks.saved(index, &self.sent.ring);
+        let slowest = (0..BOOKMARKS).map_while(reader).map(|it| it.behind).max();
+        let behind = slowest.filter(|_| reader(BOOKMARKS - 1).is_none());
+        self.visible().min(behind.unwrap_or(u32::MAX) as usize)
+    }
+
+    /// The signal of this age, from 1 for the newest.
+    pub fn signal(&self, age: usize) -> Option<(Entity, u32)> {
+        let entry = self
+            .entries
+            .get(self.sent.ring.position(age, self.entries.len()))?;
+        Some((entry.entity, entry.names))
+    }
+
+    /// The reader with this index, as it would be if there were signals only for the entities that
+    /// a snapshot `keeps`.
+    pub fn reader(&self, index: usize, keeps: &dyn Fn(Entity) -> bool) -> Option<Saved> {
+        let Saved {
+            id,
+            missed,
+            behind,
+            stops,
+        } = self.sent.bookmarks.saved(index, &self.sent.ring)?;
+        let visible = self.visible();
+        // The signals that are kept among the first `count` from the reader's position.
+        let kept = |count: u32| {
+            let ages = behind.saturating_sub(count) as usize..visible.min(behind as usize);
+            let signals = ages.filter_map(|age| self.signal(age + 1));
+            signals.filter(|&(entity, _)| keeps(entity)).count() as u16
+        };
+        Some(Saved {
+            id,
+            missed: missed.saturating_add(behind.saturating_sub(visible as u32)),
+            behind: kept(behind).into(),
+            stops: stops.map(|Stop { passed, end }| Stop {
+                passed: kept(passed.into()),
+                end: kept(end.into()),
+            }),
+        })
     }
 }
 
 impl Log<'_> {
-    /// Drops the timers, and hides the signals from readers, whose cursors stay valid.
+    /// Drops the timers, and hides the signals from all readers.
     pub fn clear(&mut self) {
-        self.head.timers = 0;
-        self.head.taken.store(self.head.ring.sent(), Relaxed);
-        for entry in &mut *self.entries {
-            (entry.names, entry.superseded) = (0, true);
-        }
+        self.timers.clear();
+        self.sent.bookmarks.reset(&self.sent.ring);
     }
 
-    /// Takes the time of a snapshot, unless the world has been given one of its own.
-    pub fn adopt_time(&mut self, now: Option<u64>) {
-        if !self.head.has_own_time {
-            self.head.now = now;
-        }
-    }
-
-    pub fn living_timers(&self, is_alive: &dyn Fn(Entity) -> bool) -> usize {
-        let timers = self.timers.iter().take(self.head.timers);
-        timers.filter(|timer| is_alive(timer.entity)).count()
-    }
-
-    /// Adds a timer with the delay that it had left at the time `then`. Among those that are due
-    /// together it goes first, so those of [`Backlog::get`] keep their order, at a step each.
-    pub fn restore_timer(
-        &mut self,
-        entity: Entity,
-        names: u32,
-        due: u64,
-        then: u64,
-        is_alive: &dyn Fn(Entity) -> bool,
-    ) -> Result<(), Error> {
-        let now = self.head.now.unwrap_or(0);
-        let due = match due.checked_sub(then) {
-            Some(delay) => now.saturating_add(delay),
-            None => now.saturating_sub(then - due),
-        };
-        let mut timers = self.add_timer(is_alive)?.iter_mut().rev();
-        if let Some(mut place) = timers.next() {
-            for sooner in timers.take_while(|timer| timer.due < due) {
-                *place = *sooner;
-                place = sooner;
-            }
-            *place = Timer { due, entity, names };
-        }
-        Ok(())
+    /// Adds a reader of a snapshot, once all its signals have been sent.
+    pub fn restore_reader(&mut self, saved: Saved) {
+        self.sent.bookmarks.restore(saved, &self.sent.ring);
     }
 }

@@ -59,10 +59,7 @@ impl<const N: usize> Members<N> {
         query: &Query<'_, D, F>,
         mut report: impl FnMut(Membership),
     ) -> Result<(), Error> {
-        let needed = query.count();
-        if needed > N {
-            return Err(Error::BufferTooShort { needed, len: N });
-        }
+        let needed = query.require(query.count(), N)?;
         self.0.retain(|&entity| {
             let stays = query.contains(entity);
             if !stays {

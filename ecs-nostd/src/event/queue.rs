@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
-use super::{Cursor, Ring};
+use super::{Cursor, Position, Ring};
 use crate::schema::{ComponentInfo, Kind, group_of_one};
 use crate::store::{Parts, Pooled};
 use crate::{Has, Schema, World};
@@ -89,7 +89,7 @@ crate::opaque_format!([T] EventWriter<'_, T>, "EventWriter");
 pub struct EventReader<'w, T> {
     ring: &'w Ring,
     slots: &'w [MaybeUninit<T>],
-    cursor: &'w mut Cursor,
+    cursor: &'w mut Position,
     unread: usize,
     missed: u64,
 }
@@ -99,7 +99,7 @@ impl<'w, T: Copy + 'static> EventReader<'w, T> {
     ///
     /// That of [`Parts::get`].
     #[inline(always)]
-    pub(crate) unsafe fn new(parts: Parts<Events<T>>, cursor: &'w mut Cursor) -> Self {
+    pub(crate) unsafe fn new(parts: Parts<Events<T>>, cursor: &'w mut Position) -> Self {
         // SAFETY: the caller's promise.
         let (ring, slots, _) = unsafe { parts.get() };
         let (missed, unread) = cursor.catch_up(ring, slots.len());
@@ -164,6 +164,6 @@ impl<S: Schema> World<S> {
         S: Has<Events<T>>,
     {
         // SAFETY: `&self` excludes writers.
-        unsafe { EventReader::new(self.store.parts(), cursor) }
+        unsafe { EventReader::new(self.store.parts(), &mut cursor.position) }
     }
 }

@@ -1,32 +1,62 @@
 //! The positions in a queue that overwrites its oldest entry, and knows nothing of its readers.
 
+#[cfg(feature = "snapshot")]
+use super::bookmarks::Seat;
+use super::progress::Progress;
+
 /// How far a reader has come. Use it with one queue of one world.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Cursor {
-    read: u64,
-    /// What had been sent when a schedule last gave the reader its turn.
-    offered: u64,
+    pub(super) position: Position,
+    /// Only a reader of signals needs the rest.
+    pub(super) progress: Progress,
+    #[cfg(feature = "snapshot")]
+    pub(super) seat: Seat,
 }
 
 impl Cursor {
     /// One that has read nothing.
     pub const fn new() -> Self {
         Self {
-            read: 0,
-            offered: 0,
+            position: Position { read: 0, turn: 0 },
+            progress: Progress::NONE,
+            #[cfg(feature = "snapshot")]
+            seat: Seat::NONE,
         }
     }
+}
 
+/// A reader's place in a ring.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Position {
+    /// The entries that it is done with.
+    pub(super) read: u64,
+    /// The sum of what had been sent and what the reader had passed when a schedule last gave it a
+    /// turn. Neither goes down, so the sum changes if either does.
+    turn: u64,
+}
+
+impl Position {
+    /// Notes a turn of a reader that has `passed` so many entries beyond this position.
     #[inline]
-    pub(crate) fn offer(&mut self, ring: &Ring) {
-        self.offered = ring.sent;
+    pub(crate) fn offer(&mut self, ring: &Ring, passed: u16) {
+        self.turn = self.sum(ring, passed);
     }
 
-    /// Whether anything has come since the reader's last turn.
+    /// Whether another turn is worth it: something is left to read, and either more has come since
+    /// the reader's last turn, or it took only a part in that turn.
     #[inline]
-    pub(crate) fn has_news(&self, ring: &Ring) -> bool {
-        self.offered != ring.sent
+    pub(crate) fn has_news(&self, ring: &Ring, passed: u16) -> bool {
+        self.read != ring.sent && self.turn != self.sum(ring, passed)
+    }
+
+    #[inline]
+    fn sum(&self, ring: &Ring, passed: u16) -> u64 {
+        ring.sent
+            .wrapping_add(self.read)
+            .wrapping_add(passed.into())
     }
 
     /// Skips what has been overwritten. Returns how much that was, and how much is left to read.
@@ -84,11 +114,11 @@ impl Ring {
         }
     }
 
-    /// How many entries it has ever had, less what a word cannot hold.
+    /// How many entries it has ever had.
     #[cfg(feature = "snapshot")]
     #[inline]
-    pub(super) fn sent(&self) -> u32 {
-        self.sent as u32
+    pub(super) fn sent(&self) -> u64 {
+        self.sent
     }
 
     /// How many entries it holds.

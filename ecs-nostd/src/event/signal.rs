@@ -3,8 +3,10 @@
 use core::marker::PhantomData;
 
 use super::Cursor;
-use super::log::{Entry, Head, Log, Timer, merged};
-use crate::schema::{ComponentInfo, Kind, Timers, group_of_one};
+use super::log::{Entry, Head, Log};
+use super::progress::Reading;
+use super::timers::{Node, Timers, TimersMut};
+use crate::schema::{ComponentInfo, Kind, group_of_one};
 use crate::store::{Locator, Parts, Pooled, Store};
 use crate::{Entity, Error, Has, Schema, World};
 
@@ -44,7 +46,7 @@ impl<N> core::fmt::Debug for SignalSet<N> {
 /// that were sent, and has 8 timers for delayed ones. Without a second number it has no timers.
 ///
 /// A reader gets each signalled entity once, with all the names that it was sent since that reader
-/// last read. Those of dead entities are dropped. As with [`Events`](crate::Events), each signal
+/// last got it. An entity's signals and timers end when it is despawned. As with [`Events`](crate::Events), each signal
 /// takes a place, and a reader that falls too far behind is told how many it has missed.
 ///
 /// ```
@@ -72,15 +74,7 @@ crate::opaque_format!([N] Signals<N>, "Signals");
 
 group_of_one!([N: Signal] Signals<N>, "Signals", {
     let mut info = ComponentInfo::pooled::<Self>(Kind::Resource);
-    info.extra.timers = Some(&Timers {
-        // SAFETY: the store passes the member's value and its extra, and has it alone.
-        advance: |at, extra, now| unsafe { log::<N>(Parts::at(at, extra)) }.advance(now),
-        next: |at, extra| {
-            // SAFETY: the store passes the member's value and its extra, and nothing writes it.
-            let (head, _, timers) = unsafe { Parts::<Self>::at(at, extra).get() };
-            head.next_due(timers)
-        },
-    });
+    info.extra.is_signals = true;
     info
 });
 
@@ -88,10 +82,10 @@ group_of_one!([N: Signal] Signals<N>, "Signals", {
 unsafe impl<N: Signal> Pooled for Signals<N> {
     type Head = Head;
     type Slot = Entry;
-    type Spare = Timer;
+    type Spare = Node;
     const HEAD: Head = Head::EMPTY;
     const SLOT: Entry = Entry::EMPTY;
-    const SPARE: Timer = Timer::EMPTY;
+    const SPARE: Node = Node::EMPTY;
     const LIMITS: [usize; 2] = [u16::MAX as usize; 2];
 }
 
@@ -99,14 +93,25 @@ unsafe impl<N: Signal> Pooled for Signals<N> {
 ///
 /// That of [`Parts::get_mut`].
 #[inline(always)]
-unsafe fn log<'w, N: Signal>(parts: Parts<Signals<N>>) -> Log<'w> {
+pub(super) unsafe fn log<'w, N: Signal>(parts: Parts<Signals<N>>) -> Log<'w> {
     // SAFETY: the caller's promise.
-    let (head, entries, timers) = unsafe { parts.get_mut() };
+    let (Head { sent, timers: head }, entries, nodes) = unsafe { parts.get_mut() };
+    let timers = TimersMut { head, nodes };
     Log {
-        head,
+        sent,
         entries,
         timers,
     }
+}
+
+/// # Safety
+///
+/// That of [`Parts::get`].
+#[inline(always)]
+pub(super) unsafe fn timers<'w, N: Signal>(parts: Parts<Signals<N>>) -> Timers<'w> {
+    // SAFETY: the caller's promise.
+    let (Head { timers: head, .. }, _, nodes) = unsafe { parts.get() };
+    Timers { head, nodes }
 }
 
 #[inline]
@@ -118,7 +123,34 @@ fn spawned(entity: Entity) -> Result<Entity, Error> {
     }
 }
 
-/// Sends [`Signals`]. A system takes it as a parameter.
+/// Sends [`Signals`], and arms and cancels their timers. A system takes it as a parameter.
+///
+/// A timer belongs to an entity and a name. Its delay counts from the world's [time](World::time),
+/// and it rings in the first run after that delay has passed. Each method for timers takes about
+/// log n steps with n timers in the queue.
+///
+/// ```
+/// # use ecs_nostd::{Cursor, Error, Signal, Signals, schema, storage};
+/// #[derive(Signal, Clone, Copy)]
+/// struct Silent;
+///
+/// schema! { Gateway: Signals<Silent>[8, 8] }
+/// # storage! { static STORE: Gateway, chunks = 1, entities = 8 }
+/// # let mut world = STORE.take()?;
+/// let (node, mut cursor) = (world.spawn(())?, Cursor::new());
+/// // Each frame from the node starts its watchdog again.
+/// for now in [0, 400, 800] {
+///     world.set_time(now);
+///     world.signal_writer().restart(node, Silent, 500)?;
+/// }
+/// world.set_time(1200);
+/// assert_eq!(world.time_left(node, Silent), Some(100));
+/// assert_eq!(world.signal_reader::<Silent>(&mut cursor).count(), 0);
+///
+/// world.set_time(1300);
+/// assert_eq!(world.signal_reader::<Silent>(&mut cursor).count(), 1);
+/// # Ok::<(), Error>(())
+/// ```
 pub struct SignalWriter<'w, N> {
     log: Log<'w>,
     locator: Locator,
@@ -150,18 +182,79 @@ impl<'w, N: Signal> SignalWriter<'w, N> {
         Ok(())
     }
 
-    /// Sends a signal `delay` ticks after the world's [time](World::set_time), or as soon after as
-    /// that is set. Timers that are due together keep their order. It takes a step for each timer.
+    /// The slot of an entity that is alive.
+    #[inline]
+    fn slot(&self, entity: Entity) -> Option<u32> {
+        // SAFETY: the store is borrowed for `'w`.
+        unsafe { self.locator.locate(entity) }
+            .ok()
+            .map(|_| entity.index())
+    }
+
+    /// Adds a timer that sends the signal once, after `delay` ticks. The entity's other timers with
+    /// that name go on too: [`restart`](Self::restart) replaces them. Timers that ring once and are
+    /// due together ring in the order in which they were armed.
     ///
     /// # Errors
     ///
-    /// That of [`send`](Self::send), and [`Error::Full`] if every timer is in use for a living entity.
+    /// [`Error::NotSpawned`] for a pending handle, and [`Error::Full`] if every timer is in use.
     #[inline]
     pub fn send_after(&mut self, entity: Entity, name: N, delay: u32) -> Result<(), Error> {
-        // SAFETY: the store is borrowed.
-        let alive = |entity| unsafe { self.locator.locate(entity) }.is_ok();
+        let slot = self.slot(spawned(entity)?);
+        slot.map_or(Ok(()), |slot| self.log.timers.add(slot, name.mask(), delay))
+    }
+
+    /// Cancels the entity's timers with this name, if it has any, and arms one that sends the signal
+    /// once, after `delay` ticks. That makes a watchdog.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotSpawned`] for a pending handle, and [`Error::Full`] if every timer is in use for
+    /// another entity or name.
+    #[inline]
+    pub fn restart(&mut self, entity: Entity, name: N, delay: u32) -> Result<(), Error> {
+        self.replace(entity, name, delay, false)
+    }
+
+    /// Cancels the entity's timers with this name, if it has any, and arms one that sends the signal
+    /// every `period` ticks, the first time after one period. It does not drift, and a run that is
+    /// late by several periods gets one signal for them.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotSpawned`] for a pending handle, [`Error::InvalidConfig`] for a period of 0, and
+    /// [`Error::Full`] if every timer is in use for another entity or name.
+    #[inline]
+    pub fn repeat(&mut self, entity: Entity, name: N, period: u32) -> Result<(), Error> {
+        if period == 0 {
+            return Err(Error::InvalidConfig("a timer's period must be at least 1"));
+        }
+        self.replace(entity, name, period, true)
+    }
+
+    #[inline]
+    fn replace(&mut self, entity: Entity, name: N, delay: u32, repeats: bool) -> Result<(), Error> {
+        let (slot, timers) = (self.slot(spawned(entity)?), &mut self.log.timers);
+        slot.map_or(Ok(()), |slot| {
+            timers.replace(slot, name.mask(), delay, repeats)
+        })
+    }
+
+    /// Cancels the entity's timers with this name, and returns whether it had any. A signal that one
+    /// of them has sent already still reaches its readers.
+    #[inline]
+    pub fn cancel(&mut self, entity: Entity, name: N) -> bool {
+        let slot = self.slot(entity);
+        slot.is_some_and(|slot| self.log.timers.cancel(slot, name.mask()))
+    }
+
+    /// The ticks until the entity's next timer with this name rings, or `None` if it has none.
+    #[inline]
+    pub fn time_left(&self, entity: Entity, name: N) -> Option<u32> {
         self.log
-            .send_after(spawned(entity)?, name.mask(), delay, &alive)
+            .timers
+            .get()
+            .time_left(self.slot(entity)?, name.mask())
     }
 
     /// How many signals the queue keeps.
@@ -173,20 +266,37 @@ impl<'w, N: Signal> SignalWriter<'w, N> {
 
 crate::opaque_format!([N] SignalWriter<'_, N>, "SignalWriter");
 
-/// The entities that have had [`Signals`] since one reader last read, each once, in the order of
-/// their last signal. A system takes it as a parameter.
+/// The entities that have had [`Signals`] since one reader last got them, each once with all its
+/// names, in the order of their last signal. A system takes it as a parameter.
 ///
-/// Taking the first counts as reading all. Until then, all come again next time.
+/// Those that are not taken from it come next time. If a reader stops early in three runs in a row
+/// while more signals come, a later run may give it an entity twice, with different signals.
 pub struct SignalReader<'w, N> {
-    head: &'w Head,
-    entries: &'w [Entry],
+    reading: Reading<'w>,
     locator: Locator,
-    cursor: &'w mut Cursor,
-    unread: usize,
-    /// The age of the next entry.
-    age: usize,
+    #[cfg(feature = "snapshot")]
+    bookmark: Option<&'w super::bookmarks::Bookmark>,
     missed: u64,
     names: PhantomData<fn(N) -> N>,
+}
+
+impl Cursor {
+    /// Notes that a schedule gives the reader with this cursor, which is the system `name`, a turn.
+    #[inline]
+    pub(crate) fn offer(&mut self, Head { sent, .. }: &Head, name: &str) {
+        cfg_select! {
+            feature = "snapshot" => { sent.bookmarks.of(self, Some(name), &sent.ring); }
+            _ => { let _ = name; }
+        }
+        self.position.offer(&sent.ring, self.progress.passed());
+    }
+
+    /// Whether another turn is worth it.
+    #[inline]
+    pub(crate) fn has_news(&self, head: &Head) -> bool {
+        self.position
+            .has_news(&head.sent.ring, self.progress.passed())
+    }
 }
 
 impl<'w, N: Signal> SignalReader<'w, N> {
@@ -199,18 +309,33 @@ impl<'w, N: Signal> SignalReader<'w, N> {
         cursor: &'w mut Cursor,
     ) -> Self {
         // SAFETY: the caller's promise.
-        let (head, entries, _) = unsafe { store.parts::<Signals<N>>().get() };
-        let (missed, unread) = cursor.catch_up(&head.ring, entries.len());
-        Self {
-            head,
-            entries,
+        let (Head { sent, .. }, entries, _) = unsafe { store.parts::<Signals<N>>().get() };
+        #[cfg(feature = "snapshot")]
+        let bookmark = sent.bookmarks.of(cursor, None, &sent.ring);
+        let (is_restored, missed_before): (bool, u32) = cfg_select! {
+            feature = "snapshot" => match bookmark.filter(|_| core::mem::take(&mut cursor.seat.is_restored)) {
+                Some(bookmark) => (true, bookmark.take_missed()),
+                None => (false, 0),
+            },
+            _ => (false, 0),
+        };
+        let Cursor {
+            position, progress, ..
+        } = cursor;
+        let (reading, missed) =
+            Reading::open((&sent.ring, entries), position, progress, !is_restored);
+        let reader = Self {
+            reading,
             locator: store.locator(),
-            cursor,
-            unread,
-            age: unread,
-            missed,
+            #[cfg(feature = "snapshot")]
+            bookmark,
+            missed: missed + u64::from(missed_before),
             names: PhantomData,
+        };
+        if missed != 0 || is_restored {
+            reader.mark(true);
         }
+        reader
     }
 
     /// How many signals were overwritten, unread, since the reader was last opened.
@@ -220,25 +345,35 @@ impl<'w, N: Signal> SignalReader<'w, N> {
     }
 }
 
+impl<N> SignalReader<'_, N> {
+    /// Copies its position to its bookmark, and if it `has_stops` to copy, those too.
+    #[inline]
+    fn mark(&self, has_stops: bool) {
+        cfg_select! {
+            feature = "snapshot" => {
+                if let Some(bookmark) = self.bookmark {
+                    bookmark.set_position(self.reading.position);
+                    if has_stops {
+                        bookmark.set_stops(self.reading.progress.stops);
+                    }
+                }
+            }
+            _ => { let _ = has_stops; }
+        }
+    }
+}
+
 impl<N> Iterator for SignalReader<'_, N> {
     type Item = (Entity, SignalSet<N>);
 
+    #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        if self.age == self.unread {
-            self.cursor.advance(self.unread);
-            #[cfg(feature = "snapshot")]
-            self.head
-                .taken
-                .store(self.head.ring.sent(), core::sync::atomic::Ordering::Relaxed);
-        }
         loop {
-            let age = self.age;
-            self.age = age.checked_sub(1)?;
-            let signalled = merged(&self.head.ring, self.entries, age, self.unread);
+            let alone = self.reading.next_alone();
+            let (entity, names) = alone.or_else(|| self.reading.next())?;
+            self.mark(alone.is_none());
             // SAFETY: the store is borrowed.
-            let living =
-                signalled.filter(|&(entity, _)| unsafe { self.locator.locate(entity) }.is_ok());
-            if let Some((entity, names)) = living {
+            if unsafe { self.locator.locate(entity) }.is_ok() {
                 return Some((entity, SignalSet(names, PhantomData)));
             }
         }
@@ -269,51 +404,14 @@ impl<S: Schema> World<S> {
         unsafe { SignalReader::new(&self.store, cursor) }
     }
 
-    /// Sets the time that delays count from, and sends the signals that are due. A schedule does so
-    /// at the start of each run. Delays from before the first call count from that, and if the time goes
-    /// back, as after a reset, each timer keeps the delay that it had left.
-    ///
-    /// It sends no more to a queue than that keeps. The rest stay due for the next call.
+    /// The ticks until the entity's next timer with this name rings, or `None` if it has none.
     #[inline]
-    pub fn set_time(&mut self, now: u64) {
-        self.store.set_time(now);
-    }
-
-    /// When the first delayed signal is due.
-    #[inline]
-    pub fn next_timer(&self) -> Option<u64> {
-        self.store.next_timer()
-    }
-}
-
-#[cfg(feature = "snapshot")]
-impl<S: Schema> Store<S> {
-    /// The parts of the member `id`, if that is a queue of signals.
-    fn queue(&self, id: u8) -> Option<Parts<Signals<Unnamed>>> {
-        let extra = S::EXTRAS
-            .iter()
-            .find(|extra| extra.id == id && extra.timers.is_some());
-        // SAFETY: only `Signals` have timers, and their parts are the same for all names.
-        extra.map(|_| unsafe { self.parts_of(id) })
-    }
-
-    pub(crate) fn backlog(&self, id: u8) -> Option<super::backlog::Backlog<'_>> {
+    pub fn time_left<N: Signal>(&self, entity: Entity, name: N) -> Option<u32>
+    where
+        S: Has<Signals<N>>,
+    {
+        self.store.locate(entity).ok()?;
         // SAFETY: `&self` excludes writers.
-        let (head, entries, timers) = unsafe { self.queue(id)?.get() };
-        Some(super::backlog::Backlog {
-            head,
-            entries,
-            timers,
-        })
-    }
-
-    pub(crate) fn log(&mut self, id: u8) -> Option<Log<'_>> {
-        // SAFETY: `&mut self` has the queue alone.
-        Some(unsafe { log(self.queue(id)?) })
+        unsafe { timers::<N>(self.store.parts()) }.time_left(entity.index(), name.mask())
     }
 }
-
-/// Stands for the names of any queue.
-#[cfg(feature = "snapshot")]
-#[derive(crate::Signal, Clone, Copy)]
-struct Unnamed;

@@ -45,6 +45,13 @@ impl Fault {
     }
 }
 
+/// Whether `time` is still to come, in at most `ticks`. Only a world whose time has been set back
+/// finds it further away.
+#[inline]
+pub(super) const fn is_within(time: u64, now: u64, ticks: u32) -> bool {
+    time > now && time - now <= ticks as u64
+}
+
 /// How a part is doing. It is enabled while the part works, so `With<Health>` selects those that do,
 /// and `Disabled<Health>` the others.
 ///
@@ -91,7 +98,7 @@ impl Health {
     /// Whether the part may be tried at the time `now`.
     #[inline]
     pub const fn is_due(&self, now: u64) -> bool {
-        self.fault.is_none() || now >= self.retry_at
+        self.fault.is_none() || !is_within(self.retry_at, now, self.pauses[1])
     }
 
     /// Calls `access` unless the part is pausing, and notes how that went, also in this component's

@@ -39,7 +39,8 @@ impl Pacer {
         }
     }
 
-    /// Waits from `now` until the next frame starts, and returns that time. The first starts at once.
+    /// Waits from `now` until the next frame starts, and returns that time. The first starts at once,
+    /// and so does one that is less than a microsecond away.
     pub fn wait(&mut self, now: u32, delay: &mut impl DelayNs) -> u32 {
         let mut start = now;
         if let Some(last) = self.frame_start {
@@ -66,7 +67,8 @@ impl Pacer {
         let [whole, fraction] = [self.tick_length >> 32, self.tick_length & 0xffff_ffff];
         let ns = u64::from(ticks) * whole + ((u64::from(ticks) * fraction) >> 32);
         match u32::try_from(ns) {
-            Ok(0) => {}
+            // Some HALs count whole microseconds, and take 0 of those for 2³².
+            Ok(..1000) => {}
             Ok(ns) => delay.delay_ns(ns),
             Err(_) => delay.delay_ms(u32::try_from(ns.div_ceil(1_000_000)).unwrap_or(u32::MAX)),
         }

@@ -139,7 +139,10 @@ pub fn read_inputs<P: InputPin>(
             input.differs_since = None;
             continue;
         }
-        let since = *input.differs_since.get_or_insert(time.now);
+        let since = input
+            .differs_since
+            .map_or(time.now, |since| since.min(time.now));
+        input.differs_since = Some(since);
         if time.now.saturating_sub(since) >= u64::from(input.debounce_ticks) {
             (level.0, input.differs_since) = (!level.0, None);
             // Only a pending handle is refused, and a query gives none.

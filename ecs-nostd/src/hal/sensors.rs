@@ -5,6 +5,7 @@ use core::marker::PhantomData;
 use embedded_hal::i2c::{Error as _, I2c};
 use embedded_hal::spi::{Operation, SpiDevice};
 
+use super::health::is_within;
 use super::{Fault, Health, Parts};
 use crate::{BitMut, Component, ResMut, Time, WriteOnly, opaque_format};
 
@@ -48,7 +49,8 @@ impl Poll {
         now: u64,
         mut transfer: impl FnMut(&[u8], &mut [u8]) -> Result<(), Fault>,
     ) -> Option<T> {
-        if self.due_at.is_some_and(|due_at| now < due_at) || !health.is_due(now) {
+        let is_waiting = |due_at| is_within(due_at, now, self.period_ticks.max(T::SETTLE_TICKS));
+        if self.due_at.is_some_and(is_waiting) || !health.is_due(now) {
             return None;
         }
         let was_due_at = self.due_at.take();
@@ -71,7 +73,9 @@ impl Poll {
         })?;
         // A late reading keeps the rhythm, unless a whole one has been missed.
         let after = |time: u64| time.saturating_add(self.period_ticks.into());
-        let in_rhythm = was_due_at.map(after).filter(|&next| next > now);
+        let in_rhythm = was_due_at
+            .map(after)
+            .filter(|&next| is_within(next, now, self.period_ticks));
         self.due_at = Some(in_rhythm.unwrap_or(after(now)));
         Some(reading)
     }

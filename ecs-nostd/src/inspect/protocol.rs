@@ -22,7 +22,7 @@ pub use crate::frame::frame_bytes;
 use crate::snapshot::Kind;
 
 /// The version of the protocol.
-pub const VERSION: u8 = 1;
+pub const VERSION: u8 = 2;
 /// The most targets in one answer, and the most requests of a batch that are answered.
 pub const PAGE: usize = 16;
 /// The longest frame of any device.
@@ -121,6 +121,9 @@ pub enum Request<'r> {
     /// By the order of the schedule: a [`SystemInfo`], then for each member that it touches that
     /// member and whether it writes it.
     System(u16),
+    /// The last error of that system, if that is an [`Error`](crate::Error): a text, then an
+    /// [`Argument`] for each `{}` in it.
+    LastError(u16),
     /// The schedule as Graphviz DOT.
     Dot,
     /// Holds the firmware's ticks.
@@ -345,4 +348,23 @@ pub struct SystemInfo<'s> {
     pub timing: Option<(u32, u32)>,
     /// Whether it runs alone, as one does that takes the whole world or all cores.
     pub is_exclusive: bool,
+    /// The runs in which it has failed.
+    pub failures: u32,
 }
+
+/// A value in the text of an error. The host puts them together, so the device formats nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Argument<'s> {
+    /// A name, or a part of a sentence.
+    Text(&'s str),
+    /// A count or a size.
+    Number(u64),
+    /// A handle.
+    Entity(Entity),
+}
+
+message!([] Argument<'_>, |argument, f, say| match argument {
+    Argument::Text(text) => say!(f, "{}", text),
+    Argument::Number(number) => say!(f, "{}", number),
+    Argument::Entity(entity) => say!(f, "{}", entity),
+});

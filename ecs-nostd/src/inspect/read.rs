@@ -109,6 +109,12 @@ impl<S: Schema, E> View<'_, S, E> {
                     .describe(index.into(), out)
                     .ok_or(Refusal::Missing)?;
             }
+            Request::LastError(index) => {
+                let schedule = self.schedule.as_mut().ok_or(Refusal::NoSchedule)?;
+                schedule
+                    .describe_error(index.into(), out)
+                    .ok_or(Refusal::Missing)?;
+            }
             Request::Dot => {
                 let schedule = self.schedule.as_mut().ok_or(Refusal::NoSchedule)?;
                 schedule.write_dot(out).map_err(|_| Refusal::NoSchedule)?;

@@ -11,14 +11,6 @@ pub trait BufferIndex: Component {
     fn index(&self) -> usize;
 }
 
-fn require(needed: usize, len: usize) -> Result<usize, Error> {
-    if needed <= len {
-        Ok(needed)
-    } else {
-        Err(Error::BufferTooShort { needed, len })
-    }
-}
-
 impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     /// Copies the handles of its entities into `buffer`, and returns that part. It stamps nothing.
     ///
@@ -41,7 +33,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     ///
     /// [`Error::BufferTooShort`].
     pub fn copy_entities<'b>(&self, buffer: &'b mut [Entity]) -> Result<&'b [Entity], Error> {
-        let count = require(self.count(), buffer.len())?;
+        let count = self.require(self.count(), buffer.len())?;
         let mut places = buffer.iter_mut();
         self.0
             .each_entity(|entity| places.next().into_iter().for_each(|place| *place = entity));
@@ -69,7 +61,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     ///
     /// [`Error::BufferTooShort`].
     pub fn copy_chunks<'b>(&self, buffer: &'b mut [ChunkId]) -> Result<&'b [ChunkId], Error> {
-        let count = require(self.0.chunk_ids().count(), buffer.len())?;
+        let count = self.require(self.0.chunk_ids().count(), buffer.len())?;
         self.0
             .chunk_ids()
             .zip(&mut *buffer)
@@ -105,7 +97,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         mut key: impl FnMut(&D::Item<'_>) -> K,
         mut visit: impl FnMut(D::Item<'_>),
     ) -> Result<(), Error> {
-        let count = require(self.count(), scratch.len())?;
+        let count = self.require(self.count(), scratch.len())?;
         let scratch = scratch.get_mut(..count).unwrap_or_default();
         let mut places = scratch.iter_mut();
         self.0
@@ -182,7 +174,7 @@ impl<T: Component + Clone, F: QueryFilter> Query<'_, &T, F> {
     ///
     /// [`Error::BufferTooShort`].
     pub fn copy_values<'b>(&self, buffer: &'b mut [T]) -> Result<&'b mut [T], Error> {
-        let count = require(self.count(), buffer.len())?;
+        let count = self.require(self.count(), buffer.len())?;
         self.iter()
             .zip(&mut *buffer)
             .for_each(|(value, place)| place.clone_from(&value));
@@ -197,7 +189,7 @@ impl<T: Component + Clone, F: QueryFilter> Query<'_, &mut T, F> {
     ///
     /// [`Error::BufferTooShort`].
     pub fn write_values(&mut self, buffer: &[T]) -> Result<(), Error> {
-        require(self.count(), buffer.len())?;
+        self.require(self.count(), buffer.len())?;
         self.iter_mut()
             .zip(buffer)
             .for_each(|(mut place, value)| T::clone_from(&mut place, value));
@@ -210,7 +202,7 @@ impl<I: BufferIndex, D: QueryData, F: QueryFilter> Query<'_, (&I, D), F> {
         let mut needed = 0;
         self.0
             .each_first(|index: &I| needed = index.index().saturating_add(1).max(needed));
-        require(needed, len)
+        self.require(needed, len)
     }
 }
 

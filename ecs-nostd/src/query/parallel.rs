@@ -148,7 +148,9 @@ impl<D: QueryData + Send, F: QueryFilter + Send, X: Share> Parallel<'_, D, F, X>
             entities += scan.count();
             batches += scan.len.div_ceil(size.max(1));
         }
-        let cores = share.fit(core_count(dispatch).min(batches), entities)?;
+        let cores = share
+            .fit(core_count(dispatch).min(batches), entities)
+            .map_err(|error| selection.refuse(error))?;
 
         // No core stamps, since another may be reading that version. A stamp beforehand could let a
         // union's branch pass more rows, and afterwards the job may have changed which rows match.

@@ -1,5 +1,6 @@
 //! A query's borrow of its store, and what it can answer without a visit.
 
+use core::cell::Cell;
 use core::marker::PhantomData;
 use core::ptr::NonNull;
 
@@ -16,6 +17,8 @@ use crate::{ChunkId, Component, Entity, Error, Has, Resource, Schema, Version};
 /// A store's chunks, with the right to access them as `D` does for `'w`.
 pub(super) struct Selection<'w, D: QueryData, F: QueryFilter> {
     pub cursor: Cursor<D, F>,
+    /// What the next run of its system or stored query will compare with.
+    last_run: Option<&'w Cell<Version>>,
     store: PhantomData<&'w mut ()>,
 }
 
@@ -63,6 +66,7 @@ impl<'w, D: QueryData, F: QueryFilter> Selection<'w, D, F> {
         };
         Self {
             cursor,
+            last_run: None,
             store: PhantomData,
         }
     }
@@ -97,7 +101,7 @@ impl<'w, D: QueryData, F: QueryFilter> Selection<'w, D, F> {
     /// A run of a query that last ran at `last_run`, which this updates. Its writes get a version
     /// of their own, so that its next run does not see them.
     #[inline(always)]
-    pub fn run<S: Schema>(store: &'w mut Store<S>, last_run: &mut Version) -> Self
+    pub fn run<S: Schema>(store: &'w mut Store<S>, last_run: &'w mut Version) -> Self
     where
         D: InSchema<S>,
         F: InSchema<S>,
@@ -105,7 +109,18 @@ impl<'w, D: QueryData, F: QueryFilter> Selection<'w, D, F> {
         let version = store.checkpoint();
         let mut selection = Self::exclusive(store).since(core::mem::replace(last_run, version));
         selection.cursor.version = version;
+        selection.last_run = Some(Cell::from_mut(last_run));
         selection
+    }
+
+    /// Passes on why a visit cannot start. The changes that it would have seen then come again in
+    /// the next run.
+    #[inline]
+    pub fn refuse(&self, error: Error) -> Error {
+        if let Some(last_run) = self.last_run {
+            last_run.set(last_run.get().min(self.cursor.context.since));
+        }
+        error
     }
 
     /// Lends a selection of a shared store to `look`. `D` may write, but through `&self` a
@@ -173,7 +188,7 @@ impl<'w, D: QueryData, F: QueryFilter> Selection<'w, D, F> {
         };
         Selection {
             cursor,
-
+            last_run: self.last_run,
             store: PhantomData,
         }
     }
@@ -279,6 +294,16 @@ impl<T: Component, D: QueryData, F: QueryFilter> Selection<'_, (&T, D), F> {
 }
 
 impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
+    /// `needed`, if a buffer of `len` has that many places.
+    #[inline]
+    pub(crate) fn require(&self, needed: usize, len: usize) -> Result<usize, Error> {
+        if needed <= len {
+            Ok(needed)
+        } else {
+            Err(self.0.refuse(Error::BufferTooShort { needed, len }))
+        }
+    }
+
     /// A system's query, whose writes are stamped with `version`.
     ///
     /// # Safety
@@ -288,14 +313,15 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     pub(crate) unsafe fn of_system<S: Schema>(
         store: &'w Store<S>,
         version: Version,
-        since: Version,
+        last_run: &'w Cell<Version>,
         only: Option<NonNull<Only>>,
     ) -> Self
     where
         D: InSchema<S>,
         F: InSchema<S>,
     {
-        let mut selection = Selection::unchecked(store).since(since);
+        let mut selection = Selection::unchecked(store).since(last_run.get());
+        selection.last_run = Some(last_run);
         selection.cursor.version = version;
         selection.cursor.context.only = only;
         Self(selection)

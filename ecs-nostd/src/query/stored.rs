@@ -44,9 +44,10 @@ impl<D: QueryData, F: QueryFilter> StoredQuery<D, F> {
         }
     }
 
-    /// Starts a run. It counts as one whether or not the query is then visited.
+    /// Starts a run. It counts as one whether or not the query is then visited, unless a buffer is
+    /// too short for it: then the changes come again.
     #[inline(always)]
-    pub fn run<'w, S: Schema>(&mut self, world: &'w mut World<S>) -> Query<'w, D, F>
+    pub fn run<'w, S: Schema>(&'w mut self, world: &'w mut World<S>) -> Query<'w, D, F>
     where
         D: InSchema<S>,
         F: InSchema<S>,

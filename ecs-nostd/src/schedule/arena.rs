@@ -13,21 +13,20 @@ use core::slice;
 use super::node::{Node, Note};
 use crate::Schema;
 use crate::system::{Footprint, System, Turn};
-use crate::{Error, Outcome, World};
+use crate::{Error, Outcome, Version, World};
 
 /// Everything in an arena is aligned to at most this.
 const ALIGN: usize = 8;
 pub(super) const MAX_BYTES: usize = 1 << 20;
 
-type RunSystem<S, E> =
-    unsafe fn(NonNull<u8>, NonNull<World<S>>, Turn<'_>) -> Result<Result<(), E>, E>;
+type RunSystem<S, E> = unsafe fn(NonNull<u8>, NonNull<World<S>>, Turn<'_>) -> Result<(), E>;
 /// Takes the parameters as they are, and says nothing of `Send` or `Sync`.
 type Invariant<S, E> = fn(S, E) -> (S, E);
 
 /// The functions of one type of system. Each takes the address of one.
 pub(super) struct Calls<S: Schema, E> {
     run: RunSystem<S, E>,
-    offer: unsafe fn(NonNull<u8>, &World<S>),
+    offer: unsafe fn(NonNull<u8>, &World<S>, &str),
     has_news: unsafe fn(NonNull<u8>, &World<S>) -> bool,
     drop: unsafe fn(NonNull<u8>),
     footprint: Footprint,
@@ -46,9 +45,15 @@ impl<S: Schema, E: From<Error> + 'static> Calls<S, E> {
         unsafe {
             Self {
                 run: |system, world, turn| {
-                    Ok(system.cast::<T>().as_mut().call(world, turn)?.into_result())
+                    let system = system.cast::<T>().as_mut();
+                    let since = system.last_run();
+                    let result = system.call(world, turn)?.into_result();
+                    if let (Err(_), Some(since)) = (&result, since) {
+                        system.rewind(since);
+                    }
+                    result
                 },
-                offer: |system, world| system.cast::<T>().as_mut().offer(world),
+                offer: |system, world, name| system.cast::<T>().as_mut().offer(world, name),
                 has_news: |system, world| system.cast::<T>().as_ref().has_news(world),
                 drop: |system| system.cast::<T>().drop_in_place(),
                 footprint: T::ACCESS.footprint::<S>(),
@@ -105,6 +110,28 @@ impl<'a, S: Schema, E> Back<'a, S, E> {
             .map(|linked| linked.note)
     }
 
+    /// Sets each `Since` among the notes of one of its nodes.
+    ///
+    /// # Safety
+    ///
+    /// It is from a mutable borrow of its arena, and no other core has that meanwhile.
+    pub unsafe fn set_since(self, node: &Node<S, E>, version: Version) {
+        let mut link = node.notes;
+        while let Some(at) = link.0 {
+            // SAFETY: a link is the offset of a note, and `notes` lends none but copies them.
+            let linked = unsafe {
+                self.start
+                    .add(at.get() as usize)
+                    .cast::<Linked<S>>()
+                    .as_mut()
+            };
+            if let Note::Since(since) = &mut linked.note {
+                *since = version.to_words();
+            }
+            link = linked.next;
+        }
+    }
+
     #[inline]
     fn system(self, stored: &Stored<S, E>) -> NonNull<u8> {
         // SAFETY: the offset lies within the arena.
@@ -123,8 +150,6 @@ impl<S: Schema, E> Stored<S, E> {
         &self.calls.touches
     }
 
-    /// The outer error is why the system could not run, and the inner its own.
-    ///
     /// # Safety
     ///
     /// That of [`System::call`], and `back` is from a mutable borrow of its arena.
@@ -134,7 +159,7 @@ impl<S: Schema, E> Stored<S, E> {
         back: Back<'_, S, E>,
         world: NonNull<World<S>>,
         turn: Turn<'_>,
-    ) -> Result<Result<(), E>, E> {
+    ) -> Result<(), E> {
         // SAFETY: the caller's promise, and `&mut self` has the system alone.
         unsafe { (self.calls.run)(back.system(self), world, turn) }
     }
@@ -143,9 +168,9 @@ impl<S: Schema, E> Stored<S, E> {
     ///
     /// `back` is from a mutable borrow of its arena.
     #[inline]
-    pub unsafe fn offer(&mut self, back: Back<'_, S, E>, world: &World<S>) {
+    pub unsafe fn offer(&mut self, back: Back<'_, S, E>, world: &World<S>, name: &str) {
         // SAFETY: the caller's promise, and `&mut self` has the system alone.
-        unsafe { (self.calls.offer)(back.system(self), world) }
+        unsafe { (self.calls.offer)(back.system(self), world, name) }
     }
 
     #[inline]
@@ -174,7 +199,10 @@ impl<S: Schema, E, const BYTES: usize> Arena<S, E, [MaybeUninit<u8>; BYTES]> {
     pub const fn new() -> Self {
         const {
             assert!(BYTES <= MAX_BYTES, "a schedule has at most 1 MiB");
-            assert!(align_of::<Node<S, E>>() <= ALIGN && align_of::<Aligned>() == ALIGN);
+            assert!(
+                align_of::<Node<S, E>>() <= ALIGN && align_of::<Aligned>() == ALIGN,
+                "a schedule's error can be aligned to at most 8 bytes"
+            );
         }
         Self {
             nodes: 0,
@@ -211,7 +239,8 @@ impl<S: Schema, E, M: ?Sized> Arena<S, E, M> {
     /// Drops the last node with its system, if there are more than `len`. Its bytes stay in use.
     fn pop(&mut self, len: usize) -> Option<()> {
         let last = self.nodes.checked_sub(1).filter(|&last| last >= len)?;
-        let system = self.parts_mut().0.get_mut(last)?.system.take();
+        let node = self.parts_mut().0.get_mut(last)?;
+        let (system, _error) = (node.system.take(), node.last_error.take());
         self.nodes = last;
         if let Some(system) = system {
             // SAFETY: no node has it any more.

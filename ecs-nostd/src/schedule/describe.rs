@@ -1,9 +1,12 @@
 //! A schedule as the inspector shows it.
 
+use core::any::Any;
+
 use super::Schedule;
-use crate::Schema;
-use crate::inspect::protocol::SystemInfo;
+use crate::error::error_text;
+use crate::inspect::protocol::{Argument, SystemInfo};
 use crate::snapshot::output::Output;
+use crate::{Entity, Error, Pool, Schema};
 
 impl<S: Schema, E> Schedule<S, E> {
     /// Writes the answer for one system, if there is that.
@@ -20,6 +23,7 @@ impl<S: Schema, E> Schedule<S, E> {
             period: node.period,
             timing: self.clock.map(|_| (node.last_ticks, node.worst_ticks)),
             is_exclusive: system.footprint().alone,
+            failures: node.failures,
         });
         let [writes, uses] = system.touches();
         for member in (0..=u8::MAX).filter(|&member| uses.contains(member)) {
@@ -27,4 +31,54 @@ impl<S: Schema, E> Schedule<S, E> {
         }
         Some(())
     }
+
+    /// Writes that system's last error, or nothing if it has kept none of the library's.
+    pub(crate) fn describe_error(&self, index: usize, out: &mut Output<'_>) -> Option<()> {
+        macro_rules! say {
+            ($out:ident, $text:literal $(, $argument:expr)*) => {
+                write_text($out, $text, &[$($argument.argument()),*])
+            };
+        }
+        let mut systems = self
+            .arena
+            .parts()
+            .0
+            .iter()
+            .filter(|node| node.system.is_some());
+        let last = systems.nth(index)?.last_error.as_ref();
+        if let Some(error) = last.and_then(|error| (error as &dyn Any).downcast_ref::<Error>()) {
+            error_text!(*error, out, say);
+        }
+        Some(())
+    }
+}
+
+#[inline(never)]
+fn write_text(out: &mut Output<'_>, text: &str, arguments: &[Argument<'_>]) {
+    out.write(text);
+    arguments.iter().for_each(|argument| out.write(argument));
+}
+
+/// What the text of an [`Error`] can have in it.
+trait InText {
+    fn argument(self) -> Argument<'static>;
+}
+
+macro_rules! in_text {
+    ($($type:ty: |$value:ident| $argument:expr),* $(,)?) => {$(
+        impl InText for $type {
+            fn argument(self) -> Argument<'static> {
+                let $value = self;
+                $argument
+            }
+        }
+    )*};
+}
+
+in_text! {
+    &'static str: |text| Argument::Text(text),
+    Pool: |pool| Argument::Text(pool.name()),
+    u32: |number| Argument::Number(number.into()),
+    usize: |number| Argument::Number(number as u64),
+    Entity: |entity| Argument::Entity(entity),
 }

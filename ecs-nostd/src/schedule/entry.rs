@@ -1,31 +1,46 @@
 //! Saying when a system or a group runs.
 
+use core::mem::replace;
+
 use super::node::{Node, Note};
-use super::{Phase, Schedule};
+use super::{Phase, Schedule, ScheduleError};
 use crate::{Error, InSchema, QueryFilter, Schema, World};
 
 /// A system or a group that has just been added to a [`Schedule`]. What is set for a group holds
 /// for all its members.
 ///
 /// Each name, condition and hook takes a few bytes of the schedule. If those run out,
-/// [`Schedule::build`] fails from then on.
+/// [`Schedule::build`] fails from then on, as it does if one is given two phases, rates or groups.
 pub struct Entry<'s, S: Schema, E: 'static = Error>(pub(super) &'s mut Schedule<S, E>);
 
 impl<S: Schema, E> Entry<'_, S, E> {
-    fn set(self, change: impl FnOnce(&mut Node<S, E>)) -> Self {
-        self.0.arena.parts_mut().0.last_mut().map(change);
+    /// Changes its node. If `change` returns `false`, that has overwritten another `setting`.
+    fn set(self, setting: &'static str, change: impl FnOnce(&mut Node<S, E>) -> bool) -> Self {
+        if let Some(node) = self.0.arena.parts_mut().0.last_mut()
+            && !change(node)
+        {
+            self.0.mistake.get_or_insert(ScheduleError::Conflict {
+                system: node.name,
+                setting,
+            });
+        }
         self
     }
 
     fn note(self, note: Note<S>) -> Self {
-        let is_lost = self.0.arena.push_note(note).is_none();
-        self.0.lost_notes = self.0.lost_notes.saturating_add(is_lost.into());
+        if self.0.arena.push_note(note).is_none() {
+            self.0.mistake = Some(self.0.full().into());
+        }
         self
     }
 
-    /// Runs it in this phase, not in [`Phase::PRE_PHYSICS`]. In a group, it has the group's phase.
+    /// Runs it in this phase, not in [`Phase::PRE_PHYSICS`]. A group's members have its phase, and
+    /// cannot name another.
     pub fn in_phase(self, phase: &'static Phase) -> Self {
-        self.set(|node| node.phase = phase)
+        self.set("phases", |node| {
+            let before = replace(&mut node.phase, phase);
+            !replace(&mut node.has_phase, true) || before.order == phase.order
+        })
     }
 
     /// Makes it a member of a group, whose members run with nothing else between them.
@@ -47,7 +62,9 @@ impl<S: Schema, E> Entry<'_, S, E> {
     /// Runs it on the first run, and then once every so many ticks, without drift. Turns that have
     /// been missed are not made up for.
     pub fn every(self, ticks: u32) -> Self {
-        self.set(|node| node.period = ticks)
+        self.set("rates", |node| {
+            [0, ticks].contains(&replace(&mut node.period, ticks))
+        })
     }
 
     /// Skips it unless `condition` holds when its turn comes. Of several, all must. Its next
@@ -56,9 +73,16 @@ impl<S: Schema, E> Entry<'_, S, E> {
         self.note(Note::RunIf(condition))
     }
 
-    /// Skips it unless some entity passes the filter `F`.
+    /// Skips it unless some entity passes the filter `F`. A [`Changed`](crate::Changed) in that passes
+    /// what others have written since it last ran without a failure, and at first everything.
     pub fn requires<F: QueryFilter + InSchema<S>>(self) -> Self {
-        self.run_if(|world| !world.view_filtered::<(), F>().is_empty())
+        let passes =
+            |world: &World<S>, since| !world.view_filtered::<(), F>().since(since).is_empty();
+        if !F::FILTERS_CHANGES {
+            return self.note(Note::Requires(passes));
+        }
+        self.0.watches = true;
+        self.note(Note::Since([0; 2])).note(Note::Requires(passes))
     }
 
     /// Makes [`Schedule::next_work`] count it as having work while `condition` holds, such as that an
@@ -79,7 +103,10 @@ impl<S: Schema, E> Entry<'_, S, E> {
 
     /// Keeps it on the core that runs the schedule.
     pub fn on_main_core(self) -> Self {
-        self.set(|node| node.pinned = true)
+        if let Some(node) = self.0.arena.parts_mut().0.last_mut() {
+            node.pinned = true;
+        }
+        self
     }
 }
 

@@ -1,5 +1,6 @@
 //! Why a schedule cannot be built, and what can go wrong in a run.
 
+use core::any::Any;
 use core::fmt;
 
 use crate::error::message;
@@ -30,6 +31,13 @@ pub enum ScheduleError {
     AgainstPhases(&'static str, &'static str),
     /// By their groups and constraints, each of these two must come before the other.
     Cycle(&'static str, &'static str),
+    /// One is given two phases, rates or groups, or a phase other than its group's.
+    Conflict {
+        /// The one that is.
+        system: &'static str,
+        /// Which of those.
+        setting: &'static str,
+    },
     /// The schedule's memory is full, or the world has refused something to a plugin.
     Refused(Error),
 }
@@ -40,6 +48,7 @@ message!([] ScheduleError, |error, f, say| match *error {
     ScheduleError::NotAGroup { system, name } => say!(f, "`{}` is put in `{}`, which is not a group", system, name),
     ScheduleError::Cycle(a, b) => say!(f, "`{}` must run both before and after `{}`", a, b),
     ScheduleError::AgainstPhases(a, b) => say!(f, "`{}` must run before `{}`, but is in a later phase", a, b),
+    ScheduleError::Conflict { system, setting } => say!(f, "`{}` is given two {}", system, setting),
     ScheduleError::Refused(error) => say!(f, "{}", error),
 });
 
@@ -57,6 +66,7 @@ impl From<ScheduleError> for Error {
             ScheduleError::RepeatedName(system)
             | ScheduleError::UnknownName { system, .. }
             | ScheduleError::NotAGroup { system, .. }
+            | ScheduleError::Conflict { system, .. }
             | ScheduleError::AgainstPhases(system, _)
             | ScheduleError::Cycle(system, _) => Self::InvalidSchedule(system),
             ScheduleError::Refused(error) => error,
@@ -70,8 +80,7 @@ impl<T> From<Rejected<T>> for ScheduleError {
     }
 }
 
-/// The first thing that went wrong in a run of a schedule. After a system or a command has failed,
-/// the run went on.
+/// What went wrong in a run of a schedule. After a system or a command has failed, the run went on.
 ///
 /// `?` turns the errors of setting up into it too, and unlike an [`Error`] it keeps every name. So
 /// it is the one to return from a function that builds a schedule and runs it.
@@ -96,6 +105,112 @@ pub enum RunError<E = Error> {
         /// How many did, and why.
         failures: Failures,
     },
+    /// More than one of those two happened. [`Schedule::failures`](crate::Schedule::failures) tells
+    /// of each system.
+    Several {
+        /// The systems and the commands that failed.
+        count: u32,
+        /// The first.
+        first: RunFailure<E>,
+    },
+}
+
+/// The first of [several](RunError::Several) failures in a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RunFailure<E = Error> {
+    /// See [`RunError::System`].
+    System {
+        /// Its name.
+        name: &'static str,
+        /// Why.
+        error: E,
+    },
+    /// See [`RunError::Commands`].
+    Commands {
+        /// The name of the phase.
+        phase: &'static str,
+        /// How many failed there, and why.
+        failures: Failures,
+    },
+}
+
+/// How a system of a schedule has failed so far.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub struct SystemFailures<'s, E = Error> {
+    /// Its name.
+    pub name: &'static str,
+    /// The runs in which it has.
+    pub count: u32,
+    /// The error of the last, if the schedule [keeps errors](crate::Schedule::keep_errors).
+    pub last: Option<&'s E>,
+}
+
+/// A copy of the error, if that is an [`Error`].
+pub(super) fn copy_if_plain<E: 'static>(error: &E) -> Option<E> {
+    let mut copy = (error as &dyn Any).downcast_ref::<Error>().copied();
+    (&mut copy as &mut dyn Any)
+        .downcast_mut::<Option<E>>()?
+        .take()
+}
+
+/// The failures of a run so far.
+pub(super) struct Tally<E> {
+    count: u32,
+    first: Option<RunFailure<E>>,
+}
+
+impl<E> Tally<E> {
+    pub const NONE: Self = Self {
+        count: 0,
+        first: None,
+    };
+
+    #[cold]
+    pub fn add(&mut self, failure: RunFailure<E>) {
+        let count = match &failure {
+            RunFailure::System { .. } => 1,
+            RunFailure::Commands { failures, .. } => failures.count,
+        };
+        self.join(Self {
+            count,
+            first: Some(failure),
+        });
+    }
+
+    pub fn join(&mut self, later: Self) {
+        self.count = self.count.saturating_add(later.count);
+        if self.first.is_none() {
+            self.first = later.first;
+        }
+    }
+
+    #[inline]
+    pub fn into_result(self) -> Result<(), RunError<E>> {
+        let count = self.count;
+        Err(match self.first {
+            None => return Ok(()),
+            Some(RunFailure::System { name, error }) if count == 1 => {
+                RunError::System { name, error }
+            }
+            Some(RunFailure::Commands { phase, failures }) if count == failures.count => {
+                RunError::Commands { phase, failures }
+            }
+            Some(first) => RunError::Several { count, first },
+        })
+    }
+}
+
+impl<E> RunError<E> {
+    /// How many things went wrong: each system and each command that failed counts.
+    pub fn count(&self) -> u32 {
+        match self {
+            Self::Build(_) | Self::Refused(_) | Self::System { .. } => 1,
+            Self::Commands { failures, .. } => failures.count,
+            Self::Several { count, .. } => *count,
+        }
+    }
 }
 
 impl<E: From<Error>> RunError<E> {
@@ -104,8 +219,16 @@ impl<E: From<Error>> RunError<E> {
         match self {
             Self::Build(error) => E::from(error.into()),
             Self::Refused(error) => E::from(error),
-            Self::System { error, .. } => error,
-            Self::Commands { failures, .. } => E::from(failures.first),
+            Self::System { error, .. }
+            | Self::Several {
+                first: RunFailure::System { error, .. },
+                ..
+            } => error,
+            Self::Commands { failures, .. }
+            | Self::Several {
+                first: RunFailure::Commands { failures, .. },
+                ..
+            } => E::from(failures.first),
         }
     }
 }
@@ -116,30 +239,41 @@ impl From<RunError> for Error {
     }
 }
 
-macro_rules! run_error {
-    ($error:ident, $f:ident, $say:ident) => {
-        match $error {
-            RunError::Build(error) => $say!($f, "{}", error),
-            RunError::Refused(error) => $say!($f, "{}", error),
-            RunError::System { name, error } => $say!($f, "`{}` failed: {}", name, error),
-            RunError::Commands { phase, failures } => $say!($f, "after `{}`, {}", phase, failures),
+/// Implements `Display` and `defmt::Format` where `E` has them.
+macro_rules! message_with_error {
+    ($type:ident, |$this:ident, $f:ident, $say:ident| $body:expr) => {
+        impl<E: fmt::Display> fmt::Display for $type<E> {
+            fn fmt(&self, $f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                use core::write as $say;
+                let $this = self;
+                $body
+            }
+        }
+
+        #[cfg(feature = "defmt")]
+        impl<E: defmt::Format> defmt::Format for $type<E> {
+            fn format(&self, $f: defmt::Formatter<'_>) {
+                use defmt::write as $say;
+                let $this = self;
+                $body
+            }
         }
     };
 }
 
-impl<E: fmt::Display> fmt::Display for RunError<E> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        run_error!(self, f, write)
-    }
-}
+message_with_error!(RunError, |error, f, say| match error {
+    RunError::Build(error) => say!(f, "{}", error),
+    RunError::Refused(error) => say!(f, "{}", error),
+    RunError::System { name, error } => say!(f, "{}", RunFailure::System { name, error }),
+    &RunError::Commands { phase, failures } =>
+        say!(f, "{}", RunFailure::<&E>::Commands { phase, failures }),
+    RunError::Several { count, first } => say!(f, "{} failures, and the first: {}", count, first),
+});
 
-#[cfg(feature = "defmt")]
-impl<E: defmt::Format> defmt::Format for RunError<E> {
-    fn format(&self, f: defmt::Formatter<'_>) {
-        use defmt::write as say;
-        run_error!(self, f, say);
-    }
-}
+message_with_error!(RunFailure, |failure, f, say| match failure {
+    RunFailure::System { name, error } => say!(f, "`{}` failed: {}", name, error),
+    RunFailure::Commands { phase, failures } => say!(f, "after `{}`, {}", phase, failures),
+});
 
 impl<E: core::error::Error> core::error::Error for RunError<E> {}
 

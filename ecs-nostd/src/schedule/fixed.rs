@@ -2,6 +2,8 @@
 
 use core::num::NonZeroU32;
 
+use crate::clock::{MAX_LAG, ticks_ahead};
+
 /// Turns frames of any length into steps of one length, each for a run of a schedule.
 ///
 /// ```
@@ -12,11 +14,11 @@ use core::num::NonZeroU32;
 ///
 /// let steps = fixed.advance(1025);
 /// assert_eq!((steps.fraction(), steps.dropped()), (0x8000, 0));
-/// assert!(steps.eq([10, 20]));
+/// assert!(steps.map(|step| step.reading()).eq([1010, 1020]));
 ///
 /// let steps = fixed.advance(1100);
 /// assert_eq!(steps.dropped(), 5);
-/// assert!(steps.eq([30, 40, 50]));
+/// assert!(steps.map(|step| step.elapsed()).eq([30, 40, 50]));
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -43,9 +45,12 @@ impl FixedStep {
         }
     }
 
-    /// Starts a frame at this reading of a clock, which may wrap. The first only starts the count.
+    /// Starts a frame at this reading of a clock, which may wrap. The first only starts the count,
+    /// and one that is at most 2³⁰ behind the last has no steps.
     pub fn advance(&mut self, now: u32) -> Steps {
-        let passed = now.wrapping_sub(self.last.replace(now).unwrap_or(now));
+        let last = self.last.unwrap_or(now);
+        let passed = ticks_ahead(last, now).unwrap_or(0);
+        let frame = *self.last.insert(last.wrapping_add(passed));
         let (step, missing) = (self.step, self.step.get() - self.leftover);
         let (due, leftover) = match passed.checked_sub(missing) {
             Some(beyond) => (beyond / step + 1, beyond % step),
@@ -56,6 +61,7 @@ impl FixedStep {
         self.time = time.wrapping_add(left.wrapping_mul(step.get()));
         Steps {
             step,
+            frame,
             time,
             left,
             dropped: due - left,
@@ -66,19 +72,68 @@ impl FixedStep {
     /// The ticks from `now` until the next step is due.
     pub fn next_step(&self, now: u32) -> u32 {
         let missing = self.step.get() - self.leftover;
-        self.last
-            .map_or(0, |last| missing.saturating_sub(now.wrapping_sub(last)))
+        self.last.map_or(0, |last| {
+            missing.saturating_sub(ticks_ahead(last, now).unwrap_or(0))
+        })
     }
 }
 
-/// The steps of one frame. Each is the length of all steps so far, which is the time to
-/// [run](crate::Schedule::run) a schedule at: after the first, [`Time::step`](crate::Time::step)
-/// is then always the same.
+/// One step of a [`FixedStep`], to [run](crate::Schedule::run) a schedule at. That schedule's
+/// [`Time::step`](crate::Time::step) is then always the step's length, and its rates count steps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Step {
+    reading: u32,
+    length: u32,
+    elapsed: u32,
+}
+
+impl Step {
+    /// What the clock read when the step was due.
+    pub fn reading(self) -> u32 {
+        self.reading
+    }
+
+    /// The length of all steps up to this one, which may wrap. Dropped steps do not count.
+    pub fn elapsed(self) -> u32 {
+        self.elapsed
+    }
+}
+
+/// When a schedule runs: at a reading of the clock, which is a `u32`, or at a [`Step`].
+pub trait Moment: sealed::Parts {}
+
+pub(super) mod sealed {
+    pub trait Parts {
+        /// The clock's reading, and the length of the step if it is a fixed one, or else 0.
+        fn parts(self) -> (u32, u32);
+    }
+}
+
+impl Moment for u32 {}
+impl Moment for Step {}
+
+impl sealed::Parts for u32 {
+    #[inline(always)]
+    fn parts(self) -> (u32, u32) {
+        (self, 0)
+    }
+}
+
+impl sealed::Parts for Step {
+    #[inline(always)]
+    fn parts(self) -> (u32, u32) {
+        (self.reading, self.length)
+    }
+}
+
+/// The steps of one frame.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[must_use = "the steps are counted as done"]
 pub struct Steps {
     step: NonZeroU32,
+    frame: u32,
     time: u32,
     left: u32,
     dropped: u32,
@@ -86,7 +141,8 @@ pub struct Steps {
 }
 
 impl Steps {
-    /// The steps that were due beyond the most for a frame. They are not made up for.
+    /// The steps that were due beyond the most for a frame. They are not made up for, but the world's
+    /// timers count their time.
     pub fn dropped(&self) -> u32 {
         self.dropped
     }
@@ -101,13 +157,21 @@ impl Steps {
 }
 
 impl Iterator for Steps {
-    type Item = u32;
+    type Item = Step;
 
     #[inline]
-    fn next(&mut self) -> Option<u32> {
+    fn next(&mut self) -> Option<Step> {
         self.left = self.left.checked_sub(1)?;
         self.time = self.time.wrapping_add(self.step.get());
-        Some(self.time)
+        let lag = self
+            .left
+            .saturating_mul(self.step.get())
+            .saturating_add(self.leftover);
+        Some(Step {
+            reading: self.frame.wrapping_sub(lag.min(MAX_LAG)),
+            length: self.step.get(),
+            elapsed: self.time,
+        })
     }
 
     #[inline]

@@ -14,13 +14,14 @@ mod run;
 mod sleep;
 mod solve;
 
+use core::cell::Cell;
 use core::mem::MaybeUninit;
 use core::ops::{Deref, DerefMut};
 
 use arena::Arena;
 pub use entry::Entry;
-pub use error::{RunError, ScheduleError};
-pub use fixed::{FixedStep, Steps};
+pub use error::{RunError, RunFailure, ScheduleError, SystemFailures};
+pub use fixed::{FixedStep, Moment, Step, Steps};
 use node::Note;
 
 use crate::error::message;
@@ -161,12 +162,20 @@ message!([] Timing, |timing, f, say| say!(f, "{}: last {}, worst {}", timing.nam
 /// # Ok::<(), ecs_nostd::Error>(())
 /// ```
 pub struct Schedule<S: Schema, E: 'static = Error, Bytes: ?Sized = [MaybeUninit<u8>]> {
-    /// The time of the last run, if there has been one.
-    now: Option<u64>,
+    /// The ticks that had elapsed in the world at the last run, if there has been one.
+    seen: Option<u64>,
+    /// The sum of its steps.
+    elapsed: u64,
     clock: Option<fn() -> u32>,
+    /// Copies an error for its system to keep, if it can. What it returns is `Send`.
+    copy_error: fn(&E) -> Option<E>,
+    /// What an entry could not do.
+    mistake: Option<ScheduleError>,
     is_built: bool,
-    /// The notes that entries had no room for.
-    lost_notes: u32,
+    /// Whether a node may have a `Since`.
+    watches: bool,
+    /// Whether `next_work` has found none since the last run, so that any time may have passed.
+    is_idle: Cell<bool>,
     arena: Arena<S, E, Bytes>,
 }
 
@@ -182,10 +191,14 @@ impl<S: Schema, const BYTES: usize, E> ScheduleBuffer<S, BYTES, E> {
     /// An empty schedule.
     pub const fn new() -> Self {
         Self(Schedule {
-            now: None,
+            seen: None,
+            elapsed: 0,
             clock: None,
+            copy_error: error::copy_if_plain,
+            mistake: None,
             is_built: false,
-            lost_notes: 0,
+            watches: false,
+            is_idle: Cell::new(false),
             arena: Arena::new(),
         })
     }
@@ -310,10 +323,12 @@ impl<S: Schema, E> Schedule<S, E> {
         if !plugin.is_wanted(world, self) {
             return Ok(false);
         }
-        let (mark, lost_notes) = (self.arena.mark(), self.lost_notes);
+        let (mark, before) = (self.arena.mark(), self.mistake);
         let mut outcome = plugin.install(world, self);
-        if core::mem::replace(&mut self.lost_notes, lost_notes) != lost_notes {
-            outcome = outcome.and(Err(self.full().into()));
+        if let Some(mistake) =
+            core::mem::replace(&mut self.mistake, before).filter(|_| before.is_none())
+        {
+            outcome = outcome.and(Err(mistake));
         }
         if outcome.is_err() {
             self.is_built = false;
@@ -330,8 +345,8 @@ impl<S: Schema, E> Schedule<S, E> {
     /// The first mistake.
     pub fn build(&mut self) -> Result<(), ScheduleError> {
         if !self.is_built {
-            if self.lost_notes != 0 {
-                return Err(self.full().into());
+            if let Some(mistake) = self.mistake {
+                return Err(mistake);
             }
             let (nodes, back) = self.arena.parts_mut();
             solve::solve(nodes, back)?;
@@ -386,11 +401,27 @@ impl<S: Schema, E> Schedule<S, E> {
         })
     }
 
-    /// The time that a reading of the clock stands for, which is less than 2³² ticks after the last.
-    #[inline]
-    fn extend(&self, now: u32) -> u64 {
-        self.now.map_or(now.into(), |last| {
-            last + u64::from(now.wrapping_sub(last as u32))
+    /// The systems that have failed, each with how often and its last error.
+    pub fn failures(&self) -> impl Iterator<Item = SystemFailures<'_, E>> {
+        let failed = self
+            .arena
+            .parts()
+            .0
+            .iter()
+            .filter(|node| node.failures != 0);
+        failed.map(|node| SystemFailures {
+            name: node.name,
+            count: node.failures,
+            last: node.last_error.as_ref(),
         })
+    }
+
+    /// Has each system keep a clone of its last error, for [`failures`](Self::failures). A schedule
+    /// whose error is an [`Error`] does so from the start.
+    pub fn keep_errors(&mut self)
+    where
+        E: Clone + Send,
+    {
+        self.copy_error = |error| Some(error.clone());
     }
 }

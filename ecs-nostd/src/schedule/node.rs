@@ -2,7 +2,7 @@
 
 use super::Phase;
 use super::arena::{NoteLink, Stored};
-use crate::{Schema, World};
+use crate::{Schema, Version, World};
 
 /// Something that only some nodes have.
 pub(super) enum Note<S: Schema> {
@@ -10,6 +10,10 @@ pub(super) enum Note<S: Schema> {
     After(&'static str),
     InGroup(&'static str),
     RunIf(fn(&World<S>) -> bool),
+    /// A condition that compares with the version of the node's `Since`, or with 0 if it has none.
+    Requires(fn(&World<S>, Version) -> bool),
+    /// When the node last ran without a failure.
+    Since([u32; 2]),
     WakeIf(fn(&World<S>) -> bool),
     OnCreate(fn(&mut World<S>)),
     OnDestroy(fn(&mut World<S>)),
@@ -36,9 +40,11 @@ pub(super) struct Node<S: Schema, E: 'static> {
     pub phase: &'static Phase,
     /// Or 0, for every run.
     pub period: u32,
-    pub due: u64,
-    /// When it last ran, if it has.
-    pub last_time: u64,
+    /// The ticks from the last run until its next turn comes.
+    pub wait: u32,
+    pub failures: u32,
+    /// Only an `E` that is `Send` is ever put here.
+    pub last_error: Option<E>,
     pub last_ticks: u32,
     pub worst_ticks: u32,
     /// Its index in the order of adding, and that of its group in the present order.
@@ -51,8 +57,12 @@ pub(super) struct Node<S: Schema, E: 'static> {
     /// Whether it must wait for all nodes before it.
     pub starts_wave: bool,
     pub created: bool,
-    pub has_run: bool,
-    /// In this run: whether its rate and its groups' let it run, and whether their conditions do.
+    /// Whether a turn has come that it has not had, because its group's has not.
+    pub is_pending: bool,
+    /// Whether its entry has named a phase.
+    pub has_phase: bool,
+    /// In this run: whether its rate and its groups' let it run, and whether their conditions do
+    /// and it has not failed.
     pub is_due: bool,
     pub is_enabled: bool,
     /// Whether it or one of its groups is pinned. It holds for a node that is due.
@@ -67,8 +77,9 @@ impl<S: Schema, E> Node<S, E> {
             notes: NoteLink::default(),
             phase: &Phase::PRE_PHYSICS,
             period: 0,
-            due: 0,
-            last_time: 0,
+            wait: 0,
+            failures: 0,
+            last_error: None,
             last_ticks: 0,
             worst_ticks: 0,
             added,
@@ -78,7 +89,8 @@ impl<S: Schema, E> Node<S, E> {
             pinned: false,
             starts_wave: true,
             created: false,
-            has_run: false,
+            is_pending: false,
+            has_phase: false,
             is_due: false,
             is_enabled: false,
             is_pinned: false,

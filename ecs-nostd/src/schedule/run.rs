@@ -3,12 +3,13 @@
 use core::ptr::NonNull;
 
 use super::arena::Back;
-use super::node::{Node, Note};
-use super::{Phase, RunError, Schedule};
+use super::error::Tally;
+use super::node::{Node, Note, lineage};
+use super::{Moment, Phase, RunError, RunFailure, Schedule};
 use crate::command::{Tape, TapeShare};
 use crate::dispatch::{Work, core_count, spread};
-use crate::system::Turn;
-use crate::{Commands, Dispatch, OneCore, Schema, Time, Version, World};
+use crate::system::{Turn, When};
+use crate::{Commands, Dispatch, OneCore, Schema, Version, World};
 
 const BEFORE_RUN: Phase = Phase::new("start", i16::MIN);
 /// The parallel visits with spawns that a system of a wave can count on, by a dispatcher of its own.
@@ -18,33 +19,31 @@ const JOINS_IN_WAVE: usize = 64;
 struct Frame<'a, S: Schema, E> {
     world: NonNull<World<S>>,
     back: Back<'a, S, E>,
-    now: u64,
-    step: u32,
+    when: When,
     clock: Option<fn() -> u32>,
+    copy_error: fn(&E) -> Option<E>,
 }
 
-/// Runs a wave of several systems, and returns the first failure.
-type RunWave<S, E> = unsafe fn(
-    &Frame<'_, S, E>,
-    &mut [Node<S, E>],
-    Version,
-    &mut dyn Dispatch,
-) -> Result<(), RunError<E>>;
+/// Runs a wave of several systems, and returns their failures.
+type RunWave<S, E> =
+    unsafe fn(&Frame<'_, S, E>, &mut [Node<S, E>], Version, &mut dyn Dispatch) -> Tally<E>;
 
 impl<S: Schema, E> Schedule<S, E> {
     /// Runs the systems whose turn it is, on this core, and plays back the world's commands after
-    /// each phase. First it [builds](Self::build) itself, [sets the time](World::set_time), and plays
+    /// each phase. First it [builds](Self::build) itself, brings the [world's time](World::time) up to `now`, and plays
     /// back the commands that wait, as the phase "start".
     ///
-    /// `now` is a reading of a clock with any unit, which counts up and may wrap. Runs must be less
-    /// than 2³² ticks apart.
+    /// `now` is a reading of a clock with any unit, which counts up and may wrap, or a
+    /// [`Step`](crate::Step). All schedules of a world are run by the same clock. A reading that is at
+    /// most 2³⁰ behind the world's last counts as no time passed, and any other is ahead.
     ///
     /// # Errors
     ///
-    /// The first thing that went wrong. A failure stops no other system.
+    /// The first thing that went wrong, and a count of all. A failure stops no other system. A
+    /// system that fails sees the same changes again in its next run.
     #[inline]
-    pub fn run(&mut self, world: &mut World<S>, now: u32) -> Result<(), RunError<E>> {
-        self.run_waves(world, now, &mut OneCore(0), None)
+    pub fn run(&mut self, world: &mut World<S>, now: impl Moment) -> Result<(), RunError<E>> {
+        self.run_waves(world, now.parts(), &mut OneCore(0), None)
     }
 
     /// [`run`](Self::run) on several cores, with the same result. Systems that follow each other in
@@ -59,30 +58,34 @@ impl<S: Schema, E> Schedule<S, E> {
     pub fn run_on(
         &mut self,
         world: &mut World<S>,
-        now: u32,
+        now: impl Moment,
         cores: &mut dyn Dispatch,
     ) -> Result<(), RunError<E>>
     where
         E: Send,
     {
         let parallel = (core_count(cores) > 1).then_some(run_wave as RunWave<S, E>);
-        self.run_waves(world, now, cores, parallel)
+        self.run_waves(world, now.parts(), cores, parallel)
     }
 
     fn run_waves(
         &mut self,
         world: &mut World<S>,
-        now: u32,
+        (reading, fixed): (u32, u32),
         dispatch: &mut dyn Dispatch,
         parallel: Option<RunWave<S, E>>,
     ) -> Result<(), RunError<E>> {
         self.build()?;
-        let (now, clock) = (self.extend(now), self.clock);
-        let step = (now - self.now.replace(now).unwrap_or(now)) as u32;
-        world.set_time(now);
+        let step = self.follow(world, reading, fixed);
+        let when = When::Scheduled {
+            elapsed: self.elapsed,
+            step,
+            first: fixed,
+        };
+        let (clock, copy_error, watches) = (self.clock, self.copy_error, self.watches);
         let (nodes, back) = self.arena.parts_mut();
         for node in nodes.iter_mut().filter(|node| !node.created) {
-            (node.created, node.due) = (true, now);
+            (node.created, node.wait) = (true, step);
             for note in back.notes(node) {
                 if let Note::OnCreate(hook) = note {
                     hook(world);
@@ -91,7 +94,8 @@ impl<S: Schema, E> Schedule<S, E> {
         }
 
         // Commands from outside any system.
-        let (mut outcome, mut start) = (flush(world, &BEFORE_RUN), 0);
+        let (mut tally, mut start) = (Tally::NONE, 0);
+        flush(world, &BEFORE_RUN, &mut tally);
         while let Some((before, rest)) = nodes.split_at_mut_checked(start)
             && let [first, later @ ..] = &*rest
         {
@@ -115,61 +119,131 @@ impl<S: Schema, E> Schedule<S, E> {
             let version = world.store.version();
             for node in &mut *wave {
                 world.checkpoint();
-                node.decide(before.get(usize::from(node.parent)), back, world, now);
+                node.decide(before.get(usize::from(node.parent)), back, world, step);
             }
             let frame = Frame {
                 world: NonNull::from_mut(world),
                 back,
-                now,
-                step,
+                when,
                 clock,
+                copy_error,
             };
             // SAFETY: `&mut` has the world and the arena, on this thread. A wave has no conflicts.
-            let result = unsafe {
+            unsafe {
                 match (wave, parallel) {
-                    ([node], _) => node.run(&frame, version, frame.world.as_ref().tape(), dispatch),
-                    (wave, Some(run_wave)) => run_wave(&frame, wave, version, dispatch),
-                    _ => Ok(()),
+                    ([node], _) => node.run(
+                        &frame,
+                        version,
+                        frame.world.as_ref().tape(),
+                        dispatch,
+                        &mut tally,
+                    ),
+                    (wave, Some(run_wave)) => tally.join(run_wave(&frame, wave, version, dispatch)),
+                    _ => {}
                 }
-            };
-            outcome = outcome.and(result);
+                if watches {
+                    note_runs(nodes, back, start - more - 1..start, version, world);
+                }
+            }
             if plays_commands {
-                outcome = outcome.and(flush(world, phase));
+                flush(world, phase, &mut tally);
             }
         }
-        outcome
+        tally.into_result()
+    }
+
+    /// Brings the world's time up to a reading, and returns the length of this run's step.
+    #[inline]
+    fn follow(&mut self, world: &mut World<S>, reading: u32, fixed: u32) -> u32 {
+        let store = &mut world.store;
+        let has_slept = self.is_idle.take()
+            && self.seen == Some(store.clock.elapsed())
+            && store.next_timer().is_none();
+        let ticks = store.clock.follow(reading, has_slept);
+        store.advance_timers(ticks);
+        let elapsed = store.clock.elapsed();
+        let gone = elapsed.wrapping_sub(self.seen.replace(elapsed).unwrap_or(elapsed));
+        let step = if fixed == 0 { gone } else { fixed.into() };
+        self.elapsed = self.elapsed.wrapping_add(step);
+        u32::try_from(step).unwrap_or(u32::MAX)
     }
 }
 
 #[inline]
-fn flush<S: Schema, E>(world: &mut World<S>, phase: &Phase) -> Result<(), RunError<E>> {
-    let (phase, played) = (phase.name, world.has_commands().then(|| world.flush()));
-    played
-        .unwrap_or(Ok(()))
-        .map_err(|failures| RunError::Commands { phase, failures })
+fn flush<S: Schema, E>(world: &mut World<S>, phase: &Phase, tally: &mut Tally<E>) {
+    if world.has_commands()
+        && let Err(failures) = world.flush()
+    {
+        tally.add(RunFailure::Commands {
+            phase: phase.name,
+            failures,
+        });
+    }
+}
+
+/// Notes for each system of a wave that has run without a failure, and for its groups, the version
+/// of its last write.
+///
+/// # Safety
+///
+/// That of [`Back::set_since`].
+#[inline(never)]
+unsafe fn note_runs<S: Schema, E>(
+    nodes: &[Node<S, E>],
+    back: Back<'_, S, E>,
+    wave: core::ops::Range<usize>,
+    version: Version,
+    world: &mut World<S>,
+) {
+    for (place, index) in wave.enumerate() {
+        let ran = nodes.get(index).filter(|node| node.is_enabled);
+        if let Some(system) = ran.and_then(|node| node.system.as_ref()) {
+            // One that has the whole world stamps its writes with the world's version.
+            let version = if system.footprint().alone {
+                world.checkpoint()
+            } else {
+                version.after(place)
+            };
+            for (_, node) in lineage(nodes, index) {
+                // SAFETY: the caller's promise.
+                unsafe { back.set_since(node, version) };
+            }
+        }
+    }
 }
 
 impl<S: Schema, E> Node<S, E> {
     /// Settles whether it runs now. A turn that a condition refuses is used up all the same.
     #[inline]
-    fn decide(&mut self, group: Option<&Self>, back: Back<'_, S, E>, world: &World<S>, now: u64) {
-        self.is_due = group.is_none_or(|group| group.is_due) && self.due <= now;
+    fn decide(&mut self, group: Option<&Self>, back: Back<'_, S, E>, world: &World<S>, step: u32) {
+        match step.checked_sub(self.wait) {
+            Some(late) => {
+                self.wait = late
+                    .checked_rem(self.period)
+                    .map_or(0, |late| self.period - late);
+                self.is_pending = true;
+            }
+            None => self.wait -= step,
+        }
+        self.is_due = self.is_pending && group.is_none_or(|group| group.is_due);
+        let mut since = [0; 2];
         self.is_enabled = self.is_due
             && group.is_none_or(|group| group.is_enabled)
-            && back
-                .notes(self)
-                .all(|note| !matches!(note, Note::RunIf(holds) if !holds(world)));
+            && back.notes(self).all(|note| match note {
+                Note::RunIf(holds) => holds(world),
+                Note::Requires(passes) => passes(world, Version::from_words(since)),
+                Note::Since(version) => {
+                    since = version;
+                    true
+                }
+                _ => true,
+            });
         if self.is_due {
-            let late = u32::try_from(now - self.due).unwrap_or(0);
-            self.due = now
-                + u64::from(
-                    late.checked_rem(self.period)
-                        .map_or(0, |late| self.period - late),
-                );
+            self.is_pending = false;
             self.is_pinned = self.pinned || group.is_some_and(|group| group.is_pinned);
             if let Some(system) = &mut self.system {
                 // SAFETY: a run borrows the arena mutably.
-                unsafe { system.offer(back, world) };
+                unsafe { system.offer(back, world, self.name) };
             }
         }
     }
@@ -184,25 +258,14 @@ impl<S: Schema, E> Node<S, E> {
         version: Version,
         tape: Option<NonNull<Tape>>,
         dispatch: &mut dyn Dispatch,
-    ) -> Result<(), RunError<E>> {
+        tally: &mut Tally<E>,
+    ) {
         let Some(system) = self.system.as_mut().filter(|_| self.is_enabled) else {
-            return Ok(());
-        };
-        let now = frame.now;
-        let passed = if self.has_run {
-            now - self.last_time
-        } else {
-            0
-        };
-
-        let time = Time {
-            now,
-            delta: u32::try_from(passed).unwrap_or(u32::MAX),
-            step: frame.step,
+            return;
         };
         let turn = Turn {
             version,
-            time,
+            when: frame.when,
             tape,
             dispatch,
             only: None,
@@ -214,13 +277,15 @@ impl<S: Schema, E> Node<S, E> {
             self.last_ticks = clock().wrapping_sub(started);
             self.worst_ticks = self.worst_ticks.max(self.last_ticks);
         }
-        if result.is_ok() {
-            (self.has_run, self.last_time) = (true, now);
+        if let Err(error) = result {
+            self.is_enabled = false;
+            self.failures = self.failures.saturating_add(1);
+            self.last_error = (frame.copy_error)(&error);
+            tally.add(RunFailure::System {
+                name: self.name,
+                error,
+            });
         }
-        result.flatten().map_err(|error| RunError::System {
-            name: self.name,
-            error,
-        })
     }
 }
 
@@ -233,7 +298,7 @@ unsafe fn run_wave<S: Schema, E: Send>(
     nodes: &mut [Node<S, E>],
     version: Version,
     dispatch: &mut dyn Dispatch,
-) -> Result<(), RunError<E>> {
+) -> Tally<E> {
     // SAFETY: the tape is the world's, and systems reach it only through their turns.
     let tape = unsafe {
         frame
@@ -248,10 +313,10 @@ unsafe fn run_wave<S: Schema, E: Send>(
         nodes,
         version,
         tape,
-        outcome: Ok(()),
+        tally: Tally::NONE,
     };
     spread(dispatch, cores, &mut wave);
-    wave.outcome
+    wave.tally
 }
 
 /// Some consecutive systems of a wave.
@@ -260,7 +325,7 @@ struct Wave<'a, S: Schema, E: 'static> {
     nodes: &'a mut [Node<S, E>],
     version: Version,
     tape: Option<TapeShare<'a, S>>,
-    outcome: Result<(), RunError<E>>,
+    tally: Tally<E>,
 }
 
 // SAFETY: systems are `Send`, and so is what they borrow from the world unless they are pinned. The
@@ -303,7 +368,7 @@ impl<S: Schema, E: Send> Work for Wave<'_, S, E> {
                 .as_mut()
                 .filter(|_| others != 0)
                 .map(|tape| tape.split(own, own + others, JOINS_IN_WAVE)),
-            outcome: Ok(()),
+            tally: Tally::NONE,
         }
     }
 
@@ -312,16 +377,14 @@ impl<S: Schema, E: Send> Work for Wave<'_, S, E> {
             let tape = self.tape.as_mut().map(TapeShare::tape);
             // SAFETY: no system of the wave conflicts with another, or is alone. One that takes
             // commands has a tape, which is this part's own.
-            let result = unsafe {
+            unsafe {
                 node.run(
                     self.frame,
                     self.version.after(index),
                     tape,
                     &mut OneCore(core),
-                )
-            };
-            if self.outcome.is_ok() {
-                self.outcome = result;
+                    &mut self.tally,
+                );
             }
         }
     }
@@ -330,8 +393,6 @@ impl<S: Schema, E: Send> Work for Wave<'_, S, E> {
         if let (Some(tape), Some(rest)) = (&mut self.tape, rest.tape) {
             tape.join(rest);
         }
-        if self.outcome.is_ok() {
-            self.outcome = rest.outcome;
-        }
+        self.tally.join(rest.tally);
     }
 }

@@ -2,10 +2,8 @@
 
 use super::Schedule;
 use super::node::{Note, lineage};
+use crate::clock::LONGEST_SLEEP;
 use crate::{Schema, World};
-
-/// Half the range of the clock, so that the next run is well before it has come round.
-const LONGEST_SLEEP: u32 = 1 << 31;
 
 impl<S: Schema, E> Schedule<S, E> {
     /// The ticks from `now` until a run has work: 0 if it has already, and at most 2³¹. With `None`,
@@ -13,7 +11,7 @@ impl<S: Schema, E> Schedule<S, E> {
     ///
     /// Work is a system with a [rate](crate::Entry::every), a delayed signal, commands that wait, and
     /// a system whose [`wake_if`](crate::Entry::wake_if) holds or for which events or signals have
-    /// come since its last turn. Other systems run whenever the schedule does.
+    /// come since its last turn, or are left from a turn in which it took some. Other systems run whenever the schedule does.
     pub fn next_work(&self, world: &World<S>, now: u32) -> Option<u32> {
         let (nodes, back) = self.arena.parts();
         if !self.is_built || world.has_commands() || nodes.iter().any(|node| !node.created) {
@@ -25,11 +23,22 @@ impl<S: Schema, E> Schedule<S, E> {
             let wakes = |note| matches!(note, Note::WakeIf(holds) if holds(world));
             let has_work =
                 has_news || all().any(|node| node.period != 0 || back.notes(node).any(wakes));
-            all().map(|node| node.due).max().filter(|_| has_work)
+            let waits = all().map(|node| if node.is_pending { 0 } else { node.wait });
+            waits.max().filter(|_| has_work)
         });
-        let next = systems.chain(world.next_timer()).min()?;
+        let clock = &world.store.clock;
+        let gone = clock
+            .elapsed()
+            .wrapping_sub(self.seen.unwrap_or(clock.elapsed()));
+        let system = systems
+            .min()
+            .map(|wait| u64::from(wait).saturating_sub(gone));
+        let timer = world.store.next_timer().map(|ticks| ticks.max(0) as u64);
+        let next = system.into_iter().chain(timer).min();
+        self.is_idle.set(next.is_none());
         Some(
-            next.saturating_sub(self.extend(now))
+            next?
+                .saturating_sub(clock.ticks_until(now).into())
                 .min(LONGEST_SLEEP.into()) as u32,
         )
     }

@@ -74,7 +74,14 @@ impl<S: Schema, E> Solver<'_, S, E> {
             let mut parent = NONE;
             for note in self.back.notes(node) {
                 if let Note::InGroup(name) = note {
-                    parent = find(self.nodes, node, name)? as u16;
+                    let before =
+                        core::mem::replace(&mut parent, find(self.nodes, node, name)? as u16);
+                    if before != NONE && before != parent {
+                        return Err(ScheduleError::Conflict {
+                            system: node.name,
+                            setting: "groups",
+                        });
+                    }
                     if self
                         .nodes
                         .get(usize::from(parent))
@@ -99,6 +106,16 @@ impl<S: Schema, E> Solver<'_, S, E> {
                 return Err(self.cycle(last, root.parent.into()));
             }
             let phase = root.phase;
+            if let Some(node) = self
+                .nodes
+                .get(index)
+                .filter(|node| node.has_phase && node.phase.order != phase.order)
+            {
+                return Err(ScheduleError::Conflict {
+                    system: node.name,
+                    setting: "phases",
+                });
+            }
             self.update(index, |node| node.phase = phase);
         }
         Ok(())
@@ -222,7 +239,7 @@ impl<S: Schema, E> Solver<'_, S, E> {
                 || self
                     .back
                     .notes(node)
-                    .any(|note| matches!(note, Note::RunIf(_)));
+                    .any(|note| matches!(note, Note::RunIf(_) | Note::Requires(_)));
             if node.starts_wave {
                 (wave, start) = (Footprint::default(), index);
             }

@@ -9,9 +9,10 @@ use super::{Component, Member, Relation};
 
 use crate::error::fail_build;
 use crate::geometry::{CHUNK_ALIGN, POINTER_BYTES};
+use crate::handles::probe::Handles;
 use crate::store::{
-    CloneRows, DropRows, INLINE_WORDS, Layout, Relocate, RemapRow, clone_rows, drop_rows, relocate,
-    remap_row,
+    CloneRows, DropRows, INLINE_WORDS, Layout, Relocate, Remap, clone_rows, drop_rows, relocate,
+    remap_component, remap_relation,
 };
 
 /// Where the values of a member lie.
@@ -115,13 +116,6 @@ pub struct Shape {
 /// Starts or ends the life of a member's value in the header.
 pub type Hook = unsafe fn(NonNull<u8>, &Extra);
 
-/// The functions of a member that has timers.
-#[derive(Debug)]
-pub(crate) struct Timers {
-    pub advance: unsafe fn(NonNull<u8>, &Extra, now: u64),
-    pub next: unsafe fn(NonNull<u8>, &Extra) -> Option<u64>,
-}
-
 /// What a shared component, or a member with a value in the header, needs beside its shape.
 #[derive(Clone, Copy, Debug)]
 pub struct Extra {
@@ -134,16 +128,28 @@ pub struct Extra {
     /// store's header, where a chunk component has its default.
     pub(crate) at: usize,
     pub(crate) capacity: [u32; 2],
-    pub(crate) timers: Option<&'static Timers>,
+    /// Whether it is a queue of signals. Its second capacity is then that of its timers.
+    pub(crate) is_signals: bool,
     pub(crate) set_up: Option<Hook>,
     pub(crate) tear_down: Option<Hook>,
 }
 
-/// What it takes to instantiate a component.
+/// What it takes to instantiate a member. With only `remap`, it has handles that cannot be reached.
 #[derive(Clone, Copy, Debug)]
 pub struct Copier {
     pub(crate) clone: Option<CloneRows>,
-    pub(crate) remap: Option<RemapRow>,
+    pub(crate) remap: Option<Remap>,
+}
+
+impl Copier {
+    const fn new(clone: Option<CloneRows>, handles: Handles, remap: Remap) -> Self {
+        let (clone, remap) = match handles {
+            Handles::None => (clone, None),
+            Handles::Mapped => (clone, Some(remap)),
+            Handles::Hidden => (None, Some(remap)),
+        };
+        Self { clone, remap }
+    }
 }
 
 impl ComponentInfo {
@@ -173,7 +179,7 @@ impl ComponentInfo {
                 chunk_bytes: 0,
                 at: 0,
                 capacity: [0; 2],
-                timers: None,
+                is_signals: false,
                 set_up: None,
                 tear_down: None,
             },
@@ -230,23 +236,23 @@ impl ComponentInfo {
         info.extra.chunk_bytes = chunk_bytes as u16;
         info.extra.chunk_pad = chunk_align as u8 - 1;
         info.extra.set_up = T::Layout::SET_UP;
-        info.copier.clone = cloner.0;
-        info
-    }
-
-    /// The entry for a `T` that refers to entities.
-    #[track_caller]
-    pub const fn with_entities<T: Component>(cloner: Cloner<T>) -> Self {
-        assert!(T::Layout::KIND.is(Kind::Row));
-        let mut info = Self::of(cloner);
-        info.copier.remap = Some(remap_row::<T>);
+        if cloner.0.is_some() {
+            let handles = if T::Layout::KIND.is(Kind::PerChunk) {
+                Handles::None
+            } else {
+                T::HANDLES
+            };
+            info.copier = Copier::new(cloner.0, handles, remap_component::<T>);
+        }
         info
     }
 
     /// The entry for the relation `R`.
     #[track_caller]
     pub const fn relation<R: Relation>() -> Self {
-        Self::bare(R::NAME, Kind::Relation, alloc::Layout::new::<R>())
+        let mut info = Self::bare(R::NAME, Kind::Relation, alloc::Layout::new::<R>());
+        info.copier = Copier::new(Some(|_, _, _, _| ()), R::HANDLES, remap_relation::<R>);
+        info
     }
 }
 

@@ -13,8 +13,8 @@ use crate::Entity;
 use crate::store::Layout;
 pub(crate) use builtin::group_of_one;
 pub use builtin::{ChildOf, Prefabs, Resource};
+pub(crate) use info::Sizing;
 pub use info::{Cloner, ComponentInfo, Copier, Extra, Hook, Kind, NoClone, Shape, member};
-pub(crate) use info::{Sizing, Timers};
 pub use set::{ComponentSet, MAX_COMPONENTS, Signature};
 pub(crate) use tables::{Census, header_values_end};
 pub use tables::{
@@ -43,6 +43,13 @@ pub unsafe trait Member: Sized + 'static {
     const INDEX: usize;
     #[doc(hidden)]
     const INFO: ComponentInfo;
+    #[doc(hidden)]
+    const HANDLES: crate::handles::probe::Handles = crate::handles::probe::Handles::None;
+
+    /// Maps its handles: in a copy, all but those that are marked to be kept.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn map_handles(_value: &mut Self, _map: &mut dyn FnMut(Entity) -> Entity, _is_copy: bool) {}
 }
 
 /// A type that entities can have. Implement it with [`derive(Component)`](macro@crate::Component).
@@ -60,11 +67,6 @@ pub unsafe trait Component: Member {
     type Layout: Layout<Self>;
     /// Whether each entity has an enabled bit for it.
     const ENABLEABLE: bool;
-
-    /// Maps its fields that are marked `#[entities]`.
-    #[doc(hidden)]
-    #[inline(always)]
-    fn remap_entities(_value: &mut Self, _map: &mut dyn FnMut(Entity) -> Entity) {}
 }
 
 /// A kind of edge from one entity, its source, to another, its target. The value is the edge's

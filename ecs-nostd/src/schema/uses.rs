@@ -47,6 +47,34 @@ impl<S: Schema> Uses<S> {
         ..
     });
 
+    /// Whether it has a queue of signals, and whether it has one with timers.
+    pub const SHARED_HANDLES: bool = Self::has_handles(Kind::Shared);
+    pub const EDGE_HANDLES: bool = Self::has_handles(Kind::Relation);
+    pub const SIGNALS: bool = Self::has_signals(0);
+    pub const TIMERS: bool = Self::has_signals(1);
+
+    const fn has_handles(kind: Kind) -> bool {
+        let mut rest = S::COMPONENTS;
+        while let [member, others @ ..] = rest {
+            if member.shape.kind.is(kind) && member.copier.remap.is_some() {
+                return true;
+            }
+            rest = others;
+        }
+        false
+    }
+
+    const fn has_signals(timers: u32) -> bool {
+        let mut rest = S::EXTRAS;
+        while let [extra, others @ ..] = rest {
+            if extra.is_signals && extra.capacity[1] >= timers {
+                return true;
+            }
+            rest = others;
+        }
+        false
+    }
+
     /// The ids of `ChildOf`, `CommandQueue` and `Observers`.
     pub const CHILD_OF: Option<u8> = Census::of(S::COMPONENTS, Kind::ChildOf).ids.first();
     pub const COMMANDS: Option<u8> = Census::of(S::COMPONENTS, Kind::Commands).ids.first();

@@ -87,7 +87,7 @@ impl<S: Schema> Catalog<S> {
         while id < S::COMPONENTS.len() {
             let member = &S::COMPONENTS[id];
             let is_state = match member.shape.kind {
-                Storage::Resource => member.extra.timers.is_some(),
+                Storage::Resource => member.extra.is_signals,
                 Storage::Commands | Storage::Observers | Storage::Prefabs => false,
                 _ => true,
             };

@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::Entity;
 
 /// The version of the format that this release writes, and the newest that it reads.
-pub const FORMAT_VERSION: u16 = 1;
+pub const FORMAT_VERSION: u16 = 2;
 /// The most bytes of one value in a snapshot.
 pub const MAX_VALUE_BYTES: usize = 1 << 24;
 
@@ -156,7 +156,7 @@ pub(crate) enum Record {
         item: u8,
         is_present: bool,
     },
-    /// Its signals and timers come next.
+    /// Its signals, readers and timers come next.
     Queue {
         item: u8,
         now: Option<u64>,
@@ -165,11 +165,72 @@ pub(crate) enum Record {
         entity: Entity,
         names: u32,
     },
-    Timer {
+    /// A timer that rings once, and before the earlier such records that are due with it. Version 1
+    /// has no other timers.
+    ListedTimer {
         entity: Entity,
         names: u32,
         due: u64,
     },
+    Timer {
+        entity: Entity,
+        names: u32,
+        due: u64,
+        /// Or 0, if it rings once.
+        period: u32,
+        /// Of two that ring once and are due together, the one whose order is behind rings first.
+        order: u32,
+    },
+    /// How far a reader has come among the queue's signals, which have all come before it.
+    Reader {
+        id: u32,
+        missed: u32,
+        behind: u32,
+        stops: [[u32; 2]; crate::event::STOPS],
+    },
+}
+
+/// What either kind of record says of a timer.
+#[derive(Clone, Copy)]
+pub(crate) struct TimerRecord {
+    pub entity: Entity,
+    pub names: u32,
+    pub due: u64,
+    pub period: u32,
+    pub order: Option<u32>,
+}
+
+pub(crate) const IMPOSSIBLE_TIMER: &str =
+    "a timer can repeat, have several names, or be 2^32 ticks away, but not two of those";
+
+/// Whether a world can have such a timer.
+pub(crate) fn is_possible(names: u32, delay: u64, period: u32) -> bool {
+    let oddities = [period != 0, !names.is_power_of_two(), delay >> 32 != 0];
+    oddities.into_iter().filter(|&is_odd| is_odd).count() < 2
+}
+
+impl Record {
+    /// The timer that it stands for, if any.
+    pub fn timer(self) -> Option<TimerRecord> {
+        let (entity, names, due, period, order) = match self {
+            Self::ListedTimer { entity, names, due } => (entity, names, due, 0, None),
+            Self::Timer {
+                entity,
+                names,
+                due,
+                period,
+                order,
+            } => (entity, names, due, period, Some(order)),
+            _ => return None,
+        };
+        Some(TimerRecord {
+            entity,
+            names,
+            due,
+            period,
+            order,
+        })
+    }
 }
 
 /// A set of the numbers of items. It is stored as a list.

@@ -144,7 +144,7 @@ impl<S: Schema> Item<S> {
         }
     }
 
-    /// The timers of a queue, and those of its signals that no reader has taken.
+    /// The timers of a queue, the signals that some reader has yet to get, and how far each has come.
     #[track_caller]
     pub const fn signals<N: Signal + Reflect>(name: &'static str) -> Self
     where

@@ -2,7 +2,9 @@
 //! knows no schema.
 
 use super::error::ensure;
-use super::format::{DISABLED, Header, ItemSet, MAX_VALUE_BYTES, PREFAB, Record};
+use super::format::{
+    DISABLED, Header, IMPOSSIBLE_TIMER, ItemSet, MAX_VALUE_BYTES, PREFAB, Record, is_possible,
+};
 use super::input::{Bytes, Input, Supply};
 use super::{Error, Kind, Name, Source};
 use crate::Entity;
@@ -30,6 +32,8 @@ pub(crate) struct Records<'i> {
     pub header: Header,
     /// The name of the last `Item`.
     pub name: Name,
+    /// The time of the last `Queue`, which its timers count from.
+    queue_time: u64,
     /// The items of each [class](Kind::class).
     classes: [ItemSet; Kind::CLASSES],
     section: Section,
@@ -57,6 +61,7 @@ impl<'i> Records<'i> {
                 shared_values: 0,
             },
             name: Name::new(""),
+            queue_time: 0,
             classes: Default::default(),
             section: Section::Items,
             last_item: None,
@@ -186,14 +191,25 @@ impl<'i> Records<'i> {
                     self.values.insert(item);
                 }
             }
-            Record::Queue { item, .. } => {
+            Record::Queue { item, now } => {
+                self.queue_time = now.unwrap_or(0);
                 self.enter_for(Section::Queues, item)?;
                 self.check_item(item, Kind::Signals)?;
             }
-            Record::Signal { entity, .. } | Record::Timer { entity, .. } => {
+            Record::Signal { entity, .. }
+            | Record::ListedTimer { entity, .. }
+            | Record::Timer { entity, .. } => {
                 ensure(self.section == Section::Queues, ORDER)?;
                 self.check_slot(entity.index())?;
+                if let Some(timer) = record.timer() {
+                    let delay = timer.due.saturating_sub(self.queue_time);
+                    ensure(
+                        is_possible(timer.names, delay, timer.period),
+                        IMPOSSIBLE_TIMER,
+                    )?;
+                }
             }
+            Record::Reader { .. } => ensure(self.section == Section::Queues, ORDER)?,
         }
         Ok(Some(record))
     }

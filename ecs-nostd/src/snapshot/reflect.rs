@@ -98,6 +98,10 @@ pub(crate) struct Node<'n> {
 }
 
 impl Type {
+    pub(crate) const fn has_entities(&'static self) -> bool {
+        self.has(Form::Entity)
+    }
+
     pub(super) const fn new(form: Form, size: u32, parts: &'static [Part]) -> Self {
         let (mut nodes, mut index) = (1, 0);
         // A few bytes could otherwise stand for any amount of work.
@@ -137,7 +141,7 @@ impl Type {
     #[track_caller]
     pub const fn stand_in<T: Reflect>() -> &'static Self {
         assert!(
-            !T::TYPE.has(Form::Entity),
+            !T::TYPE.has_entities(),
             "`#[reflect(as = ..)]` cannot name a type that holds an `Entity`"
         );
         T::TYPE

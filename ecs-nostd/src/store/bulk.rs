@@ -6,7 +6,7 @@ use super::pick::{each_chunk, each_run, is_tail};
 use super::rows::drop_values;
 use super::{BitColumn, ChunkPtr, Finally, Pick, RowMask, Store};
 use crate::geometry::WORD_BITS;
-use crate::{Enableable, Has, On, Schema};
+use crate::{Enableable, Has, Schema};
 
 /// Each method returns the number of entities that it changed.
 ///
@@ -17,17 +17,29 @@ use crate::{Enableable, Has, On, Schema};
 impl<S: Schema> Store<S> {
     pub unsafe fn despawn_all(&mut self, pick: &dyn Pick) -> usize {
         let before = self.len();
-        self.cascade(|store| {
-            // SAFETY: the caller's promise.
+        let runs = |store: &mut Self, visit: &mut dyn FnMut(&mut Self, ChunkPtr, Range<usize>)| {
+            // SAFETY: the caller's promise, which an observer cannot break.
             for archetype in unsafe { store.archetypes.newest_first(pick) } {
-                // SAFETY: the caller's promise, and the rows of a run are in use.
+                // SAFETY: likewise.
                 let _ = unsafe {
                     each_run(pick, archetype, &mut |chunk, rows| {
-                        store.despawn_run(chunk, rows);
+                        visit(store, chunk, rows);
                         Ok(())
                     })
                 };
             }
+        };
+        // SAFETY: the rows of a run are in use.
+        self.cascade(|store| unsafe {
+            store.bid_farewell(|store, visit| {
+                runs(store, &mut |store, chunk, rows| {
+                    rows.rev()
+                        .for_each(|row| visit(store, chunk.slots().get(row), chunk.row(row)));
+                });
+            });
+            runs(store, &mut |store, chunk, rows| {
+                store.despawn_run(chunk, rows)
+            });
         });
         before - self.len()
     }
@@ -36,7 +48,7 @@ impl<S: Schema> Store<S> {
         let (is_tail, slots) = (is_tail(chunk, &rows), chunk.slots());
         // SAFETY: the rows are in use. The tail goes even if a destructor panics.
         unsafe {
-            if !is_tail || self.is_observed(On::Remove, chunk.archetype().signature::<S>()) {
+            if !is_tail {
                 return rows
                     .rev()
                     .for_each(|row| self.despawn_row(slots.get(row), chunk.row(row)));

@@ -127,7 +127,7 @@ unsafe impl<S: Has<T>, T: Component> BundleAccess<S> for One<T> {
 
     #[inline(always)]
     fn remap(value: &mut T, map: &mut dyn FnMut(Entity) -> Entity) {
-        T::remap_entities(value, map);
+        T::map_handles(value, map, false);
     }
 
     #[inline(always)]

@@ -131,7 +131,7 @@ impl<S: Schema> Store<S> {
         for end in [End::Source, End::Target] {
             let mut listed = 0;
             for first in pool.all_lists(end) {
-                let (slot, relation) = (pool[first][end].slot, pool[first].kind.relation);
+                let (slot, relation) = (pool[first][end].slot, pool[first].relation());
                 require(
                     pool.first(end, slot, relation) == Some(first),
                     "a slot finds its one list",
@@ -146,7 +146,7 @@ impl<S: Schema> Store<S> {
                     require(listed <= used, "the edges in use are counted")?;
                     let edge = &pool[id];
                     require(
-                        edge[end].slot == slot && edge.kind.relation == relation,
+                        edge[end].slot == slot && edge.relation() == relation,
                         "an edge is in its own list",
                     )?;
                     require(

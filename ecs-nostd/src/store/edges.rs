@@ -28,7 +28,7 @@ pub(crate) const MAX_EDGES: usize = if WIDE_INDICES {
 /// The position of an edge, from 1. It is used only with the pool that gave it out, and not after
 /// that is cleared.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct EdgeId(NonZero<Index>);
+pub(super) struct EdgeId(pub NonZero<Index>);
 
 type Link = Cell<Option<EdgeId>>;
 
@@ -61,16 +61,41 @@ pub(super) struct Node {
 
 pub(super) struct Edge {
     nodes: [Node; 2],
-    /// While a tree is instantiated, the copy of the source. Otherwise the source.
+    /// While a tree is instantiated, the copy of the source, and while observers are told of a
+    /// despawn, a link. Otherwise the source.
     pub copy: Cell<Index>,
-    pub kind: EdgeKind,
+    pub kind: Cell<EdgeKind>,
+}
+
+impl Edge {
+    #[inline(always)]
+    pub fn relation(&self) -> u8 {
+        self.kind.get().relation
+    }
+
+    /// Changes its bond, if that is `from`.
+    #[inline]
+    pub fn rebond(&self, from: Bond, bond: Bond) {
+        if self.kind.get().bond == from {
+            self.kind.update(|kind| EdgeKind { bond, ..kind });
+        }
+    }
 }
 
 /// What the pool knows of an edge's relation.
 #[derive(Clone, Copy)]
 pub(super) struct EdgeKind {
     pub relation: u8,
-    pub despawns_source: bool,
+    pub bond: Bond,
+}
+
+/// What becomes of an edge's source when its target is despawned.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Bond {
+    Loose,
+    Despawns,
+    /// As `Despawns`, and a despawn that has begun is known to take the source.
+    Doomed,
 }
 
 impl ops::Index<End> for Edge {
@@ -206,7 +231,7 @@ impl EdgePool {
 
     /// The first edge of each list that has `slot` at `end`.
     #[inline]
-    fn lists(&self, end: End, slot: Index) -> impl Iterator<Item = EdgeId> {
+    pub(super) fn lists(&self, end: End, slot: Index) -> impl Iterator<Item = EdgeId> {
         successors(self.bucket(end, slot).get(), move |&first| {
             self[first][end].next_list.get()
         })
@@ -218,7 +243,7 @@ impl EdgePool {
         let mut link = self.bucket(end, slot);
         while let Some(first) = link.get() {
             let edge = &self[first];
-            if edge[end].slot == slot && edge.kind.relation == relation {
+            if edge[end].slot == slot && edge.relation() == relation {
                 break;
             }
             link = &edge[end].next_list;
@@ -297,7 +322,7 @@ impl EdgePool {
         let edge = Edge {
             nodes: [node(source), node(target)],
             copy: Cell::new(source),
-            kind,
+            kind: Cell::new(kind),
         };
         // SAFETY: there was room, so the id is within the capacity. Nothing borrows a free edge.
         unsafe { self.edges.add(id.0.get() as usize - 1).write(edge) };
@@ -308,7 +333,7 @@ impl EdgePool {
 
     fn link(&self, id: EdgeId, end: End, before: Option<EdgeId>) {
         let node = &self[id][end];
-        let list = self.list(end, node.slot, self[id].kind.relation);
+        let list = self.list(end, node.slot, self[id].relation());
         let Some(first) = list.get() else {
             return list.set(Some(id));
         };
@@ -325,7 +350,7 @@ impl EdgePool {
 
     fn unlink(&self, id: EdgeId, end: End) {
         let node = &self[id][end];
-        let list = self.list(end, node.slot, self[id].kind.relation);
+        let list = self.list(end, node.slot, self[id].relation());
         let (first, previous, next) = (
             list.get().unwrap_or(id),
             node.previous.get(),
@@ -382,11 +407,11 @@ impl EdgePool {
         }
         while let Some(id) = self
             .lists(End::Target, slot)
-            .min_by_key(|&id| self[id].kind.relation)
+            .min_by_key(|&id| self[id].relation())
         {
             self.unlink(id, End::Source);
             self.unlink(id, End::Target);
-            if !self[id].kind.despawns_source {
+            if self[id].kind.get().bond == Bond::Loose {
                 self.free(id);
                 continue;
             }
@@ -407,7 +432,7 @@ impl EdgePool {
         Some(self[id][End::Source].slot)
     }
 
-    /// For the checker: the first edge of every list at `end`.
+    /// The first edge of every list at `end`.
     pub(super) fn all_lists(&self, end: End) -> impl Iterator<Item = EdgeId> {
         let firsts = (0..=self.hash_mask).map(move |hash| self.bucket(end, hash as Index).get());
         firsts.flat_map(move |first| successors(first, move |&id| self[id][end].next_list.get()))

@@ -5,12 +5,10 @@ use super::structure::Filling;
 use super::tree::Tree;
 use super::{ArchetypePtr, Finally, Layout, Row, Store, keep_rolled, shape};
 use crate::schema::{Copier, Kind, Uses};
-use crate::{Component, Entity, Error, Has, On, Prefabs, Schema};
+use crate::{Component, Entity, Error, Has, On, Pool, Prefabs, Schema};
 
 /// [`clone_rows`] for some component.
 pub(crate) type CloneRows = unsafe fn(from: Row, to: Row, id: u8, count: usize);
-/// [`remap_row`] for some component.
-pub(crate) type RemapRow = unsafe fn(row: Row, id: u8, map: &mut dyn FnMut(Entity) -> Entity);
 
 /// Writes clones of one value to `count` rows, from `to` on.
 ///
@@ -32,19 +30,6 @@ pub(crate) unsafe fn clone_rows<T: Component + Clone>(from: Row, to: Row, id: u8
     }
 }
 
-/// # Safety
-///
-/// The row holds a `T` of its own under `id`, which nothing else borrows.
-pub(crate) unsafe fn remap_row<T: Component>(
-    row: Row,
-    id: u8,
-    map: &mut dyn FnMut(Entity) -> Entity,
-) {
-    // SAFETY: the caller's promise.
-    let mut value = unsafe { T::Layout::get_mut(row.chunk.column(id), row.index) };
-    T::remap_entities(&mut value, map);
-}
-
 /// What a copy of a tree takes.
 #[derive(Clone, Copy, Default)]
 struct Needs {
@@ -52,7 +37,7 @@ struct Needs {
     edges: usize,
     /// Whether it has an edge other than `ChildOf`.
     other_edges: bool,
-    /// Whether a component refers to entities.
+    /// Whether a component or an edge's data refers to entities.
     remaps: bool,
 }
 
@@ -60,9 +45,26 @@ struct Needs {
 ///
 /// `id` is of the schema.
 #[inline(always)]
-unsafe fn copier<S: Schema>(id: u8) -> Copier {
+pub(super) unsafe fn copier<S: Schema>(id: u8) -> Copier {
     // SAFETY: the caller's promise.
     unsafe { *S::COPIERS.get_unchecked(usize::from(id)) }
+}
+
+/// Whether a member has handles to remap, unless it cannot be instantiated.
+///
+/// # Safety
+///
+/// `id` is of the schema.
+#[inline]
+unsafe fn check_copier<S: Schema>(id: u8) -> Result<bool, Error> {
+    // SAFETY: the caller's promise.
+    let (Copier { clone, remap }, name) =
+        unsafe { (copier::<S>(id), S::NAMES.get_unchecked(usize::from(id))) };
+    match (clone, remap) {
+        (Some(_), _) => Ok(remap.is_some()),
+        (None, None) => Err(Error::NotClone(name)),
+        (None, Some(_)) => Err(Error::NotMappable(name)),
+    }
 }
 
 impl<S: Schema> Store<S> {
@@ -81,7 +83,7 @@ impl<S: Schema> Store<S> {
     ///
     /// An entity lives in `slot`.
     #[inline]
-    unsafe fn living_row(&self, slot: Index) -> Row {
+    pub(super) unsafe fn living_row(&self, slot: Index) -> Row {
         // SAFETY: the caller's promise.
         unsafe { self.row_of_slot(slot as _).unwrap_unchecked() }
     }
@@ -171,22 +173,41 @@ impl<S: Schema> Store<S> {
             // SAFETY: the entity lives, and its archetype's ids are of the schema.
             unsafe {
                 for id in self.living_row(slot).chunk.archetype().ids::<S>() {
-                    let Copier { clone, remap } = copier::<S>(id);
-                    clone.ok_or(Error::NotClone(S::NAMES.get_unchecked(usize::from(id))))?;
-                    needs.remaps |= remap.is_some();
+                    needs.remaps |= check_copier::<S>(id)?;
                 }
             }
             if let Some(pool) = self.edges() {
                 for id in pool.all_at(End::Source, slot) {
                     needs.edges += 1;
-                    needs.other_edges |= Some(pool[id].kind.relation) != Uses::<S>::CHILD_OF;
+                    needs.other_edges |= Some(pool[id].relation()) != Uses::<S>::CHILD_OF;
+                    if Uses::<S>::EDGE_HANDLES && Some(pool[id].relation()) != Uses::<S>::CHILD_OF {
+                        // SAFETY: an edge's relation is of the schema.
+                        needs.remaps |= unsafe { check_copier::<S>(pool[id].relation()) }?;
+                    }
                 }
             }
         }
         self.slots.require(needs.entities.saturating_mul(count))?;
         // SAFETY: the caller's promise.
-        if unsafe { self.chunks_for_copies(tree, count) } > self.chunks.available as usize {
+        let [chunks, archetypes, values] = unsafe { self.room_for_copies(tree, count) };
+        if chunks > self.chunks.available as usize {
             return Err(self.chunks.full());
+        }
+        if Uses::<S>::SHARED_HANDLES && values != 0 {
+            let usage = self.usage();
+            for (pool, usage, needed) in [
+                (Pool::Archetypes, Some(usage.archetypes), archetypes),
+                (Pool::SharedValues, usage.shared_values, values),
+            ] {
+                if let Some(usage) =
+                    usage.filter(|usage| needed > (usage.limit - usage.used) as usize)
+                {
+                    return Err(Error::Full {
+                        pool,
+                        limit: usage.limit,
+                    });
+                }
+            }
         }
         if let Some(pool) = self.edges() {
             pool.require(needs.edges.saturating_mul(count))?;
@@ -194,12 +215,14 @@ impl<S: Schema> Store<S> {
         Ok(needs)
     }
 
+    /// The most chunks, archetypes and shared values that the copies take.
+    ///
     /// # Safety
     ///
     /// The tree is of this store, which has slots for `count` copies.
-    unsafe fn chunks_for_copies(&self, tree: Tree<'_>, count: usize) -> usize {
+    unsafe fn room_for_copies(&self, tree: Tree<'_>, count: usize) -> [usize; 3] {
         // Each pass counts the members of the next archetype by address, which takes no scratch.
-        let (mut chunks, mut done) = (0, None);
+        let ([mut chunks, mut archetypes, mut values], mut done) = ([0_usize; 3], None);
         loop {
             let mut next: Option<(ArchetypePtr, usize)> = None;
             for slot in tree.slots() {
@@ -213,10 +236,25 @@ impl<S: Schema> Store<S> {
                 }
             }
             let Some((archetype, members)) = next else {
-                return chunks;
+                return [chunks, archetypes, values];
             };
             let spare = archetype.capacity() - archetype.last.get().len();
-            let rows = (members * count).saturating_sub(spare);
+            // SAFETY: the caller's promise, and the archetype is in use.
+            let own_values = if Uses::<S>::SHARED_HANDLES {
+                unsafe { self.values_to_copy(tree, archetype) }
+            } else {
+                0
+            };
+            // With shared values of its own, each copy passes through, on to an archetype of its own.
+            let (staying, moving) = if own_values == 0 {
+                (count, 0)
+            } else {
+                (1, count)
+            };
+            chunks += moving * members.div_ceil(archetype.capacity().max(1));
+            archetypes += moving;
+            values = values.saturating_add(moving.saturating_mul(own_values));
+            let rows = (members * staying).saturating_sub(spare);
             chunks += rows.div_ceil(archetype.capacity().max(1));
             done = Some(archetype);
         }
@@ -249,32 +287,9 @@ impl<S: Schema> Store<S> {
                 }
             }
             if needs.remaps {
-                self.remap_copies(tree, root_copy);
+                self.remap_copies(tree, root_copy)?;
             }
             Ok(root)
-        }
-    }
-
-    /// # Safety
-    ///
-    /// The tree is of this store, and has just been copied.
-    unsafe fn remap_copies(&mut self, tree: Tree<'_>, root_copy: Index) {
-        let copy_of = |slot| tree.copy_of(slot, root_copy);
-        // SAFETY: the caller's promise. The copy of a living entity lives.
-        unsafe {
-            let mut map = |entity: Entity| match self.locate(entity) {
-                Ok(_) => self
-                    .slot_table()
-                    .entity(copy_of(entity.index() as Index) as _),
-                Err(_) => entity,
-            };
-            for row in tree.slots().map(|slot| self.living_row(copy_of(slot))) {
-                for id in row.chunk.archetype().ids::<S>() {
-                    if let Some(remap) = copier::<S>(id).remap {
-                        remap(row, id, &mut map);
-                    }
-                }
-            }
         }
     }
 

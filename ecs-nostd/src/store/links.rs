@@ -140,7 +140,7 @@ impl EdgePool {
 
     /// The edge that follows `id` in that walk.
     pub(super) fn next_below(&self, root: Index, mut id: EdgeId) -> Option<EdgeId> {
-        let relation = self[id].kind.relation;
+        let relation = self[id].relation();
         let mut next = self.first(End::Target, self[id][End::Source].slot, relation);
         while next.is_none() {
             let parent = &self[id][End::Target];

@@ -25,6 +25,7 @@ mod chunk;
 mod chunk_wide;
 mod column;
 mod edges;
+mod farewell;
 mod fields;
 mod header;
 mod hint;
@@ -40,6 +41,7 @@ mod pooled;
 mod raw;
 mod region;
 mod relations;
+mod remap;
 mod rows;
 mod shared;
 mod slots;
@@ -78,7 +80,7 @@ pub(crate) use hint::{THUMB_2, keep_rolled, opaque};
 use hint::{concealed, load_together};
 pub(crate) use index::Index;
 pub use index::Page;
-pub(crate) use instantiate::{CloneRows, RemapRow, clone_rows, remap_row};
+pub(crate) use instantiate::{CloneRows, clone_rows};
 #[cfg(feature = "snapshot")]
 pub(crate) use intake::{Fit, Intake, OpenRow, with_room_for};
 pub(crate) use layout::{DropRows, Relocate, drop_rows, relocate};
@@ -89,6 +91,7 @@ pub(crate) use pick::{Pick, RowMask};
 pub(crate) use pooled::{Parts, Pooled};
 pub use raw::{ChunkId, RawColumn};
 pub use region::{Region, StaticRegion, Taken, region_bytes};
+pub(crate) use remap::{Remap, remap_component, remap_relation};
 pub use slots::SlotTable;
 use slots::{Slot, Slots};
 pub(crate) use structure::Finally;
@@ -97,9 +100,10 @@ pub use structure::Spawned;
 pub(crate) use survey::{Spot, Walk};
 pub(crate) use transfer::INLINE_WORDS;
 
+use crate::clock::Clock;
 use crate::config::Plan;
 use crate::schema::{Extra, Shape, Uses};
-use crate::{Schema, Version};
+use crate::{Entity, Schema, Version};
 
 /// The data of a world.
 pub(crate) struct Store<S: Schema> {
@@ -108,6 +112,7 @@ pub(crate) struct Store<S: Schema> {
     archetypes: Archetypes<S>,
     /// What a write stamps its column with.
     version: Version,
+    pub clock: Clock,
     /// When a load last replaced its slots.
     #[cfg(feature = "snapshot")]
     wiped: Version,
@@ -147,6 +152,7 @@ impl<S: Schema> Store<S> {
                     plan.geometry,
                 ),
                 version: Version::ZERO.next(),
+                clock: Clock::NEW,
                 #[cfg(feature = "snapshot")]
                 wiped: Version::ZERO,
                 #[cfg(feature = "alloc")]
@@ -191,6 +197,14 @@ impl<S: Schema> Store<S> {
     #[inline(always)]
     pub fn slot_table(&self) -> SlotTable {
         self.slots.table()
+    }
+
+    /// The entity that lives in a slot.
+    #[inline]
+    pub fn entity_of_slot(&self, slot: u32) -> Option<Entity> {
+        // SAFETY: the slot has a row, so an entity lives in it.
+        self.row_of_slot(slot)
+            .map(|_| unsafe { self.slot_table().entity(slot) })
     }
 
     /// See [`World::age_free_slots`](crate::World::age_free_slots).

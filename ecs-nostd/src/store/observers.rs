@@ -21,7 +21,8 @@ pub enum On {
     Add,
     /// An insert has replaced its value. Writes in place are for [`Changed`](crate::Changed).
     Set,
-    /// An entity is about to lose it: by a removal, a despawn or `clear`.
+    /// An entity is about to lose it: by a removal, a despawn or `clear`. All entities that go
+    /// together, such as a parent and its children, are still there with their edges.
     Remove,
 }
 

@@ -147,23 +147,4 @@ impl<S: Schema> Store<S> {
         // SAFETY: `Has` vouches for the id.
         unsafe { self.parts_of(S::ID) }
     }
-
-    /// Tells each member with timers what time it is.
-    #[inline]
-    pub fn set_time(&mut self, now: u64) {
-        for extra in S::EXTRAS {
-            if let Some(timers) = extra.timers {
-                // SAFETY: those are the member's own functions, and `&mut self` has it alone.
-                unsafe { (timers.advance)(self.header_value(extra), extra, now) };
-            }
-        }
-    }
-
-    /// When the first of their timers is due.
-    #[inline]
-    pub fn next_timer(&self) -> Option<u64> {
-        // SAFETY: those are the member's own functions, and `&self` excludes writers.
-        let next = |extra: &Extra| unsafe { (extra.timers?.next)(self.header_value(extra), extra) };
-        S::EXTRAS.iter().filter_map(next).min()
-    }
 }

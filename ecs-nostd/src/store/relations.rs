@@ -1,6 +1,6 @@
 //! Adding and removing edges, and despawning what they take along.
 
-use super::edges::{EdgeId, EdgeKind, EdgePool, End, Index};
+use super::edges::{Bond, EdgeId, EdgeKind, EdgePool, End, Index};
 use super::{Finally, Links, Store};
 use crate::{Entity, Error, Has, Relation, Schema};
 
@@ -37,7 +37,11 @@ impl<S: Schema> Store<S> {
         let rules = Rules {
             kind: EdgeKind {
                 relation: S::ID,
-                despawns_source: R::DESPAWNS_SOURCES,
+                bond: if R::DESPAWNS_SOURCES {
+                    Bond::Despawns
+                } else {
+                    Bond::Loose
+                },
             },
             exclusive: R::EXCLUSIVE,
             acyclic: R::ACYCLIC,
@@ -121,9 +125,10 @@ impl<S: Schema> Store<S> {
         found.ok_or(Error::NotRelated(source))
     }
 
-    /// Removes the edges of an entity that is about to go, within [`cascade`](Self::cascade).
+    /// Removes the timers and the edges of an entity that is about to go, within [`cascade`](Self::cascade).
     #[inline(always)]
-    pub(super) fn detach(&self, slot: u32) {
+    pub(super) fn detach(&mut self, slot: u32) {
+        self.cancel_timers(slot);
         if let Some(pool) = self.edges() {
             pool.detach(slot as Index);
         }
@@ -138,7 +143,10 @@ impl<S: Schema> Store<S> {
         }
         // SAFETY: the schema has relations, and the store outlives this call.
         let pool = unsafe { self.locator().edges() };
-        let _pardon = Finally(|| while pool.next_doomed().is_some() {});
+        let pardon = Finally(|| {
+            while pool.next_doomed().is_some() {}
+            pool.pardon();
+        });
         let result = despawn(self);
         while let Some(slot) = pool.next_doomed() {
             // Nothing is spawned meanwhile, so an entity in that slot is the doomed one.
@@ -147,6 +155,7 @@ impl<S: Schema> Store<S> {
                 unsafe { self.despawn_row(slot as _, row) };
             }
         }
+        core::mem::forget(pardon);
         result
     }
 }

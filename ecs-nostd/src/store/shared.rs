@@ -79,6 +79,45 @@ impl SharedPool {
         unsafe { self.values.add((key as usize - 1) * self.stride) }
     }
 
+    /// The key of a value that is in use, or else of the first free place after `taken`, to which it
+    /// writes the value. That is then `taken`.
+    ///
+    /// # Safety
+    ///
+    /// `T` is the shared component with this id.
+    #[inline]
+    pub(super) unsafe fn key_of<T: Component>(
+        &self,
+        id: u8,
+        value: &T,
+        taken: &mut u32,
+    ) -> Result<u32, Error> {
+        let mut known = self.keyed().take(self.peak.get() as usize);
+        let known = known.find(|&(key, owner)| {
+            let is_in_use = owner.users.get() != 0 && owner.id.get() == id;
+            // SAFETY: a value in use is of the component that its owner names.
+            is_in_use && T::Layout::equal(unsafe { self.value(key).cast().as_ref() }, value)
+        });
+        if let Some((key, _)) = known {
+            return Ok(key);
+        }
+        let mut rest = self.keyed().skip(*taken as usize);
+        let free = rest.find(|(_, owner)| owner.users.get() == 0);
+        let (key, owner) = free.ok_or(Error::Full {
+            pool: Pool::SharedValues,
+            limit: self.capacity,
+        })?;
+        owner.id.set(id);
+        // SAFETY: nothing refers to a free place, a `T` fits it, and a shared `T` is `Copy`.
+        unsafe {
+            self.value(key)
+                .cast()
+                .write(NonNull::from_ref(value).read())
+        };
+        *taken = key;
+        Ok(key)
+    }
+
     /// Counts an archetype that comes or goes as a user of each of its values.
     ///
     /// # Safety
@@ -129,33 +168,8 @@ impl<S: Schema> Keys<'_, S> {
         if !T::Layout::KIND.is(Kind::Shared) {
             return Ok(());
         }
-        let pool = self.pool;
-        let mut known = pool.keyed().take(pool.peak.get() as usize);
-        let known = known.find(|&(key, owner)| {
-            let is_in_use = owner.users.get() != 0 && owner.id.get() == S::ID;
-            // SAFETY: a value in use is of the component that its owner names.
-            is_in_use && T::Layout::equal(unsafe { pool.value(key).cast().as_ref() }, value)
-        });
-        let key = match known {
-            Some((key, _)) => key,
-            None => {
-                let mut rest = pool.keyed().skip(self.taken as usize);
-                let free = rest.find(|(_, owner)| owner.users.get() == 0);
-                let (key, owner) = free.ok_or(Error::Full {
-                    pool: Pool::SharedValues,
-                    limit: pool.capacity,
-                })?;
-                owner.id.set(S::ID);
-                // SAFETY: nothing refers to a free place, a `T` fits it, and a shared `T` is `Copy`.
-                unsafe {
-                    pool.value(key)
-                        .cast()
-                        .write(NonNull::from_ref(value).read())
-                };
-                self.taken = key;
-                key
-            }
-        };
+        // SAFETY: `Has` vouches for the id.
+        let key = unsafe { self.pool.key_of(S::ID, value, &mut self.taken) }?;
         // SAFETY: the id is of the schema, and a shared component has an extra.
         let word = unsafe { extra::<S>(shape::<S>(S::ID)) }.at;
         set_word::<S>(&mut self.signature, word, key);

@@ -190,7 +190,10 @@ impl<S: Schema> Store<S> {
     pub fn despawn(&mut self, entity: Entity) -> Result<(), Error> {
         let row = self.locate(entity)?;
         // SAFETY: the entity lives in that row.
-        self.cascade(|store| unsafe { store.despawn_row(entity.index(), row) });
+        self.cascade(|store| unsafe {
+            store.bid_farewell(|store, visit| visit(store, entity.index(), row));
+            store.despawn_row(entity.index(), row);
+        });
         Ok(())
     }
 
@@ -203,7 +206,6 @@ impl<S: Schema> Store<S> {
     pub(super) unsafe fn despawn_row(&mut self, slot: u32, row: Row) {
         // SAFETY: the caller's promise. The row goes even if a destructor panics.
         unsafe {
-            self.notify_row(On::Remove, row);
             self.detach(slot);
             self.slots.release(slot);
             let _close = Finally(|| self.close_hole(row));
@@ -227,6 +229,7 @@ impl<S: Schema> Store<S> {
     /// Works from the last row to the first, so the order of free slots does not depend on where
     /// chunks end.
     pub(super) fn clear_unobserved(&mut self) {
+        self.clear_timers();
         if let Some(edges) = self.edges() {
             edges.clear();
         }

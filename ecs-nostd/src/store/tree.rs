@@ -57,7 +57,7 @@ impl<'s> Tree<'s> {
             let source = edge.map_or(root_copy, |edge| edge.copy.get());
             for id in pool.all_at(End::Source, slot) {
                 let target = self.copy_of(pool[id][End::Target].slot, root_copy);
-                pool.copy_data(id, pool.add(source, pool[id].kind, target, None)?);
+                pool.copy_data(id, pool.add(source, pool[id].kind.get(), target, None)?);
             }
         }
         Ok(())
@@ -68,7 +68,7 @@ impl<'s> Tree<'s> {
         let copy_of = |slot| self.copy_of(slot, root_copy);
         for slot in self.slots() {
             for id in pool.all_at(End::Target, slot) {
-                let (source, relation) = (pool[id][End::Source].slot, pool[id].kind.relation);
+                let (source, relation) = (pool[id][End::Source].slot, pool[id].relation());
                 if let Some(copy) = pool.find(copy_of(source), relation, copy_of(slot)) {
                     pool.reorder(copy, None);
                 }

@@ -70,22 +70,32 @@ unsafe impl<S: Schema, F: Body<P, Kind>, P: ParamIn<S>, Kind> System<S>
             let run = Run {
                 store,
                 version: turn.version,
-                since: self.last_run,
-                time: turn.time,
+                last_run: Cell::from_mut(&mut self.last_run),
+                when: turn.when,
                 tape: turn.tape,
                 dispatch: NonNull::from_mut(turn.dispatch),
                 only: Cell::new(only),
                 borrow: PhantomData,
             };
             let params = P::fetch(&mut self.state, &run)?;
-            self.last_run = turn.version;
+            run.last_run.set(turn.version);
             Ok(self.body.call(params))
         }
     }
 
     #[inline]
-    fn offer(&mut self, world: &World<S>) {
-        P::offer(&mut self.state, world);
+    fn offer(&mut self, world: &World<S>, name: &str) {
+        P::offer(&mut self.state, world, name);
+    }
+
+    #[inline]
+    fn last_run(&self) -> Option<Version> {
+        Some(self.last_run)
+    }
+
+    #[inline]
+    fn rewind(&mut self, version: Version) {
+        self.last_run = version;
     }
 
     #[inline]

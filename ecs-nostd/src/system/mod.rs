@@ -7,6 +7,7 @@ mod param;
 mod params;
 mod pipe;
 mod scratch;
+mod time;
 
 use core::ptr::NonNull;
 
@@ -15,9 +16,11 @@ pub use access::SystemAccess;
 pub use function::{ExclusiveSystem, FunctionSystem};
 pub use job::{ChunkJob, EntityJob, Task};
 pub use param::{ParamIn, SystemParam};
-pub use params::{Cores, Local, Res, ResMut, Time};
+pub use params::{Cores, Local, Res, ResMut};
 pub use pipe::{Outcome, Pipe};
 pub use scratch::{Scratch, ScratchSpace};
+pub use time::Time;
+pub(crate) use time::When;
 
 use crate::command::Tape;
 use crate::query::Only;
@@ -27,7 +30,7 @@ use crate::{Dispatch, Entity, Error, OneCore, Schema, Version, World};
 pub struct Turn<'t> {
     /// What its writes are stamped with: a checkpoint of its own.
     pub(crate) version: Version,
-    pub(crate) time: Time,
+    pub(crate) when: When,
     /// The world's queue, or a part of it, if the schema has one.
     pub(crate) tape: Option<NonNull<Tape>>,
     pub(crate) dispatch: &'t mut dyn Dispatch,
@@ -90,10 +93,22 @@ pub unsafe trait System<S: Schema> {
         turn: Turn<'_>,
     ) -> Result<Self::Output, Error>;
 
-    /// Notes that it has had its turn, run or not.
+    /// Notes that it has had its turn, run or not, under this name.
     #[doc(hidden)]
     #[inline(always)]
-    fn offer(&mut self, _world: &World<S>) {}
+    fn offer(&mut self, _world: &World<S>, _name: &str) {}
+
+    /// The version that its change filters compare with, if it has any.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn last_run(&self) -> Option<Version> {
+        None
+    }
+
+    /// Goes back to such a version after a run that has failed, so that its changes come again.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn rewind(&mut self, _version: Version) {}
 
     /// Whether events or signals have come for it since then.
     #[doc(hidden)]
@@ -102,7 +117,7 @@ pub unsafe trait System<S: Schema> {
         false
     }
 
-    /// Runs it once, on this core, at the time 0.
+    /// Runs it once, on this core, at the [world's time](World::time).
     ///
     /// # Errors
     ///
@@ -112,7 +127,7 @@ pub unsafe trait System<S: Schema> {
     where
         Self: Sized,
     {
-        self.run_with(world, Time::default(), &mut OneCore(0))
+        run_alone(self, world, When::ByHand, &mut OneCore(0), None)
     }
 
     /// [`run`](Self::run), with what its [`Time`] and [`Cores`] are to be.
@@ -130,7 +145,7 @@ pub unsafe trait System<S: Schema> {
     where
         Self: Sized,
     {
-        run_alone(self, world, time, cores, None)
+        run_alone(self, world, When::Given(time), cores, None)
     }
 
     /// [`run`](Self::run), in which its first query selects only from `entities`, in its own order.
@@ -150,7 +165,7 @@ pub unsafe trait System<S: Schema> {
     {
         // SAFETY: the list is borrowed for the whole run.
         let only = &mut unsafe { Only::new(entities) };
-        run_alone(self, world, Time::default(), &mut OneCore(0), Some(only))
+        run_alone(self, world, When::ByHand, &mut OneCore(0), Some(only))
     }
 }
 
@@ -158,14 +173,14 @@ pub unsafe trait System<S: Schema> {
 fn run_alone<S: Schema, T: System<S>>(
     system: &mut T,
     world: &mut World<S>,
-    time: Time,
+    when: When,
     dispatch: &mut dyn Dispatch,
     only: Option<&mut Only>,
 ) -> Result<T::Output, Error> {
     let _ = const { T::ACCESS };
     let turn = Turn {
         version: world.checkpoint(),
-        time,
+        when,
         tape: world.tape(),
         dispatch,
         only,

@@ -4,7 +4,7 @@ use core::cell::Cell;
 use core::marker::PhantomData;
 use core::ptr::NonNull;
 
-use super::{SystemAccess, Time};
+use super::{SystemAccess, When};
 use crate::command::Tape;
 use crate::query::Only;
 use crate::store::Store;
@@ -80,7 +80,7 @@ pub unsafe trait ParamIn<S: Schema>: SystemParam {
 
     #[doc(hidden)]
     #[inline(always)]
-    fn offer(_state: &mut Self::State, _world: &World<S>) {}
+    fn offer(_state: &mut Self::State, _world: &World<S>, _name: &str) {}
 
     #[doc(hidden)]
     #[inline(always)]
@@ -93,8 +93,8 @@ pub unsafe trait ParamIn<S: Schema>: SystemParam {
 pub struct Run<'w, S: Schema> {
     pub(super) store: &'w Store<S>,
     pub(super) version: Version,
-    pub(super) since: Version,
-    pub(super) time: Time,
+    pub(super) last_run: &'w Cell<Version>,
+    pub(super) when: When,
     pub(super) tape: Option<NonNull<Tape>>,
     pub(super) dispatch: NonNull<dyn Dispatch + 'w>,
     /// Sorted, and for the first query to take.
@@ -139,8 +139,8 @@ macro_rules! tuple_param {
             }
 
             #[inline(always)]
-            fn offer(state: &mut Self::State, world: &World<S>) {
-                $($part::offer(&mut state.0.$index, world);)*
+            fn offer(state: &mut Self::State, world: &World<S>, name: &str) {
+                $($part::offer(&mut state.0.$index, world, name);)*
             }
 
             #[inline(always)]

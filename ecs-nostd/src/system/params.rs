@@ -3,7 +3,9 @@
 use core::ops::{Deref, DerefMut, Range};
 
 use super::param::Run;
-use super::{ParamIn, SystemAccess, SystemParam};
+use super::time::LastRun;
+use super::{ParamIn, SystemAccess, SystemParam, Time};
+use crate::event::Position;
 use crate::{
     CommandQueue, Commands, Cursor, Dispatch, Error, EventReader, EventWriter, Events, Has,
     InSchema, Query, QueryData, QueryFilter, Resource, Schema, Signal, SignalReader, SignalWriter,
@@ -46,31 +48,6 @@ macro_rules! deref {
 }
 
 deref!(Res, ResMut DerefMut, Local DerefMut);
-
-/// When a system runs, in ticks of the clock that its schedule is run by.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-#[non_exhaustive]
-pub struct Time {
-    /// The time. It goes on where the clock wraps.
-    pub now: u64,
-    /// The time since this system last ran: 0 on its first run, and at most `u32::MAX`.
-    pub delta: u32,
-    /// The time since the schedule last ran, likewise. Unlike `delta`, it leaves out the runs in which
-    /// the system was skipped, such as during a pause.
-    pub step: u32,
-}
-
-impl Time {
-    /// For [`System::run_with`](crate::System::run_with): `delta` is the `step` too.
-    pub const fn new(now: u64, delta: u32) -> Self {
-        Self {
-            now,
-            delta,
-            step: delta,
-        }
-    }
-}
 
 /// The cores that a schedule runs on, for [`Query::parallel`] and its like. No other system runs
 /// beside one that takes them.
@@ -128,19 +105,19 @@ pub(super) use param;
 
 /// The rest of a reader's [`ParamIn`].
 macro_rules! reader {
-    ($queue:ty, |$head:ident| $ring:expr) => {
+    ($queue:ty, $state:ty, |$own:ident, $head:ident, $name:pat_param| $offer:expr, $has_news:expr) => {
         #[inline(always)]
-        fn offer(cursor: &mut Cursor, world: &World<S>) {
+        fn offer($own: &mut $state, world: &World<S>, $name: &str) {
             // SAFETY: `&World` excludes writers.
             let ($head, ..) = unsafe { world.store.parts::<$queue>().get() };
-            cursor.offer($ring);
+            $offer;
         }
 
         #[inline(always)]
-        fn has_news(cursor: &Cursor, world: &World<S>) -> bool {
+        fn has_news($own: &$state, world: &World<S>) -> bool {
             // SAFETY: `&World` excludes writers.
             let ($head, ..) = unsafe { world.store.parts::<$queue>().get() };
-            cursor.has_news($ring)
+            $has_news
         }
     };
 }
@@ -158,7 +135,7 @@ macro_rules! needs_resource {
 param! {
     [D: QueryData + 'static, F: QueryFilter + 'static] Query<'_, D, F> => Query<'w, D, F>, (), (D, F);
     where [D: InSchema<S>, F: InSchema<S>] SystemAccess::of(<(D, F)>::ACCESS),
-    |(), run| Ok(Query::of_system(run.store, run.version, run.since, run.only.take()));
+    |(), run| Ok(Query::of_system(run.store, run.version, run.last_run, run.only.take()));
 }
 param! {
     [T: 'static] Option<Res<'_, T>> => Option<Res<'w, T>>, (), &'static T;
@@ -188,9 +165,9 @@ param! {
     |value, _| Ok(Local(value));
 }
 param! {
-    [] Time => Time, (), ();
+    [] Time => Time, LastRun, ();
     where [] SystemAccess::NONE,
-    |(), run| Ok(run.time);
+    |last, run| Ok(run.when.time(&run.store.clock, last));
 }
 param! {
     [] Cores<'_> => Cores<'w>, (), ();
@@ -203,10 +180,10 @@ param! {
     |(), run| Ok(EventWriter::new(run.store.parts()));
 }
 param! {
-    [T: Copy + 'static] EventReader<'_, T> => EventReader<'w, T>, Cursor, &'static T;
+    [T: Copy + 'static] EventReader<'_, T> => EventReader<'w, T>, Position, &'static T;
     where [S: Has<Events<T>>] SystemAccess::member(S::ID, false),
     |cursor, run| Ok(EventReader::new(run.store.parts(), cursor));
-    reader!(Events<T>, |ring| ring);
+    reader!(Events<T>, Position, |position, ring, _| position.offer(ring, 0), position.has_news(ring, 0));
 }
 param! {
     [N: Signal] SignalWriter<'_, N> => SignalWriter<'w, N>, (), ();
@@ -217,7 +194,7 @@ param! {
     [N: Signal] SignalReader<'_, N> => SignalReader<'w, N>, Cursor, ();
     where [S: Has<Signals<N>>] SystemAccess::member(S::ID, false),
     |cursor, run| Ok(SignalReader::new(run.store, cursor));
-    reader!(Signals<N>, |head| &head.ring);
+    reader!(Signals<N>, Cursor, |cursor, head, name| cursor.offer(head, name), cursor.has_news(head));
 }
 
 impl<S: Schema> super::param::Sealed for Commands<'_, S> {}

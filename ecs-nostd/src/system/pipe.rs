@@ -4,7 +4,7 @@ use core::ptr::NonNull;
 
 use super::param::Sealed;
 use super::{System, SystemAccess, Turn, run_alone};
-use crate::{Error, Schema, World};
+use crate::{Error, Schema, Version, World};
 
 /// What a system in a schedule or a pipe can return: nothing, or a `Result` whose error becomes an
 /// `E`.
@@ -91,19 +91,34 @@ unsafe impl<S: Schema, A: System<S, Output: Then<B::Output>>, B: System<S>> Syst
         // SAFETY: the caller has all of the world, on this thread.
         let world = unsafe { world.as_mut() };
         let Turn {
-            time,
+            when,
             dispatch,
             mut only,
             ..
         } = turn;
-        let first = run_alone(&mut self.0, world, time, dispatch, only.as_deref_mut())?;
-        first.then(|| run_alone(&mut self.1, world, time, dispatch, only))
+        let first = run_alone(&mut self.0, world, when, dispatch, only.as_deref_mut())?;
+        first.then(|| run_alone(&mut self.1, world, when, dispatch, only))
     }
 
     #[inline]
-    fn offer(&mut self, world: &World<S>) {
-        self.0.offer(world);
-        self.1.offer(world);
+    fn offer(&mut self, world: &World<S>, name: &str) {
+        self.0.offer(world, name);
+        self.1.offer(world, name);
+    }
+
+    #[inline]
+    fn last_run(&self) -> Option<Version> {
+        self.0.last_run().into_iter().chain(self.1.last_run()).min()
+    }
+
+    /// Only the later of the two to have run can have failed.
+    #[inline]
+    fn rewind(&mut self, version: Version) {
+        if self.0.last_run() > self.1.last_run() {
+            self.0.rewind(version);
+        } else {
+            self.1.rewind(version);
+        }
     }
 
     #[inline]

@@ -5,6 +5,7 @@ mod prefabs;
 mod queries;
 mod relations;
 mod resources;
+mod time;
 
 pub use observers::Observing;
 

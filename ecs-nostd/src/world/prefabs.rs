@@ -38,16 +38,16 @@ impl<S: Schema> World<S> {
     /// Copies an entity, prefab or not, with its descendants by [`ChildOf`](crate::ChildOf).
     ///
     /// Each copy has clones of the components, the same enabled bits, the same outgoing edges, and
-    /// no prefab mark. An edge, or a field marked `#[entities]`, that points to one of the originals
-    /// points to its copy. Any other is kept, so the new root has the same parent as the old.
-    /// Shared values and the data of edges are copied as they are.
+    /// no prefab mark. An edge, or a [handle](trait@crate::MapEntities) in a component, a shared value
+    /// or an edge's data, that points to one of the originals points to its copy, unless its field is
+    /// marked `#[entities(keep)]`. Any other is kept, so the new root has the same parent as the old.
     ///
     /// ```
     /// # use ecs_nostd::{ChildOf, Component, Entity, Error, Prefabs, schema, storage};
     /// #[derive(Component, Clone)]
     /// struct Hull(u8);
     /// #[derive(Component, Clone)]
-    /// struct Turret { #[entities] powered_by: Entity }
+    /// struct Turret { powered_by: Entity }
     ///
     /// schema! { Game: Hull, Turret, ChildOf, Prefabs }
     /// storage! { static STORE: Game, chunks = 2, entities = 64, edges = 32 }

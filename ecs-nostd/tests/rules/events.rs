@@ -61,7 +61,7 @@ proptest::proptest! {
     fn signals_agree_with_plain_lists(steps in vec(any::<(u8, u8, u8)>(), 0..300)) {
         let (mut world, mut readers) = (world(), [(Cursor::new(), 0); 2]);
         world.set_time(0);
-let mut all: Vec<_> = world.spawn_batch([(); 12]).unwrap().collect();
+        let mut all: Vec<_> = world.spawn_batch([(); 12]).unwrap().collect();
         let (mut sent, mut timers, mut now) = (Vec::<(Entity, u32)>::new(), Vec::new(), 0);
         for (action, who, value) in steps {
             let (entity, name) = (all[usize::from(who % 12)], Name(value % 32));
@@ -84,6 +84,7 @@ let mut all: Vec<_> = world.spawn_batch([(); 12]).unwrap().collect();
                 }
                 2 => {
                     world.despawn(entity).unwrap();
+                    timers.retain(|&(_, (other, _))| other != entity);
                     all[usize::from(who % 12)] = world.spawn(()).unwrap();
                 }
                 3 => {
@@ -93,9 +94,6 @@ let mut all: Vec<_> = world.spawn_batch([(); 12]).unwrap().collect();
                     sent.extend(timers.drain(..due).map(|(_, signal)| signal));
                 }
                 4..10 => {
-                    if timers.len() == TIMERS {
-                        timers.retain(|&(_, (entity, _))| world.contains(entity));
-                    }
                     let result = world.signal_writer().send_after(entity, name, u32::from(who % 5));
                     assert_eq!(result.err(), (timers.len() == TIMERS).then_some(Error::Full { pool: Pool::Timers, limit: 9 }));
                     timers.extend(result.ok().map(|()| (now + u64::from(who % 5), (entity, name.mask()))));

@@ -13,7 +13,8 @@ struct Wiring {
     one: Entity,
     #[entities]
     list: heapless::Vec<Option<Entity>, 3>,
-    unmarked: Entity,
+    #[entities(keep)]
+    kept: Entity,
 }
 
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
@@ -147,10 +148,10 @@ fn references_inside_the_tree_point_to_the_copies_and_others_are_kept() -> Resul
     for (child, parent) in [(root, scene), (first, root), (second, root)] {
         world.relate(child, ChildOf, parent)?;
     }
-    let wiring = |one, inside, unmarked| Wiring {
+    let wiring = |one, inside, kept| Wiring {
         one,
         list: [Some(inside), Some(outside), Some(dead)].into(),
-        unmarked,
+        kept,
     };
     world.insert(root, wiring(second, root, first))?;
     world.insert(first, Ends(1, [root, scene]))?;

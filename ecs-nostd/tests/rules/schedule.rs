@@ -156,7 +156,7 @@ fn commands_are_played_after_each_phase_and_a_failure_stops_nothing() -> Outcome
     s.add("needy", |_: Res<bool>| ())?.before("spawn");
     assert_eq!(
         s.run(world, 0).unwrap_err().to_string(),
-        "`needy` failed: the world has no `bool`"
+        "2 failures, and the first: `needy` failed: the world has no `bool`"
     );
     assert_eq!(world.resource::<String>()?, "1223");
     Ok(())
@@ -341,7 +341,7 @@ fn each_system_has_its_last_and_worst_time() -> Outcome {
         _ = CLOCK.fetch_add(time.now as u32, Ordering::Relaxed)
     })?;
     s.add("idle", || ())?.before("slow");
-    for now in [9, u32::MAX, 4] {
+    for now in [9, 1 << 31, u32::MAX, 4] {
         s.run(world, now)?;
     }
     let timings: Vec<_> = s.timings().map(|timing| timing.to_string()).collect();
@@ -390,7 +390,17 @@ fn fixed_steps_account_for_all_time_across_the_wrap() {
         let (mut fixed, mut now) = (FixedStep::new(step, most), u32::MAX - 20);
         assert_eq!(fixed.advance(now).len(), 0);
         let (mut passed, mut due, mut time) = (0_u64, 0_u64, 0_u32);
-        for frame in [0, 3, 4, 30, 99_999, 6, u32::MAX, u32::MAX, 1 << 31] {
+        for frame in [
+            0,
+            3,
+            4,
+            30,
+            99_999,
+            6,
+            (3 << 30) - 1,
+            (3 << 30) - 1,
+            1 << 31,
+        ] {
             (now, passed) = (now.wrapping_add(frame), passed + u64::from(frame));
             let steps = fixed.advance(now);
             assert!(
@@ -405,7 +415,7 @@ fn fixed_steps_account_for_all_time_across_the_wrap() {
             assert!(u64::from(steps.fraction()).abs_diff((leftover << 16) / u64::from(step)) <= 2);
             for at in steps {
                 time = time.wrapping_add(step);
-                assert_eq!(at, time);
+                assert_eq!(at.elapsed(), time);
             }
         }
     }

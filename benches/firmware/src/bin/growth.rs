@@ -1,5 +1,5 @@
-//! Counts how operations grow with the archetypes, the enabled share, the changed chunks and the
-//! systems, and checks their results. Each case ends in that number.
+//! Counts how operations grow with the archetypes, the enabled share, the changed chunks, the
+//! systems and the timers, and checks their results. Each case ends in that number.
 
 #![no_std]
 #![no_main]
@@ -9,7 +9,8 @@ use core::hint::black_box;
 use defmt::{assert, assert_eq, unwrap};
 use ecs_emulated::InstructionCounter;
 use ecs_nostd::{
-    Changed, Component, Config, Entity, ResMut, Resource, ScheduleBuffer, World, schema, storage,
+    Changed, Component, Config, Entity, ResMut, Resource, ScheduleBuffer, Signal, Signals, World,
+    schema, storage,
 };
 use ecs_target_benches::report_at;
 use ecs_target_benches::store::{self, Bodies, ENTITIES, Health, Position, Velocity, body};
@@ -35,6 +36,14 @@ const VARIED: Config = Config::new().chunks(310).chunk_bytes(512).entities(2000)
 
 storage! { static SMALL_CHUNKS: Varied, config = VARIED }
 storage! { static LARGE_CHUNKS: Bodies, chunks = 2, entities = ENTITIES }
+
+#[derive(Signal, Clone, Copy)]
+struct Silent;
+
+const NODES: usize = 2000;
+
+schema! { Gateway: Signals<Silent>[8, NODES] }
+storage! { static WATCHDOGS: Gateway, chunks = 1, entities = NODES }
 
 /// The entities that a case among many archetypes works on.
 const FEW: usize = 10;
@@ -203,6 +212,30 @@ fn masks(counter: &mut InstructionCounter, world: &mut World<Bodies>) {
     }
 }
 
+/// Restarts the watchdog of each of `count` nodes, with delays in random order.
+fn timers(counter: &mut InstructionCounter, world: &mut World<Gateway>, count: usize) {
+    let mut all = [Entity::PLACEHOLDER; NODES];
+    let mut random = Xoshiro128StarStar::seed_from_u64(1);
+    world.clear();
+    all[..count].fill_with(|| unwrap!(world.spawn(()).ok()));
+    let mut restart = || {
+        for &node in &all[..count] {
+            unwrap!(
+                world
+                    .signal_writer()
+                    .restart(node, Silent, random.next_u32() >> 16)
+            );
+        }
+    };
+    restart();
+    report_at("timer", count, counter.count(&mut restart), count);
+    assert!(
+        all[..count]
+            .iter()
+            .all(|&node| world.time_left(node, Silent).is_some())
+    );
+}
+
 #[cortex_m_rt::entry]
 fn main() -> ! {
     let mut bench = Bench {
@@ -217,5 +250,9 @@ fn main() -> ! {
     [1, 10, 100]
         .into_iter()
         .for_each(|count| bench.systems(count));
+    let gateway = &mut unwrap!(WATCHDOGS.take());
+    for count in [20, 200, NODES] {
+        timers(&mut bench.counter, gateway, count);
+    }
     ecs_emulated::exit()
 }

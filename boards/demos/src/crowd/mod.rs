@@ -45,7 +45,7 @@ pub const TICK_MS: u32 = 50;
 /// How many robots can be drawn in full.
 pub const SPRITES: usize = 24;
 /// The bytes of a schedule that its systems take.
-pub const SCHEDULE_BYTES: usize = 1280 + 192 * size_of::<usize>();
+pub const SCHEDULE_BYTES: usize = 1792 + 192 * size_of::<usize>();
 
 const AISLE: Tags = Tags(1);
 const CHARGER: Tags = Tags(1);

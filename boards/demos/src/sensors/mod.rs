@@ -197,7 +197,7 @@ where
 /// The demo.
 pub struct Sensors<S: Schema> {
     world: World<S>,
-    schedule: ScheduleBuffer<S, { 6 * (80 + 6 * size_of::<usize>()) }, Error>,
+    schedule: ScheduleBuffer<S, { 6 * (80 + 10 * size_of::<usize>()) }, Error>,
     generator: Generator,
 }
 

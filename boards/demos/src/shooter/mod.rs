@@ -159,7 +159,7 @@ pub const CONFIG: Config = {
 /// The game.
 pub struct Game {
     world: World<Shooter>,
-    schedule: ScheduleBuffer<Shooter, { 9 * (64 + 6 * size_of::<usize>()) }, Error>,
+    schedule: ScheduleBuffer<Shooter, { 9 * (56 + 10 * size_of::<usize>()) }, Error>,
     ticks: u32,
 }
 

@@ -126,7 +126,7 @@ impl<N: Number, S> SwarmSchema<N> for S where
 /// The bytes of a `CommandQueue` that each death in a tick takes, on any target.
 pub const DEATH_BYTES: usize = 16;
 /// The bytes of a schedule that its systems take.
-pub const SCHEDULE_BYTES: usize = 6 * (64 + 6 * size_of::<usize>());
+pub const SCHEDULE_BYTES: usize = 6 * (56 + 10 * size_of::<usize>());
 
 /// The demo as a plugin. Installing it spawns the particles, and each run of the schedule is a tick.
 pub struct Swarm<N> {

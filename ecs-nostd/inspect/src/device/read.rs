@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use ecs_nostd::Entity;
 use ecs_nostd::inspect::protocol::{
-    ArchetypeInfo, Entry, PAGE, Place, Refusal, Request, SLOTS_PER_PAGE, SystemInfo, WorldInfo,
+    ArchetypeInfo, Argument, Entry, PAGE, Place, Refusal, Request, SLOTS_PER_PAGE, SystemInfo,
+    WorldInfo,
 };
 use ecs_nostd::snapshot::Kind;
 
@@ -21,6 +22,21 @@ const MAX_LISTED: u32 = 1 << 14;
 const MAX_EDGES: usize = 1 << 16;
 /// The most slots that are listed.
 const MAX_SLOTS: u32 = 1 << 24;
+
+/// Puts together the answer to [`Request::LastError`].
+fn error_text(mut answer: &[u8]) -> Result<Option<String>, Error> {
+    if answer.is_empty() {
+        return Ok(None);
+    }
+    let text: &str = take(&mut answer)?;
+    let arguments = take_all::<Argument<'_>>(answer)?;
+    let mut arguments = arguments.iter().map(ToString::to_string);
+    Ok(Some(
+        text.split("{}")
+            .map(|part| part.to_owned() + &arguments.next().unwrap_or_default())
+            .collect(),
+    ))
+}
 
 impl Device {
     /// The systems of the world's schedule, in their order.
@@ -43,12 +59,23 @@ impl Device {
                     is_exclusive: info.is_exclusive,
                     reads: names(false)?,
                     writes: names(true)?,
+                    failures: info.failures,
+                    last_error: None,
                 })
             };
-            list(client, |index| Request::System(index as u16))?
+            let answers = list(client, |index| Request::System(index as u16))?;
+            let mut systems = answers
                 .iter()
                 .map(system)
-                .collect()
+                .collect::<Result<Vec<_>, Error>>()?;
+            for (index, system) in systems
+                .iter_mut()
+                .enumerate()
+                .filter(|(_, it)| it.failures != 0)
+            {
+                system.last_error = error_text(&client.ask(Request::LastError(index as u16))?)?;
+            }
+            Ok(systems)
         })
     }
 

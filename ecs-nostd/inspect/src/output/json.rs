@@ -168,6 +168,8 @@ impl ToJson for System {
             "alone": self.is_exclusive,
             "reads": self.reads,
             "writes": self.writes,
+            "failures": self.failures,
+            "last_error": self.last_error,
         }
     }
 }

@@ -230,10 +230,22 @@ impl ToPlain for [System] {
                 access.into_iter().flatten().collect::<Vec<_>>().join("; "),
             ]
         });
-        table(
+        let mut lines = table(
             "<<>>><",
             once(row!["SYSTEM", "PHASE", "EVERY", "LAST", "WORST", "ACCESS"]).chain(rows),
-        )
+        );
+        let failed = self.iter().filter(|system| system.failures != 0);
+        let mut failed = failed
+            .map(|it| row![it.name, it.failures, or_dash(it.last_error.as_ref())])
+            .peekable();
+        if failed.peek().is_some() {
+            lines.push(String::new());
+            lines.extend(table(
+                "<><",
+                once(row!["SYSTEM", "FAILURES", "LAST ERROR"]).chain(failed),
+            ));
+        }
+        lines
     }
 }
 

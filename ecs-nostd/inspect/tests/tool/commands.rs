@@ -218,9 +218,33 @@ fn systems_have_their_access_and_timings() {
     assert_eq!(program.lines("systems"), lines);
     let drift = json!({
         "name": "drift", "phase": "pre-physics", "period": 0, "last": 7, "worst": 7, "alone": false,
-        "reads": ["Drifting"], "writes": ["Position"],
+        "reads": ["Drifting"], "writes": ["Position"], "failures": 0, "last_error": null,
     });
     assert_eq!(program.json("systems")[0], drift);
+}
+
+#[test]
+fn a_system_that_has_failed_shows_its_count_and_last_error() {
+    let board = Board::new();
+    board.with(|firmware| {
+        firmware.is_ticking = false;
+        let error = ecs_nostd::Error::Full {
+            pool: ecs_nostd::Pool::Timers,
+            limit: 9,
+        };
+        firmware.schedule.add("arm", move || Err(error)).unwrap();
+        for _ in 0..2 {
+            firmware.schedule.run(&mut firmware.game, 0).unwrap_err();
+        }
+    });
+    let lines = Program::on(board.peer()).lines("systems");
+    assert_eq!(
+        lines[lines.len() - 2..],
+        [
+            "SYSTEM FAILURES LAST ERROR",
+            "arm 2 out of timers: the limit is 9"
+        ]
+    );
 }
 
 #[test]

@@ -157,9 +157,9 @@ fn a_save_or_a_list_without_end_is_given_up() {
 
 #[test]
 fn another_version_of_the_protocol_is_named() {
-    let program = Program::on(Board::new().forging(|answer| *answer = vec![2]));
+    let program = Program::on(Board::new().forging(|answer| *answer = vec![3]));
     program.fails(
         "memory",
-        "speaks version 2 of the protocol, and this program version 1",
+        "speaks version 3 of the protocol, and this program version 2",
     );
 }

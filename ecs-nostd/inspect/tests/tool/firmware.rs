@@ -124,7 +124,7 @@ pub struct Firmware {
     service: Inspector<Port>,
     pub game: World<Game>,
     pub ship: Entity,
-    schedule: ScheduleBuffer<Game, 2048>,
+    pub schedule: ScheduleBuffer<Game, 2048>,
     menu: World<Menu>,
     trap: World<Trap>,
     trap_schedule: ScheduleBuffer<Trap, 1024>,

@@ -77,6 +77,7 @@ where
         let Ok(&(mut mind)) = world.get::<Mind>(entity) else {
             continue;
         };
+        let before = mind;
         result = result.and(match trees.get(usize::from(mind.tree)) {
             Some(tree) => run(tree, world, entity, &mut mind, clock.now()),
             None => {
@@ -84,7 +85,9 @@ where
                 Err(Error::NoSuchTree(mind.tree))
             }
         });
-        if let Ok(stored) = world.get_mut::<Mind>(entity) {
+        if let Ok(stored) = world.get_mut::<Mind>(entity)
+            && *stored == before
+        {
             *stored = mind;
         }
     }

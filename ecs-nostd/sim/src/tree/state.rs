@@ -34,6 +34,8 @@ pub struct Transition<S: Schema> {
     pub(super) target: Option<&'static str>,
     pub(super) trigger: Trigger,
     pub(super) condition: Option<Condition<S>>,
+    /// Whether a setting has been given twice, which makes its tree invalid.
+    pub(super) has_repeat: bool,
 }
 
 opaque_format!([S: Schema] Transition<S>, "Transition");
@@ -45,6 +47,7 @@ impl<S: Schema> Transition<S> {
             target: Some(target),
             trigger,
             condition: None,
+            has_repeat: false,
         }
     }
 
@@ -54,11 +57,13 @@ impl<S: Schema> Transition<S> {
             target: None,
             trigger,
             condition: None,
+            has_repeat: false,
         }
     }
 
     /// The same, but only if `condition` holds. A change that it looks for must come with a cue.
     pub const fn when(mut self, condition: Condition<S>) -> Self {
+        self.has_repeat |= self.condition.is_some();
         self.condition = Some(condition);
         self
     }
@@ -68,6 +73,8 @@ impl<S: Schema> Transition<S> {
 pub struct State<S: Schema> {
     pub(super) name: &'static str,
     pub(super) condition: Option<Condition<S>>,
+    /// Whether a setting has been given twice, which makes its tree invalid.
+    pub(super) has_repeat: bool,
     pub(super) tasks: &'static [&'static dyn Task<S>],
     pub(super) transitions: &'static [Transition<S>],
     pub(super) children: &'static [Self],
@@ -81,6 +88,7 @@ impl<S: Schema> State<S> {
         Self {
             name,
             condition: None,
+            has_repeat: false,
             tasks: &[],
             transitions: &[],
             children: &[],
@@ -89,24 +97,28 @@ impl<S: Schema> State<S> {
 
     /// The same, but it can be entered only if `condition` holds.
     pub const fn enter_if(mut self, condition: Condition<S>) -> Self {
+        self.has_repeat |= self.condition.is_some();
         self.condition = Some(condition);
         self
     }
 
     /// The same with these tasks, which run side by side.
     pub const fn tasks(mut self, tasks: &'static [&'static dyn Task<S>]) -> Self {
+        self.has_repeat |= !self.tasks.is_empty();
         self.tasks = tasks;
         self
     }
 
     /// The same with these transitions, which are tried in order.
     pub const fn transitions(mut self, transitions: &'static [Transition<S>]) -> Self {
+        self.has_repeat |= !self.transitions.is_empty();
         self.transitions = transitions;
         self
     }
 
     /// The same with up to 255 states below it, of which the first that can be entered is.
     pub const fn children(mut self, children: &'static [Self]) -> Self {
+        self.has_repeat |= !self.children.is_empty();
         self.children = children;
         self
     }

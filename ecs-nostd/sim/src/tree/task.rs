@@ -19,8 +19,8 @@ pub enum Status {
 
 /// What a task or an evaluator works with.
 pub struct Context<'w, S: Schema> {
-    /// The world. A task may despawn its entity, which ends the run with no exits. What it writes to
-    /// the entity's own `Mind` is lost.
+    /// The world. A task may despawn its entity, which ends the run with no exits. If it changes
+    /// the entity's own `Mind`, that takes the place of what the run would have left there.
     pub world: &'w mut World<S>,
     pub(super) entity: Entity,
     pub(super) cues: u32,

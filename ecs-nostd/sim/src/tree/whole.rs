@@ -23,6 +23,9 @@ const fn fault<S: Schema>(
     branch: Branch,
     state: &State<S>,
 ) -> Option<&'static str> {
+    if state.has_repeat {
+        return Some("it is given its condition, tasks, transitions or children twice");
+    }
     if state.children.len() > u8::MAX as usize {
         return Some("it has more than 255 children");
     }
@@ -36,6 +39,9 @@ const fn fault<S: Schema>(
     }
     let mut rest = state.transitions;
     while let [transition, later @ ..] = rest {
+        if transition.has_repeat {
+            return Some("it has a transition with two conditions");
+        }
         if let Some(target) = transition.target
             && Branch::named(root, target).is_none()
         {
@@ -90,8 +96,16 @@ impl<S: Schema> Tree<S> {
         })
     }
 
-    /// The same with these evaluators.
+    /// The same with these evaluators, for a constant.
+    ///
+    /// # Panics
+    ///
+    /// If it has some already, which in a constant fails the build.
     pub const fn evaluators(mut self, evaluators: &'static [Evaluator<S>]) -> Self {
+        assert!(
+            self.evaluators.is_empty(),
+            "a tree is given evaluators twice"
+        );
         self.evaluators = evaluators;
         self
     }

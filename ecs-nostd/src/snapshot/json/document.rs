@@ -109,7 +109,7 @@ pub struct Queue {
     pub item: usize,
     /// Its clock, if that had started.
     pub now: Option<u64>,
-    /// What no reader had taken, oldest first.
+    /// What some reader had yet to get, oldest first.
     pub pending: Vec<Sent>,
     /// The timers with the times at which they are due, the next first.
     pub timers: Vec<(u64, Sent)>,
@@ -123,6 +123,10 @@ pub struct Sent {
     pub entity: Entity,
     /// Their [masks](crate::Signal::mask).
     pub names: u32,
+    /// For a timer that repeats, its period.
+    pub period: Option<u32>,
+    /// Orders the timers that are due together.
+    order: u32,
 }
 
 impl Document {
@@ -189,10 +193,13 @@ impl<'r> Reading<'r> {
         }
         let mut document = reading.document;
         document.summary = reading.records.input.finish()?;
-        document
-            .queues
-            .iter_mut()
-            .for_each(|queue| queue.timers.reverse());
+        for Queue { timers, .. } in &mut document.queues {
+            let start = timers.first().map_or(0, |(_, timer)| timer.order);
+            let rank = |timer: &Sent| timer.order.wrapping_sub(start).cast_signed();
+            timers.sort_by_key(|(due, timer)| {
+                (*due, timer.period.is_some(), rank(timer), timer.entity)
+            });
+        }
         Ok(document)
     }
 
@@ -315,14 +322,27 @@ impl<'r> Reading<'r> {
             }),
             Record::Signal { entity, names } => {
                 if let Some(queue) = self.document.queues.last_mut() {
-                    queue.pending.push(Sent { entity, names });
+                    queue.pending.push(Sent {
+                        entity,
+                        names,
+                        period: None,
+                        order: 0,
+                    });
                 }
             }
-            Record::Timer { entity, names, due } => {
-                if let Some(queue) = self.document.queues.last_mut() {
-                    queue.timers.push((due, Sent { entity, names }));
+            Record::ListedTimer { .. } | Record::Timer { .. } => {
+                if let Some((queue, timer)) = self.document.queues.last_mut().zip(record.timer()) {
+                    let sent = Sent {
+                        entity: timer.entity,
+                        names: timer.names,
+                        period: Some(timer.period).filter(|&period| period != 0),
+                        order: timer.order.unwrap_or(!(queue.timers.len() as u32)),
+                    };
+                    queue.timers.push((timer.due, sent));
                 }
             }
+            // A document does not say who has read what.
+            Record::Reader { .. } => {}
             // `Records` gives these only for a delta, or not at all.
             Record::End
             | Record::KeepFree { .. }

@@ -232,11 +232,18 @@ impl Export<'_> {
 
     fn queue(&self, queue: &Queue) -> Json {
         let item = &self.document.items[queue.item];
-        let sent = |Sent { entity, names }, due: Option<u64>| {
+        let sent = |Sent {
+                        entity,
+                        names,
+                        period,
+                        ..
+                    },
+                    due: Option<u64>| {
             let members = [
                 Some(("entity", Json::text(entity))),
                 (!item.is_unit() || names != 1).then(|| ("names", item.signal_names(names))),
                 due.map(|due| ("due", Json::number(due))),
+                period.map(|period| ("every", Json::number(period))),
             ];
             Json::object(members.into_iter().flatten())
         };

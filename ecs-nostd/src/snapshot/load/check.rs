@@ -149,18 +149,14 @@ impl<'c> Check<'c> {
             }
             Record::Queue { item, .. } => {
                 let queue = reader.item(item).and_then(|item| intake.queue(item.id));
-                self.queue = queue.map(|(log, is_alive)| {
-                    let [signals, timers] =
-                        [log.entries.len(), log.timers.len()].map(|len| len as u32);
-                    let used = if self.merges() {
-                        log.living_timers(&is_alive) as u32
-                    } else {
-                        0
-                    };
+                self.queue = queue.map(|log| {
+                    let (signals, (used, timers)) =
+                        (log.entries.len() as u32, log.timers.get().usage());
+                    let used = if self.merges() { used } else { 0 };
                     [(signals, signals), (timers - used, timers)]
                 });
             }
-            Record::Signal { .. } | Record::Timer { .. } => {
+            Record::Signal { .. } | Record::ListedTimer { .. } | Record::Timer { .. } => {
                 if let Some([signals, timers]) = &mut self.queue {
                     let (pool, (room, limit)) = match record {
                         Record::Signal { .. } => (Pool::Signals, signals),

@@ -2,6 +2,8 @@
 
 use super::check::based;
 use super::reader::Reader;
+use crate::event::{SavedReader, SavedTimer, Stop};
+use crate::schema::Uses;
 use crate::snapshot::error::ensure;
 use crate::snapshot::format::{DISABLED, Header, ItemSet, PREFAB, Record};
 use crate::snapshot::item::{Map, NO_ENDS, Put};
@@ -29,6 +31,52 @@ fn fill<S: Schema>(
         row.set_enabled(item.id, enabled);
     }
     row.mark(marks & DISABLED == 0, marks & PREFAB != 0);
+    Ok(())
+}
+
+/// Gives a signal, a reader or a timer to the queue `id`, whose timers count from the time `then`.
+fn fill_queue<S: Schema>(
+    intake: &mut Intake<'_, S>,
+    (id, then): (u8, u64),
+    record: Record,
+    new: &dyn Fn(Entity) -> Entity,
+) -> Result<(), crate::Error> {
+    let timer = record.timer().map(|timer| (timer, new(timer.entity)));
+    let timer = timer.filter(|&(_, entity)| intake.has(entity));
+    let Some(mut log) = intake.queue(id) else {
+        return Ok(());
+    };
+    match (record, timer) {
+        (_, Some((timer, entity))) => log.timers.restore(SavedTimer {
+            slot: entity.index(),
+            names: timer.names,
+            delay: i128::from(timer.due) - i128::from(then),
+            period: timer.period,
+            order: timer.order,
+        })?,
+        (Record::Signal { entity, names }, _) => log.send(new(entity), names),
+        (
+            Record::Reader {
+                id,
+                missed,
+                behind,
+                stops,
+            },
+            _,
+        ) => {
+            let stops = stops.map(|[passed, end]| Stop {
+                passed: passed as u16,
+                end: end as u16,
+            });
+            log.restore_reader(SavedReader {
+                id,
+                missed,
+                behind,
+                stops,
+            });
+        }
+        _ => {}
+    }
     Ok(())
 }
 
@@ -85,21 +133,14 @@ pub(super) fn write<S: Schema>(
             }
             (Record::Queue { item, now }, _) => {
                 queue = reader.item(item).map(|item| (item.id, now.unwrap_or(0)));
-                let log = queue.and_then(|(id, _)| intake.queue(id));
-                if let Some((mut log, _)) = log.filter(|_| merged.is_none()) {
-                    log.adopt_time(now);
+                if let Some(now) = now.filter(|_| queue.is_some() && merged.is_none()) {
+                    intake.adopt_time(now);
                 }
             }
-            (Record::Signal { entity, names }, _) => {
-                if let Some((mut log, _)) = queue.and_then(|(id, _)| intake.queue(id)) {
-                    log.send(new(entity), names);
-                }
-            }
-            (Record::Timer { entity, names, due }, _) => {
-                if let Some((id, then)) = queue
-                    && let Some((mut log, is_alive)) = intake.queue(id)
-                {
-                    log.restore_timer(new(entity), names, due, then, &is_alive)?;
+            (Record::Signal { .. } | Record::ListedTimer { .. } | Record::Timer { .. }, _)
+            | (Record::Reader { .. }, None) => {
+                if let Some(queue) = queue.filter(|_| Uses::<S>::SIGNALS) {
+                    fill_queue(intake, queue, record, &new)?;
                 }
             }
             (_, Some(_)) | (Record::Item { .. } | Record::End, _) => {}

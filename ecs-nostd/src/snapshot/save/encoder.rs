@@ -1,5 +1,6 @@
 //! The order of a snapshot's records, as a machine that writes one at a time.
 
+use super::queue;
 use super::rows::{Rows, overlaps};
 use super::{Scope, Section};
 use crate::Schema;
@@ -34,11 +35,11 @@ enum Stage {
     Queue {
         number: u8,
     },
-    /// The next of a queue's pending signals, and then of its timers.
+    /// Within the queue with this number and id.
     Signals {
         number: u8,
         id: u8,
-        index: usize,
+        part: queue::Part,
     },
     Done,
 }
@@ -162,12 +163,12 @@ impl Encoder {
                 let mut queues = scope.catalog.current();
                 match queues.find(|(each, item)| each >= number && item.kind == Kind::Signals) {
                     Some((number, item)) => {
-                        let now = store.backlog(item.id).and_then(|backlog| backlog.now());
+                        let now = store.clock.saved();
                         out.write(&Record::Queue { item: number, now });
                         self.stage = Stage::Signals {
                             number,
                             id: item.id,
-                            index: 0,
+                            part: queue::Part::first(scope, item.id),
                         };
                     }
                     None => {
@@ -176,24 +177,14 @@ impl Encoder {
                     }
                 }
             }
-            Stage::Signals { number, id, index } => {
-                match store.backlog(*id).and_then(|backlog| backlog.get(*index)) {
-                    Some((entity, names, due)) => {
-                        *index += 1;
-                        if store.locate(entity).is_ok() && (scope.filter)(entity) {
-                            out.write(&match due {
-                                None => Record::Signal { entity, names },
-                                Some(due) => Record::Timer { entity, names, due },
-                            });
-                        }
-                    }
-                    None => {
-                        self.stage = Stage::Queue {
-                            number: *number + 1,
-                        }
+            Stage::Signals { number, id, part } => match part.advance(scope, *id) {
+                Some(record) => record.iter().for_each(|record| out.write(record)),
+                None => {
+                    self.stage = Stage::Queue {
+                        number: *number + 1,
                     }
                 }
-            }
+            },
             Stage::Done => return Ok(None),
         }
         Ok(Some(work.saturating_add(out.len - start)))

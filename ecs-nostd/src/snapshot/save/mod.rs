@@ -1,6 +1,7 @@
 //! Saving a world, at once or in steps.
 
 mod encoder;
+mod queue;
 mod rows;
 mod sections;
 

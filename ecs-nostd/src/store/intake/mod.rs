@@ -120,12 +120,19 @@ impl<'s, S: Schema> Intake<'s, S> {
         *self.store.resource_mut() = value;
     }
 
-    /// The queue of signals with this id, and what tells whether an entity lives.
-    pub fn queue(&mut self, id: u8) -> Option<(Log<'_>, impl Fn(Entity) -> bool)> {
-        let locator = self.store.locator();
-        // SAFETY: the result borrows the intake, so the store stays as it is.
-        let is_alive = move |entity| unsafe { locator.locate(entity) }.is_ok();
-        Some((self.store.log(id)?, is_alive))
+    /// The queue of signals with this id.
+    pub fn queue(&mut self, id: u8) -> Option<Log<'_>> {
+        self.store.log(id)
+    }
+
+    /// Whether an entity lives. A torn store can tell that too.
+    pub fn has(&self, entity: Entity) -> bool {
+        self.store.locate(entity).is_ok()
+    }
+
+    /// Gives the store the time of a snapshot, unless it has one of its own.
+    pub fn adopt_time(&mut self, now: u64) {
+        self.store.clock.adopt(now);
     }
 
     /// Voids the signals and timers of every queue.

@@ -80,10 +80,10 @@ fn of_encoding() {
 fn of_keys() {
     finds(
         "\"version\": 1",
-        "\"novelty\": 0, \"version\": ^2",
-        "has version 2, and this release reads up to 1",
+        "\"novelty\": 0, \"version\": ^3",
+        "has version 3, and this release reads up to 2",
     );
-    finds("{\n  \"version\": 1,", "^{", "needs `\"version\": 1`");
+    finds("{\n  \"version\": 1,", "^{", "needs `\"version\": 2`");
     finds(
         "\"entities\"",
         "^\"entites\"",

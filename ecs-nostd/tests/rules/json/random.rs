@@ -96,9 +96,19 @@ proptest! {
 
     #[test]
     fn a_world_comes_back_from_its_scene(steps in vec((0..27_u8, any::<[Index; 3]>(), any::<u32>()), 0..80)) {
-        let world = random_world(&steps);
+        let mut world = random_world(&steps);
         let json = SAVED.to_json(&world)?;
-        prop_assert_eq!(saved(&loaded(&json)), saved(&world), "{}", json);
+        let mut back = loaded(&json);
+        prop_assert_eq!(&SAVED.to_json(&back)?, &json);
+        // A scene keeps the order of timers, but not the numbers that say it in a snapshot.
+        for world in [&mut world, &mut back] {
+            for entity in Vec::from_iter(world.entities()) {
+                for alarm in [Alarm::Hit, Alarm::Low, Alarm::Empty] {
+                    world.signal_writer().cancel(entity, alarm);
+                }
+            }
+        }
+        prop_assert_eq!(saved(&back), saved(&world), "{}", json);
     }
 }
 

@@ -124,7 +124,7 @@ fn what_is_short_takes_one_line() -> Outcome {
     world.despawn(gone)?;
     world.insert_resource(Some(ship));
     let expected = r#"{
-  "version": 1,
+  "version": 2,
   "entities": [
     {
       "id": "1v1",

@@ -34,9 +34,18 @@ fn a_schedule_gives_the_same_world_on_any_number_of_cores() {
         s.add("lay again", lay).unwrap();
         s.add("fail again", || Err(Error::StorageTaken)).unwrap();
         s.add("breed", breed).unwrap();
-        [0, 1, 2].map(|now| s.run_on(world, now, cores).unwrap_err().to_string()[..7].to_owned())
+        [0, 1, 2].map(|now| {
+            s.run_on(world, now, cores)
+                .unwrap_err()
+                .to_string()
+                .rsplit_once(": ")
+                .unwrap()
+                .0
+                .to_owned()
+        })
     });
-    assert_eq!(errors, ["`fail` ", "`fail a", "`fail` "]);
+    let both = "2 failures, and the first: `fail` failed";
+    assert_eq!(errors, [both, "`fail again` failed", both]);
 }
 
 /// Whether two systems in a row are given different threads.

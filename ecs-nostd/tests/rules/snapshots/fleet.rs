@@ -137,7 +137,7 @@ impl Dice {
         (((self.state >> 32) * end as u64) >> 32) as usize
     }
 
-    fn flip(&mut self) -> bool {
+    pub fn flip(&mut self) -> bool {
         self.below(2) == 0
     }
 

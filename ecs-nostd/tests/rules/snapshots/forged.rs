@@ -18,7 +18,7 @@ pub fn unseal(snapshot: &[u8]) -> Vec<u8> {
 
 /// A snapshot with these contents.
 pub fn seal(contents: &[u8]) -> Vec<u8> {
-    let (mut bytes, mut digest) = (b"ECSS\x01\x00".to_vec(), CRC.digest());
+    let (mut bytes, mut digest) = (b"ECSS\x02\x00".to_vec(), CRC.digest());
     let last = contents.len().is_multiple_of(255).then_some(&[][..]);
     for block in contents.chunks(255).chain(last) {
         digest.update(block);

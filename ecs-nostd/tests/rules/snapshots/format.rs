@@ -1,5 +1,5 @@
-//! The bytes of version 1. Every later release must load the files in `tests/version-1`, so neither
-//! they nor the types here may change.
+//! The bytes of each version. Every later release must load the files in `tests/version-1` and
+//! `tests/version-2`, so neither they nor the types here may change.
 
 use std::time::Duration;
 
@@ -16,6 +16,7 @@ use super::forged::{CRC, seal};
 
 const WHOLE: &[u8] = include_bytes!("../../version-1/whole.ecss");
 const DELTA: &[u8] = include_bytes!("../../version-1/delta.ecss");
+const WHOLE_2: &[u8] = include_bytes!("../../version-2/whole.ecss");
 const FLASH: &[u8] = include_bytes!("../../version-1/flash.bin");
 
 #[derive(Component, Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Reflect)]
@@ -156,11 +157,39 @@ fn the_files_of_version_1_load() {
 }
 
 #[test]
+fn the_file_of_version_2_loads() {
+    let mut world = house();
+    HOUSE.load(&mut world, WHOLE_2).unwrap();
+    let (kitchen, hall) = (handle(0, 3), handle(1, 1));
+    assert_eq!(world.get::<Lamp>(kitchen), Ok(&lamp()));
+    let cursor = &mut Cursor::new();
+    let mut read = |world: &World<House>| {
+        Vec::from_iter(world.signal_reader::<Cue>(cursor).map(|(entity, _)| entity))
+    };
+    assert_eq!(read(&world), [kitchen]);
+    world.set_time(world.time() + 1010);
+    assert_eq!(world.time_left(hall, Cue::Dim), Some(990));
+    assert_eq!(read(&world).last(), Some(&hall));
+}
+
+/// The file of version 2 is that of version 1, with a timer that repeats and a reader that has stopped
+/// half-way.
+#[test]
 fn this_release_writes_the_same() {
     let (mut world, mut bytes) = (house(), Vec::new());
     HOUSE.load(&mut world, WHOLE).unwrap();
+    let (kitchen, hall) = (handle(0, 3), handle(1, 1));
+    let mut writer = world.signal_writer();
+    writer.repeat(hall, Cue::Dim, 1000).unwrap();
+    writer.send(kitchen, Cue::Dim).unwrap();
+    assert!(
+        world
+            .signal_reader::<Cue>(&mut Cursor::new())
+            .next()
+            .is_some()
+    );
     HOUSE.save(&world, &mut bytes).unwrap();
-    assert_eq!(bytes, WHOLE);
+    assert_eq!(bytes, WHOLE_2);
 }
 
 #[test]

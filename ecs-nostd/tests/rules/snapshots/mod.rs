@@ -4,7 +4,7 @@ mod chip;
 mod deltas;
 mod encoding;
 mod flash;
-mod fleet;
+pub mod fleet;
 pub mod forged;
 mod format;
 mod handover;

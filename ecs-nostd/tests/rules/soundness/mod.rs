@@ -18,7 +18,7 @@ use ecs_nostd::{
 /// Counts its copies in the `Arc` that the test keeps.
 #[derive(Component, Clone)]
 #[component(enableable)]
-struct Owner(#[expect(dead_code, reason = "it is only counted")] Arc<()>);
+struct Owner(Arc<()>);
 
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 #[component(by_field)]

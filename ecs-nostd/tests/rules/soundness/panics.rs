@@ -100,7 +100,7 @@ impl MapEntities for Touchy {
 struct Compared(Touchy);
 #[derive(Component, Clone, Copy, Default)]
 #[component(per_chunk)]
-struct Defaulted(#[expect(dead_code, reason = "it is only made")] Touchy);
+struct Defaulted(Touchy);
 #[derive(Component, Clone)]
 struct Mapped(#[entities] Touchy);
 

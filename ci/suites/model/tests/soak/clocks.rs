@@ -80,7 +80,7 @@ impl Alarms {
     /// is due.
     fn tick(&mut self, now: u64, dice: &mut Dice) -> Option<u128> {
         let due_at = |&(due, _): &(u128, u32)| u64::try_from(due).unwrap_or(u64::MAX);
-        let fired = self.timers.extract_if(.., |timer| due_at(timer) <= now);
+        let fired = self.timers.extract_if(.., |timer| timer.0 <= now.into());
         let expected = fired.map(|(_, mask)| mask).reduce(|a, b| a | b);
         let actual = self.world.signal_reader::<Name>(&mut self.cursor);
         let actual: Vec<_> = actual.map(|(_, names)| names.bits()).collect();
@@ -137,7 +137,10 @@ fn wrap(dice: &mut Dice, readings: u64, crossings: &mut Crossings) {
         let (steps, taken) = (fixed.advance(now as u32), due.min(MOST_STEPS));
         assert_eq!(u64::from(steps.dropped()), due - taken, "at {now}");
         let times = (1..=taken).map(|nth| (fixed_time + nth * step) as u32);
-        assert!(steps.eq(times), "the fixed steps at {now}");
+        assert!(
+            steps.map(|step| step.elapsed()).eq(times),
+            "the fixed steps at {now}"
+        );
         fixed_time += taken * step;
 
         let is_across = |due: u128| due >> 32 != u128::from(now) >> 32;
@@ -145,13 +148,15 @@ fn wrap(dice: &mut Dice, readings: u64, crossings: &mut Crossings) {
         crossings.wraps += u64::from((now as u32) < before as u32);
         before = now;
         now = match u64::from(now as u32) / STRIDE {
-            20..40 => just_below(now, dice),
+            // A reading that is less than 2³⁰ short of a whole turn counts as behind.
+            20..40 => now + (1 << 31),
+            _ if now as u32 >> 30 == 2 => just_below(now, dice),
             _ => now + dice.below(STRIDE),
         };
     }
 }
 
-/// A world's own clock, up to its last tick. A timer that would be due later is due then.
+/// A world's own clock, up to its last tick. A timer that would be due later never is.
 fn run_out(dice: &mut Dice, crossings: &mut Crossings) {
     let (mut alarms, mut now) = (Alarms::new(), u64::MAX - 20 * STRIDE);
     for _ in 0..100 {

@@ -1,13 +1,12 @@
 //! The pending signals and the timers of a scene.
 
 use alloc::collections::BTreeMap;
-use alloc::vec::Vec;
 
 use super::items::Section;
 use super::{Import, elements, members};
 use crate::Schema;
 use crate::snapshot::Form;
-use crate::snapshot::format::Record;
+use crate::snapshot::format::{IMPOSSIBLE_TIMER, Record, is_possible};
 use crate::snapshot::json::Description;
 use crate::snapshot::json::encode::append;
 use crate::snapshot::json::syntax::{Parsed, Span};
@@ -48,20 +47,33 @@ impl<S: Schema> Import<'_, S> {
                 },
             );
         }
-        let mut sorted = Vec::new();
-        for timer in elements(timers)? {
-            let [entity, names, due] = timer.keys(["entity", "names", "due"])?;
+        for (order, timer) in elements(timers)?.into_iter().enumerate() {
+            let [entity, names, due, every] = timer.keys(["entity", "names", "due", "every"])?;
             let entity = self.slots.entity(timer.needs("entity", entity)?)?;
-            sorted.push((
-                timer.needs("due", due)?.unsigned()?,
-                entity,
+            let due: u64 = timer.needs("due", due)?.unsigned()?;
+            let (names, period) = (
                 mask(ty, timer, names)?,
-            ));
-        }
-        // A snapshot has the timer that is due last first.
-        sorted.sort_by_key(|&(due, ..)| due);
-        for (due, entity, names) in sorted.into_iter().rev() {
-            append(&mut self.records, &Record::Timer { entity, names, due });
+                every.map(Span::unsigned).transpose()?,
+            );
+            if let Some(every) = every.filter(|_| period == Some(0)) {
+                return Err(every.expected("a period of at least 1"));
+            }
+            let period = period.unwrap_or(0);
+            if !is_possible(names, due.saturating_sub(now.unwrap_or(0)), period) {
+                return Err(timer.fault(IMPOSSIBLE_TIMER));
+            }
+            // Those that are due together ring in the order of the list.
+            let order = order as u32;
+            append(
+                &mut self.records,
+                &Record::Timer {
+                    entity,
+                    names,
+                    due,
+                    period,
+                    order,
+                },
+            );
         }
         Ok(())
     }

@@ -62,6 +62,10 @@ fn observer(world: &mut Observing<Live>, entity: Entity, event: u16, name: Name)
     black_box(&world.signal_writer().send(entity, name));
     black_box(&world.commands().signal(entity, name));
     black_box(&world.commands().signal_after(entity, name, event.into()));
+    black_box(&world.commands().restart_timer(entity, name, event.into()));
+    black_box(&world.commands().repeat_timer(entity, name, event.into()));
+    black_box(&world.commands().cancel_timer(entity, name));
+    black_box(&world.time_left(entity, name));
 }
 
 fn bulk(world: &mut World<Live>, value: Owner) {

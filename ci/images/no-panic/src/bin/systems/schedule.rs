@@ -3,13 +3,13 @@
 use core::hint::black_box;
 
 use ecs_nostd::{
-    Error, FixedStep, IntoSystem, Phase, Plugin, RunError, Schedule, ScheduleBuffer, ScheduleError,
-    With, World,
+    Changed, Dispatch, Error, FixedStep, IntoSystem, Phase, Plugin, RunError, Schedule,
+    ScheduleBuffer, ScheduleError, Step, With, World,
 };
 
 use crate::systems::{self, EachChunk, EachEntity, Live, Once};
 use ecs_no_panic::keep;
-use ecs_no_panic::store::{Tag, consume};
+use ecs_no_panic::store::{Tag, Words, consume};
 
 type Buffer = ScheduleBuffer<Live, 1000>;
 
@@ -21,8 +21,7 @@ pub fn keep_all() {
         install,
         group,
         Schedule::<Live>::build,
-        Schedule::<Live>::run,
-        Schedule::<Live>::run_on,
+        run,
         Schedule::<Live>::next_work,
         Schedule::<Live>::destroy,
         Schedule::<Live>::contains,
@@ -30,6 +29,8 @@ pub fn keep_all() {
         Schedule::<Live>::set_clock,
         Schedule::<Live>::write_dot,
         timings,
+        Schedule::<Live>::keep_errors,
+        RunError::<Error>::count,
         Phase::new,
         Phase::name,
         Phase::order,
@@ -80,6 +81,7 @@ fn group(
         let entry = entry.run_if(condition).wake_if(condition);
         entry
             .requires::<With<Tag>>()
+            .requires::<Changed<Words>>()
             .on_create(hook)
             .on_destroy(hook);
     }
@@ -87,6 +89,17 @@ fn group(
 
 fn timings(schedule: &Schedule<Live>) {
     schedule.timings().for_each(consume);
+    schedule.failures().for_each(consume);
+}
+
+fn run(
+    schedule: &mut Schedule<Live>,
+    world: &mut World<Live>,
+    step: Step,
+    cores: &mut dyn Dispatch,
+) {
+    black_box(&schedule.run(world, step));
+    black_box(&schedule.run_on(world, step.reading(), cores));
 }
 
 fn steps(fixed: &mut FixedStep, now: u32) {

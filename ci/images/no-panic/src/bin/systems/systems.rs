@@ -60,6 +60,12 @@ pub fn writers(mut events: EventWriter<u16>, mut signals: SignalWriter<Name>) ->
     black_box((events.capacity(), signals.capacity()));
     events.send(event);
     signals.send(entity, name)?;
+    black_box((
+        signals.cancel(entity, name),
+        signals.time_left(entity, name),
+    ));
+    signals.restart(entity, name, delay)?;
+    signals.repeat(entity, name, delay)?;
     signals.send_after(entity, name, delay)
 }
 

@@ -1,0 +1,536 @@
+//! The timers of one queue of signals.
+//!
+//! They form a radix priority search tree, which is two things at once with two links for each
+//! timer. It is a heap: no timer is due before its parent, so the root is the next. And it is a trie:
+//! each timer lies on the path that the bits of its key spell, from the lowest. A key starts with the
+//! slot of the timer's entity and its name, so one walk down finds the timers of either.
+//!
+//! Every operation is such a walk. It takes about log n steps, and at most one for each of the 63
+//! bits of a key. The tree's shape depends only on the timers in it, and not on its history.
+
+use crate::{Error, Pool};
+
+const SLOT_BITS: u32 = 24;
+/// The bits of a key up to the end of the name, and those that lie in [`Timer::key`].
+const NAME_BITS: u32 = SLOT_BITS + 5;
+const KEY_BITS: u32 = NAME_BITS + 2;
+
+/// What a timer does when it is due, and what its `extra` means.
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    /// It rings once. The extra counts the timers armed before it, and orders those due together.
+    Once,
+    /// It rings again and again. The extra is its period.
+    Repeats,
+    /// It rings once, with the names in its extra. Only a scene gives a timer several.
+    Several,
+    /// It waits for 2³² more ticks, as many times as its extra says. Only a scene has such delays.
+    Far,
+}
+
+#[derive(Clone, Copy)]
+struct Timer {
+    /// The low 32 bits of when it is due, on the scale of [`Head::now`].
+    due: u32,
+    /// From the lowest bit: the slot, the index of the name, the kind, and the top bit of `due`.
+    key: u32,
+    /// The rest of its key.
+    extra: u32,
+}
+
+impl Timer {
+    /// One that is due at 0. `slot` fits its bits.
+    fn new(slot: u32, names: u32, kind: Kind, extra: u32) -> Self {
+        let key = key(slot, names) | (kind as u32) << NAME_BITS;
+        Self { due: 0, key, extra }
+    }
+
+    fn due(self) -> u64 {
+        u64::from(self.key >> KEY_BITS) << 32 | u64::from(self.due)
+    }
+
+    /// `due` is below 2³³.
+    fn due_at(self, due: u64) -> Self {
+        Self {
+            due: due as u32,
+            key: self.key & !(1 << KEY_BITS) | ((due >> 32) as u32) << KEY_BITS,
+            extra: self.extra,
+        }
+    }
+
+    fn slot(self) -> u32 {
+        self.key & ((1 << SLOT_BITS) - 1)
+    }
+
+    fn kind(self) -> Kind {
+        [Kind::Once, Kind::Repeats, Kind::Several, Kind::Far][(self.key >> NAME_BITS) as usize & 3]
+    }
+
+    fn names(self) -> u32 {
+        match self.kind() {
+            Kind::Several => self.extra,
+            _ => 1 << (self.key >> SLOT_BITS & 31),
+        }
+    }
+
+    /// The ticks from `now` until it rings, which are negative if it is overdue.
+    fn delay(self, now: u32) -> i128 {
+        let rounds = self.extra * u32::from(self.kind() == Kind::Far);
+        i128::from(self.due()) - i128::from(now) + (i128::from(rounds) << 32)
+    }
+
+    /// The side that its path takes below a node at this depth.
+    fn side(self, depth: u32) -> bool {
+        let bits = match depth.checked_sub(KEY_BITS) {
+            None => self.key >> depth,
+            Some(depth) => self.extra.unbounded_shr(depth),
+        };
+        bits & 1 == 1
+    }
+
+    fn is_before(self, other: Self) -> bool {
+        if self.due() != other.due() {
+            self.due() < other.due()
+        } else if self.kind() == Kind::Once && other.kind() == Kind::Once {
+            self.extra.wrapping_sub(other.extra).cast_signed() < 0
+        } else {
+            (self.key, self.extra) < (other.key, other.extra)
+        }
+    }
+}
+
+/// The start of the key of a timer with the first of these names.
+fn key(slot: u32, names: u32) -> u32 {
+    slot | (names.trailing_zeros() % 32) << SLOT_BITS
+}
+
+/// The position of a node from 1, or 0 for none.
+type Link = u16;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Node {
+    timer: Timer,
+    /// A free node's first link is to the next that is free.
+    children: [Link; 2],
+}
+
+const _: () = assert!(size_of::<Node>() == 16);
+
+impl Node {
+    pub(super) const EMPTY: Self = Self {
+        timer: Timer {
+            due: 0,
+            key: 0,
+            extra: 0,
+        },
+        children: [0; 2],
+    };
+}
+
+/// Where a node hangs: its parent, which is 0 for the root, and its side of that.
+type Place = (Link, bool);
+
+pub(crate) struct Head {
+    /// The time, on a scale of the tree's own. A timer is due at most 2³² ticks later.
+    now: u32,
+    /// The extra of the next timer of the kind `Once`.
+    armed: u32,
+    root: Link,
+    first_free: Link,
+    /// The nodes past this many have never been used.
+    fresh: u16,
+    len: u16,
+    /// Whether it has had a timer of the kind `Several`.
+    has_several: bool,
+}
+
+impl Head {
+    pub(super) const EMPTY: Self = Self {
+        now: 0,
+        armed: 0,
+        root: 0,
+        first_free: 0,
+        fresh: 0,
+        len: 0,
+        has_several: false,
+    };
+}
+
+/// The timers, for reading.
+#[derive(Clone, Copy)]
+pub(crate) struct Timers<'w> {
+    pub(super) head: &'w Head,
+    pub(super) nodes: &'w [Node],
+}
+
+impl<'w> Timers<'w> {
+    #[inline]
+    fn node(self, link: Link) -> Option<&'w Node> {
+        self.nodes.get(usize::from(link).wrapping_sub(1))
+    }
+
+    pub fn is_full(self) -> bool {
+        usize::from(self.head.len) == self.nodes.len()
+    }
+
+    /// The ticks until the tree has something to do, which are negative if a timer is overdue.
+    #[inline]
+    pub fn next(self) -> Option<i64> {
+        let due = self.node(self.head.root)?.timer.due();
+        Some(due.cast_signed() - i64::from(self.head.now))
+    }
+
+    /// The first node on the path of `key` that `is_it`.
+    #[inline]
+    fn search(
+        self,
+        key: Timer,
+        mut is_it: impl FnMut(Link, &Node, bool) -> bool,
+    ) -> Option<(Place, Link)> {
+        let (mut place, mut link, mut depth) = ((0, false), self.head.root, 0);
+        loop {
+            let (node, side) = (self.node(link)?, key.side(depth));
+            if is_it(link, node, side) {
+                return Some((place, link));
+            }
+            (place, link, depth) = ((link, side), node.children[usize::from(side)], depth + 1);
+        }
+    }
+
+    /// Of the timers whose keys start with the first `bits` of `key`, the one that is due first.
+    fn find(self, key: u32, bits: u32) -> Option<(Place, Link)> {
+        let wanted = Timer {
+            key,
+            ..Node::EMPTY.timer
+        };
+        self.search(wanted, |_, node, _| {
+            (node.timer.key ^ key) << (32 - bits) == 0
+        })
+    }
+
+    /// The node after `link` in an order that has each node before its children, or the root after 0.
+    fn after(self, link: Link) -> Option<Link> {
+        let Some(last) = self.node(link) else {
+            return Some(self.head.root).filter(|&root| root != 0 && link == 0);
+        };
+        let mut next = 0;
+        self.search(last.timer, |at, node, side| {
+            match node.children {
+                [left @ (1..), _] if at == link => next = left,
+                [_, right @ (1..)] if at == link || !side => next = right,
+                _ => {}
+            }
+            at == link
+        });
+        Some(next).filter(|&next| next != 0)
+    }
+
+    /// The timers of a slot that have `name` among several. It takes a step for each timer in the
+    /// tree, if that has ever had one with several names.
+    fn with_several(self, slot: u32, name: u32) -> impl Iterator<Item = (Link, Timer)> {
+        let first = self.head.has_several.then(|| self.after(0)).flatten();
+        let links = core::iter::successors(first, move |&link| self.after(link));
+        let timers = links.filter_map(move |link| Some((link, self.node(link)?.timer)));
+        timers.filter(move |(_, it)| {
+            it.kind() == Kind::Several && it.slot() == slot && it.extra & name != 0
+        })
+    }
+
+    /// The first timer with just this name, if the slot can have any.
+    fn named(self, slot: u32, name: u32) -> Option<(Place, Link)> {
+        (slot >> SLOT_BITS == 0).then(|| self.find(key(slot, name), NAME_BITS))?
+    }
+
+    /// The ticks until the first timer of a slot with this name rings.
+    pub fn time_left(self, slot: u32, name: u32) -> Option<u32> {
+        let own = self.named(slot, name).and_then(|(_, link)| self.node(link));
+        let others = self.with_several(slot, name).map(|(_, timer)| timer);
+        let all = others.chain(own.map(|node| node.timer));
+        let delays = all.map(|timer| timer.delay(self.head.now).clamp(0, u32::MAX.into()));
+        delays.min().map(|delay| delay as u32)
+    }
+}
+
+/// The timers, for writing.
+pub(crate) struct TimersMut<'w> {
+    pub(super) head: &'w mut Head,
+    pub(super) nodes: &'w mut [Node],
+}
+
+impl TimersMut<'_> {
+    #[inline]
+    pub fn get(&self) -> Timers<'_> {
+        let (head, nodes) = (&*self.head, &*self.nodes);
+        Timers { head, nodes }
+    }
+
+    #[inline]
+    fn node(&mut self, link: Link) -> Option<&mut Node> {
+        self.nodes.get_mut(usize::from(link).wrapping_sub(1))
+    }
+
+    fn hang(&mut self, (parent, side): Place, link: Link) {
+        match self.node(parent) {
+            Some(parent) => parent.children[usize::from(side)] = link,
+            None => self.head.root = link,
+        }
+    }
+
+    /// Adds a timer for which there is room. On the way down, the earlier of two stays at each node.
+    fn insert(&mut self, mut timer: Timer) {
+        let (mut place, mut link, mut depth) = ((0, false), self.head.root, 0);
+        while let Some(node) = self.node(link) {
+            if timer.is_before(node.timer) {
+                core::mem::swap(&mut timer, &mut node.timer);
+            }
+            let side = timer.side(depth);
+            (place, link, depth) = ((link, side), node.children[usize::from(side)], depth + 1);
+        }
+        if self.head.first_free == 0 {
+            self.head.fresh = self.head.fresh.saturating_add(1);
+        }
+        let link = Some(self.head.first_free).filter(|&free| free != 0);
+        let link = link.unwrap_or(self.head.fresh);
+        if let Some(node) = self.node(link) {
+            let [next_free, _] = core::mem::replace(
+                node,
+                Node {
+                    timer,
+                    ..Node::EMPTY
+                },
+            )
+            .children;
+            (self.head.first_free, self.head.len) = (next_free, self.head.len + 1);
+            self.hang(place, link);
+        }
+    }
+
+    /// Takes a timer out. The earlier of its children moves up, and so on down to a leaf.
+    fn remove(&mut self, (mut place, mut link): (Place, Link)) {
+        while let Some(&Node { children, .. }) = self.get().node(link) {
+            let (side, timer) =
+                match children.map(|child| self.get().node(child).map(|it| it.timer)) {
+                    [Some(left), Some(right)] if right.is_before(left) => (true, right),
+                    [Some(left), _] => (false, left),
+                    [None, Some(right)] => (true, right),
+                    [None, None] => break,
+                };
+            self.node(link)
+                .into_iter()
+                .for_each(|node| node.timer = timer);
+            (place, link) = ((link, side), children[usize::from(side)]);
+        }
+        self.hang(place, 0);
+        let next_free = core::mem::replace(&mut self.head.first_free, link);
+        self.node(link)
+            .into_iter()
+            .for_each(|node| node.children[0] = next_free);
+        self.head.len = self.head.len.saturating_sub(1);
+    }
+
+    /// Fails unless a timer for `slot` can be added, once one has been removed if it `replaces` any.
+    fn require(&self, slot: u32, replaces: impl FnOnce(Timers<'_>) -> bool) -> Result<(), Error> {
+        let (pool, limit) = match self.get() {
+            _ if slot >> SLOT_BITS != 0 => (Pool::Entities, 1 << SLOT_BITS),
+            all if all.is_full() && !replaces(all) => (Pool::Timers, all.nodes.len() as u32),
+            _ => return Ok(()),
+        };
+        Err(Error::Full { pool, limit })
+    }
+
+    /// A timer that rings once, and after all that have been armed for the same time.
+    fn once(&mut self, slot: u32, names: u32) -> Timer {
+        if !names.is_power_of_two() {
+            self.head.has_several = true;
+            return Timer::new(slot, names, Kind::Several, names);
+        }
+        let order = self.head.armed;
+        self.head.armed = order.wrapping_add(1);
+        Timer::new(slot, names, Kind::Once, order)
+    }
+
+    fn start(&mut self, timer: Timer, delay: u32) {
+        self.insert(timer.due_at(u64::from(self.head.now) + u64::from(delay)));
+    }
+
+    /// Adds a timer that rings once.
+    pub fn add(&mut self, slot: u32, name: u32, delay: u32) -> Result<(), Error> {
+        self.require(slot, |_| false)?;
+        let timer = self.once(slot, name);
+        self.start(timer, delay);
+        Ok(())
+    }
+
+    /// Puts one timer in the place of all that a slot has with this name.
+    pub fn replace(
+        &mut self,
+        slot: u32,
+        name: u32,
+        delay: u32,
+        repeats: bool,
+    ) -> Result<(), Error> {
+        self.require(slot, |all| all.named(slot, name).is_some())?;
+        self.cancel(slot, name);
+        if !repeats {
+            return self.add(slot, name, delay);
+        }
+        self.require(slot, |_| false)?;
+        self.start(Timer::new(slot, name, Kind::Repeats, delay), delay);
+        Ok(())
+    }
+
+    /// Removes all the timers that a slot has with this name, and returns whether it had any.
+    pub fn cancel(&mut self, slot: u32, name: u32) -> bool {
+        let mut had_any = false;
+        loop {
+            let Some((link, timer)) = self.get().with_several(slot, name).next() else {
+                break;
+            };
+            had_any = true;
+            let found = self.get().search(timer, |at, _, _| at == link);
+            self.remove(found.unwrap_or(((0, false), link)));
+            if timer.extra & !name != 0 {
+                let rest = self.once(slot, timer.extra & !name);
+                self.insert(rest.due_at(timer.due()));
+            }
+        }
+        while let Some(found) = self.get().named(slot, name) {
+            had_any = true;
+            self.remove(found);
+        }
+        had_any
+    }
+
+    /// Removes all the timers of a slot.
+    #[inline]
+    pub fn cancel_all(&mut self, slot: u32) {
+        while slot >> SLOT_BITS == 0
+            && let Some(found) = self.get().find(slot, SLOT_BITS)
+        {
+            self.remove(found);
+        }
+    }
+
+    /// Removes every timer.
+    pub fn clear(&mut self) {
+        let used = self.nodes.iter_mut().take(self.head.fresh.into());
+        used.for_each(|node| node.children = [0; 2]);
+        *self.head = Head::EMPTY;
+    }
+
+    /// Lets `ticks` pass.
+    #[inline]
+    pub fn pass(&mut self, ticks: u64) {
+        let now = ticks.saturating_add(self.head.now.into());
+        self.head.now = u32::try_from(now).unwrap_or_else(|_| self.rescale(now));
+    }
+
+    /// Moves the start of the scale up to the first timer, and returns what becomes of `now`. That
+    /// takes a step for each timer, about once in 2³² ticks.
+    #[cold]
+    fn rescale(&mut self, now: u64) -> u32 {
+        let first = self.get().node(self.head.root).map(|node| node.timer.due());
+        let start = first.unwrap_or(now).min(now).max(now - u64::from(u32::MAX));
+        for node in self.nodes.iter_mut().take(self.head.fresh.into()) {
+            node.timer = node.timer.due_at(node.timer.due().saturating_sub(start));
+        }
+        (now - start) as u32
+    }
+
+    /// Rings the first timer if that is due, and returns its slot and its names.
+    pub fn ring(&mut self) -> Option<(u32, u32)> {
+        loop {
+            let timer = self.get().node(self.head.root)?.timer;
+            let late = u64::from(self.head.now).checked_sub(timer.due())? as u32;
+            self.remove(((0, false), self.head.root));
+            match (timer.kind(), timer.extra) {
+                (Kind::Once | Kind::Several, _) => {}
+                (Kind::Repeats, period) => {
+                    self.start(timer, period - late.checked_rem(period).unwrap_or(0))
+                }
+                (Kind::Far, rounds) => {
+                    let nearer = match rounds.saturating_sub(1) {
+                        0 => self.once(timer.slot(), timer.names()),
+                        extra => Timer { extra, ..timer },
+                    };
+                    self.insert(nearer.due_at(timer.due() + (1 << 32)));
+                    continue;
+                }
+            }
+            return Some((timer.slot(), timer.names()));
+        }
+    }
+}
+
+/// A timer as a snapshot has it.
+#[cfg(feature = "snapshot")]
+pub(crate) struct Saved {
+    pub slot: u32,
+    pub names: u32,
+    /// The ticks until it rings, which are negative if it is overdue.
+    pub delay: i128,
+    /// Its period, or 0 if it rings once.
+    pub period: u32,
+    /// Its place among those that ring once and are due together, if that is known.
+    pub order: Option<u32>,
+}
+
+#[cfg(feature = "snapshot")]
+impl Timers<'_> {
+    /// How many are in use, and how many there are.
+    pub fn usage(self) -> (u32, u32) {
+        (self.head.len.into(), self.nodes.len() as u32)
+    }
+
+    /// The timer after the one at `position`, with its own position. The first comes after 0.
+    pub fn saved(self, position: u16) -> Option<(u16, Saved)> {
+        let link = self.after(position)?;
+        let timer = self.node(link)?.timer;
+        let saved = Saved {
+            slot: timer.slot(),
+            names: timer.names(),
+            delay: timer.delay(self.head.now),
+            period: timer.extra * u32::from(timer.kind() == Kind::Repeats),
+            order: (timer.kind() == Kind::Once).then_some(timer.extra),
+        };
+        Some((link, saved))
+    }
+}
+
+#[cfg(feature = "snapshot")]
+impl TimersMut<'_> {
+    /// Adds a timer of a snapshot. One without an order goes before the others that are due with it.
+    /// One that repeats, or is due in 2³² ticks or more, must have a single name.
+    pub fn restore(&mut self, saved: Saved) -> Result<(), Error> {
+        let Saved {
+            slot,
+            names,
+            delay,
+            period,
+            order,
+        } = saved;
+        self.require(slot, |_| false)?;
+        let is_first = self.head.len == 0;
+        if is_first {
+            // That leaves the most room for timers that are overdue.
+            self.head.now = u32::MAX;
+        }
+        let (armed, rounds) = (self.head.armed, (delay.max(0) >> 32) as u32);
+        let timer = if period != 0 {
+            Timer::new(slot, names, Kind::Repeats, period)
+        } else if rounds != 0 {
+            Timer::new(slot, names, Kind::Far, rounds)
+        } else if names.is_power_of_two() {
+            let order = order.unwrap_or(armed.wrapping_sub(u32::from(self.head.len) + 1));
+            if is_first || order.wrapping_sub(armed).cast_signed() >= 0 {
+                self.head.armed = order.wrapping_add(1);
+            }
+            Timer::new(slot, names, Kind::Once, order)
+        } else {
+            self.once(slot, names)
+        };
+        let due = i128::from(self.head.now) + delay - (i128::from(rounds) << 32);
+        self.insert(timer.due_at(due.max(0) as u64));
+        Ok(())
+    }
+}

@@ -1,0 +1,185 @@
+//! Handles within values: in copies, in commands, and while a family is despawned.
+
+#![forbid(unsafe_code)]
+
+use std::collections::BTreeSet;
+
+use ecs_nostd::snapshot::Reflect;
+use ecs_nostd::{
+    ChildOf, CommandQueue, Commands, Component, Config, Entity, Error, MapEntities, Observers, On,
+    Pool, Relation, Resource, With, World, schema,
+};
+
+#[derive(MapEntities, Clone, Copy, Debug, PartialEq)]
+struct Link(Entity);
+
+#[derive(Reflect, Clone, Copy, Debug, PartialEq)]
+enum Order {
+    Follow(Entity),
+}
+
+#[derive(Component, Clone, Debug, PartialEq)]
+struct Pet {
+    owner: Entity,
+    links: [Option<(u8, Link)>; 1],
+    orders: heapless::Vec<Order, 2>,
+    #[entities(keep)]
+    model: Entity,
+}
+
+fn pet(owner: Entity, model: Entity) -> Pet {
+    let (links, orders) = ([Some((1, Link(owner)))], [Order::Follow(owner)].into());
+    Pet {
+        owner,
+        links,
+        orders,
+        model,
+    }
+}
+
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
+#[repr(C, packed)]
+struct Packed(u8, Entity);
+
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
+#[component(shared)]
+struct Team(Entity);
+
+#[derive(Component, Clone)]
+struct Friends(BTreeSet<Entity>);
+
+#[derive(Relation, Clone, Copy, Debug, PartialEq)]
+struct Guards(Entity);
+
+#[derive(Relation, Clone, Copy)]
+#[relation(despawn_sources)]
+struct Needs;
+
+#[derive(Component)]
+struct Named(char);
+
+schema! { Zoo: Pet, Packed, Team, Friends, Named, ChildOf, Guards, Needs, CommandQueue[1024], Observers[2], Resource<String> }
+
+fn world(shared_values: usize) -> World<Zoo> {
+    World::boxed(
+        Config::new()
+            .chunks(12)
+            .chunk_bytes(512)
+            .entities(32)
+            .edges(32)
+            .shared_values(shared_values),
+    )
+    .unwrap()
+}
+
+/// Checks a family of a root and two children, whose `Pet` keeps `model`.
+fn check(world: &World<Zoo>, root: Entity, model: Entity) {
+    let children: Vec<_> = world.links::<ChildOf>(root).unwrap().sources().collect();
+    assert_eq!(children.len(), 2);
+    for child in children {
+        assert_eq!(world.get::<Pet>(child), Ok(&pet(root, model)));
+        assert_eq!(world.get::<Packed>(child), Ok(&Packed(7, child)));
+        assert_eq!(world.get::<Team>(child), Ok(&Team(root)));
+        assert_eq!(
+            world.links::<Guards>(child).unwrap().to(root),
+            Some(&Guards(child))
+        );
+    }
+    world.check().unwrap();
+}
+
+fn family(mut commands: Commands<Zoo>) -> Result<(), Error> {
+    let root = commands.spawn(Named('r'))?;
+    commands.remove::<Named>(root)?;
+    for _ in 0..2 {
+        let child = commands.spawn((pet(root, root), Team(root)))?;
+        commands.insert(child, Packed(7, child))?;
+        commands.relate(child, ChildOf, root)?;
+        commands.relate(child, Guards(child), root)?;
+    }
+    Ok(())
+}
+
+#[test]
+fn handles_follow_commands_and_copies_unless_they_are_kept() {
+    let world = &mut world(3);
+    world.run(family).unwrap().unwrap();
+    let root = world.view::<&Team>().iter().next().unwrap().0;
+    for copy in [
+        root,
+        world.instantiate(root).unwrap(),
+        world.instantiate(root).unwrap(),
+    ] {
+        check(world, copy, root);
+    }
+    assert_eq!(
+        world.instantiate(root),
+        Err(Error::Full {
+            pool: Pool::SharedValues,
+            limit: 3
+        })
+    );
+    assert_eq!(world.len(), 9);
+
+    // The child's team is outside this copy, which therefore shares it.
+    let child = world
+        .links::<ChildOf>(root)
+        .unwrap()
+        .sources()
+        .next()
+        .unwrap();
+    let copy = world.instantiate(child).unwrap();
+    assert_eq!(world.get::<Team>(copy), Ok(&Team(root)));
+}
+
+#[test]
+fn handles_that_cannot_be_reached_are_not_copied_in_silence() {
+    let world = &mut world(1);
+    let hermit = world.spawn(Friends(BTreeSet::new())).unwrap();
+    assert_eq!(
+        world.instantiate(hermit),
+        Err(Error::NotMappable("Friends"))
+    );
+}
+
+#[test]
+fn observers_of_a_despawn_see_the_whole_family_and_each_member_once() {
+    type Despawn = fn(&mut World<Zoo>, Entity);
+    let ways: [(Despawn, _); 2] = [
+        (|world, root| world.despawn(root).unwrap(), "r- ar br ca "),
+        (
+            |world, _| _ = world.bulk::<With<Named>>().despawn(),
+            "ca br ar r- ",
+        ),
+    ];
+    for (despawn, expected) in ways {
+        let world = &mut world(1);
+        world.insert_resource(String::new());
+        let [root, a, b, c] = ['r', 'a', 'b', 'c'].map(|name| world.spawn(Named(name)).unwrap());
+        for (child, parent) in [(a, root), (b, root), (c, a)] {
+            world.relate(child, ChildOf, parent).unwrap();
+        }
+        for (source, target) in [(root, c), (c, b)] {
+            world.relate(source, Needs, target).unwrap();
+        }
+        world
+            .observe::<Named>(On::Remove, |world, entity| {
+                let name = |entity| world.get::<Named>(entity).unwrap().0;
+                let note = [
+                    name(entity),
+                    world
+                        .links::<ChildOf>(entity)
+                        .unwrap()
+                        .target()
+                        .map_or('-', name),
+                    ' ',
+                ];
+                world.resource_mut::<String>().unwrap().extend(note);
+            })
+            .unwrap();
+        despawn(world, root);
+        assert_eq!(world.resource::<String>().unwrap(), expected);
+        assert_eq!(world.len(), 0);
+        world.check().unwrap();
+    }
+}
