@@ -72,6 +72,14 @@ pub mod probe {
             }
         }
 
+        #[track_caller]
+        pub const fn refuse_hidden(self) {
+            assert!(
+                !matches!(self, Self::Hidden),
+                "a field has handles that cannot be mapped: mark it `#[entities(keep)]`, or implement `MapEntities` by hand"
+            );
+        }
+
         pub const fn within(self, is_reached: bool) -> Option<Self> {
             if is_reached { Some(self) } else { None }
         }
@@ -93,11 +101,24 @@ pub mod probe {
         if first.is_some() { first } else { second }
     }
 
+    /// For a field whose handles are kept in a copy.
+    #[inline]
+    pub fn only_pending(map: &mut dyn FnMut(Entity) -> Entity) -> impl FnMut(Entity) -> Entity {
+        |entity| {
+            if entity.is_pending() {
+                map(entity)
+            } else {
+                entity
+            }
+        }
+    }
+
     pub trait NotFound<F> {
         const FOUND: Option<F> = None;
     }
 
     pub struct ByTrait<T: ?Sized>(PhantomData<T>);
+    pub struct ByItems<C: ?Sized>(PhantomData<C>);
     pub struct ByReflect<T: ?Sized>(PhantomData<T>);
     /// The items `T` of a collection `C`.
     pub struct Each<C: ?Sized, T: ?Sized>(PhantomData<C>, PhantomData<T>);
@@ -105,12 +126,33 @@ pub mod probe {
     pub struct Unaligned<T>(PhantomData<T>);
 
     impl<T: ?Sized> NotFound<Mapper<T>> for ByTrait<T> {}
+    impl<T: ?Sized> NotFound<Mapper<T>> for ByItems<T> {}
     impl<T: ?Sized> NotFound<Mapper<T>> for ByReflect<T> {}
     impl<C: ?Sized, T: ?Sized> NotFound<Visitor<C, T>> for Each<C, T> {}
     impl<T> NotFound<Lender<T>> for Unaligned<T> {}
 
     impl<T: MapEntities + ?Sized> ByTrait<T> {
         pub const FOUND: Option<Mapper<T>> = Some(T::map_entities);
+    }
+
+    /// What a collection of values with handles gives for each.
+    pub trait Item {
+        fn map(self, map: &mut dyn FnMut(Entity) -> Entity);
+    }
+
+    impl<T: MapEntities + ?Sized> Item for &mut T {
+        #[inline]
+        fn map(self, map: &mut dyn FnMut(Entity) -> Entity) {
+            self.map_entities(map);
+        }
+    }
+
+    impl<C: ?Sized> ByItems<C>
+    where
+        for<'c> &'c mut C: IntoIterator<Item: Item>,
+    {
+        pub const FOUND: Option<Mapper<C>> =
+            Some(|all, map| all.into_iter().for_each(|item| item.map(map)));
     }
 
     #[cfg(feature = "snapshot")]

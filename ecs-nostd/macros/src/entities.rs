@@ -52,12 +52,12 @@ struct Search {
 
 /// `None` if the type plainly has none.
 fn search(ty: &Type) -> Option<Search> {
-    let (mut names_entity, mut inner) = (false, Vec::new());
+    let (mut names_entity, mut has_more_than_items, mut inner) = (false, false, None);
     match ty {
         Type::Group(group) => return search(&group.elem),
         Type::Paren(paren) => return search(&paren.elem),
         Type::Tuple(tuple) => return search_tuple(tuple.elems.iter()),
-        Type::Array(array) => inner.push((&*array.elem, search(&array.elem)?)),
+        Type::Array(array) => inner = Some((&*array.elem, search(&array.elem)?)),
         Type::Path(path) => {
             let last = path.path.segments.last()?;
             if PLAIN.iter().any(|name| last.ident == name) {
@@ -65,35 +65,34 @@ fn search(ty: &Type) -> Option<Search> {
             }
             names_entity = last.ident == "Entity";
             if let PathArguments::AngleBracketed(list) = &last.arguments {
-                // A bare name there may be a constant, so only the first is taken for a type.
-                let first = list.args.iter().find_map(|argument| match argument {
-                    GenericArgument::Type(ty) => Some(ty),
+                let arguments = list.args.iter().filter_map(|argument| match argument {
+                    GenericArgument::Type(ty) => Some((ty, search(ty))),
                     _ => None,
                 });
-                let first = first.filter(|ty| !is_constant(ty));
-                inner.extend(first.and_then(|ty| Some((ty, search(ty)?))));
-                names_entity |= list.args.iter().any(|argument| {
-                    matches!(argument, GenericArgument::Type(ty) if search(ty).is_some_and(|it| it.names_entity))
-                });
+                for (index, (part, found)) in arguments.enumerate() {
+                    let Some(found) = found else { continue };
+                    names_entity |= found.names_entity;
+                    has_more_than_items |= index != 0 && found.names_entity;
+                    if index == 0 && is_composite(part) {
+                        inner = Some((part, found));
+                    }
+                }
             }
         }
+        Type::Slice(slice) => names_entity = search(&slice.elem)?.names_entity,
         Type::Macro(_) => {}
         _ => return None,
     }
-    let whole =
+    let mut whole =
         quote!(__probe::either(__probe::ByTrait::<#ty>::FOUND, __probe::ByReflect::<#ty>::FOUND));
+    if !has_more_than_items {
+        whole = quote!(__probe::either(#whole, __probe::ByItems::<#ty>::FOUND));
+    }
     let (mut parts, mut map_parts) = (quote!(::core::option::Option::None), quote!());
-    if let Some((
-        part,
-        Search {
-            handles,
-            map,
-            names_entity: named,
-        },
-    )) = inner.pop()
-    {
+    if let Some((part, found)) = inner.filter(|_| !has_more_than_items) {
+        let (handles, map) = (found.handles, found.map);
         let each = quote!(__probe::Each::<#ty, #part>::FOUND);
-        names_entity |= named;
+        names_entity |= found.names_entity;
         parts = quote!((#handles).within(#each.is_some()));
         map_parts = quote! {
             else if let ::core::option::Option::Some(__each) = const { #each } {
@@ -112,13 +111,17 @@ fn search(ty: &Type) -> Option<Search> {
     })
 }
 
-/// Whether a generic argument is named as constants are, such as `N` or `MAX_NODES`.
-fn is_constant(ty: &Type) -> bool {
-    let Type::Path(path) = ty else { return false };
-    path.path
-        .segments
-        .last()
-        .is_some_and(|last| !last.ident.to_string().contains(char::is_lowercase))
+/// Whether a generic argument is made of other types. A bare name may be that of a constant.
+fn is_composite(ty: &Type) -> bool {
+    match ty {
+        Type::Group(group) => is_composite(&group.elem),
+        Type::Path(path) => path
+            .path
+            .segments
+            .last()
+            .is_some_and(|last| !last.arguments.is_none()),
+        _ => matches!(ty, Type::Tuple(_) | Type::Array(_)),
+    }
 }
 
 fn search_tuple<'t>(parts: impl Iterator<Item = &'t Type>) -> Option<Search> {
@@ -217,7 +220,7 @@ impl Entities {
                 (Some(Meta::List(list)), found) if list.tokens.to_string() == "keep" => {
                     self.keeps = true;
                     let map = found.map(|found| found.map);
-                    quote!(if !__is_copy { #map })
+                    quote!(let __map = &mut __probe::only_pending(__map); #map)
                 }
                 (Some(other), _) => {
                     return Err(Error::new(
@@ -247,7 +250,7 @@ impl Entities {
             #[allow(irrefutable_let_patterns, deprecated)]
             impl #parameters ::ecs_nostd::MapEntities for #ident #arguments #bounds {
                 fn map_entities(&mut self, __map: #map) {
-                    let (__this, __is_copy) = (self, true);
+                    let __this = self;
                     #imports
                     #(#body)*
                 }
@@ -271,7 +274,7 @@ impl Entities {
 
             #[inline]
             #[allow(irrefutable_let_patterns, deprecated)]
-            fn map_handles(__this: &mut Self, __map: #map, __is_copy: ::core::primitive::bool) {
+            fn map_handles(__this: &mut Self, __map: #map) {
                 #imports
                 if let ::core::option::Option::Some(__own) = const { #own } {
                     return __own(__this, __map);
@@ -296,5 +299,10 @@ fn map_type() -> TokenStream {
 }
 
 pub fn derive(input: DeriveInput) -> Result<TokenStream> {
-    Ok(Entities::find(&input)?.implement(&input, &input.generics))
+    let mut entities = Entities::find(&input)?;
+    let handles = &entities.handles;
+    entities
+        .map
+        .push(quote!(const { __probe::Handles::None #(.and(#handles))*.refuse_hidden() }));
+    Ok(entities.implement(&input, &input.generics))
 }

@@ -388,7 +388,7 @@ impl Resolver {
     /// Resolves the handles in an edge's data.
     #[inline]
     pub fn relation<R: crate::Relation>(self, mut data: R) -> Result<R, Error> {
-        self.all(|map| R::map_handles(&mut data, map, false))?;
+        self.all(|map| R::map_handles(&mut data, map))?;
         Ok(data)
     }
 

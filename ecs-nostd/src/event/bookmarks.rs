@@ -162,11 +162,11 @@ impl Bookmarks {
 
         (seat.loads, seat.place) = (self.loads, taken.map_or(0, |(place, ..)| place));
         (cursor.position.read, cursor.progress) = (self.floor, Progress::NONE);
-        let Some((place, bookmark)) = taken else {
+        let Some((_, bookmark)) = taken else {
             return;
         };
         // If several had its id, it could take another's. It then reads all, so that it loses none.
-        let is_certain = place == last_place || with_id(id).count() == 1;
+        let is_certain = with_id(id).count() == 1;
         if bookmark.id.load(Relaxed) == id && is_certain {
             let read = bookmark.read.load(Relaxed).wrapping_sub(self.floor as u32);
             cursor.position.read = (self.floor + u64::from(read)).min(ring.sent());

@@ -1,15 +1,21 @@
 //! What a store does to all its queues of signals at once, whatever their names.
 
-use super::Signals;
 use super::log::Log;
 use super::signal::{log, timers};
+use super::{Signal, Signals};
 use crate::Schema;
 use crate::schema::Uses;
 use crate::store::{Parts, Store};
 
 /// Stands for the names of any queue.
-#[derive(crate::Signal, Clone, Copy)]
+#[derive(Clone, Copy)]
 struct Unnamed;
+
+impl Signal for Unnamed {
+    fn mask(self) -> u32 {
+        1
+    }
+}
 
 impl<S: Schema> Store<S> {
     /// The parts of each queue, with its id.

@@ -61,8 +61,8 @@ pub(super) struct Node<S: Schema, E: 'static> {
     pub is_pending: bool,
     /// Whether its entry has named a phase.
     pub has_phase: bool,
-    /// In this run: whether its rate and its groups' let it run, and whether their conditions do
-    /// and it has not failed.
+    /// In this run: whether its rate and its groups' let it run, and whether their conditions do.
+    /// A system that has failed is enabled, but no longer due.
     pub is_due: bool,
     pub is_enabled: bool,
     /// Whether it or one of its groups is pinned. It holds for a node that is due.
@@ -70,6 +70,11 @@ pub(super) struct Node<S: Schema, E: 'static> {
 }
 
 impl<S: Schema, E> Node<S, E> {
+    /// Whether it has in this run, once that has come to it.
+    pub fn has_failed(&self) -> bool {
+        self.is_enabled && !self.is_due
+    }
+
     pub fn new(name: &'static str, added: u16) -> Self {
         Self {
             name,

@@ -181,8 +181,8 @@ fn flush<S: Schema, E>(world: &mut World<S>, phase: &Phase, tally: &mut Tally<E>
     }
 }
 
-/// Notes for each system of a wave that has run without a failure, and for its groups, the version
-/// of its last write.
+/// Notes for each system of a wave that has run, and for its groups, the version of its last write.
+/// After a failure, everything counts as changed for them.
 ///
 /// # Safety
 ///
@@ -204,9 +204,11 @@ unsafe fn note_runs<S: Schema, E>(
             } else {
                 version.after(place)
             };
-            for (_, node) in lineage(nodes, index) {
+            for (first, node) in lineage(nodes, index) {
+                let so_far = nodes.get(first..=index).unwrap_or_default();
+                let has_failed = so_far.iter().any(Node::has_failed);
                 // SAFETY: the caller's promise.
-                unsafe { back.set_since(node, version) };
+                unsafe { back.set_since(node, if has_failed { Version::ZERO } else { version }) };
             }
         }
     }
@@ -278,7 +280,7 @@ impl<S: Schema, E> Node<S, E> {
             self.worst_ticks = self.worst_ticks.max(self.last_ticks);
         }
         if let Err(error) = result {
-            self.is_enabled = false;
+            self.is_due = false;
             self.failures = self.failures.saturating_add(1);
             self.last_error = (frame.copy_error)(&error);
             tally.add(RunFailure::System {

@@ -46,10 +46,10 @@ pub unsafe trait Member: Sized + 'static {
     #[doc(hidden)]
     const HANDLES: crate::handles::probe::Handles = crate::handles::probe::Handles::None;
 
-    /// Maps its handles: in a copy, all but those that are marked to be kept.
+    /// Maps its handles. In a field that is marked to be kept, those are only the pending ones.
     #[doc(hidden)]
     #[inline(always)]
-    fn map_handles(_value: &mut Self, _map: &mut dyn FnMut(Entity) -> Entity, _is_copy: bool) {}
+    fn map_handles(_value: &mut Self, _map: &mut dyn FnMut(Entity) -> Entity) {}
 }
 
 /// A type that entities can have. Implement it with [`derive(Component)`](macro@crate::Component).

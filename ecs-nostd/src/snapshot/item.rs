@@ -74,6 +74,10 @@ fn decode<Old: Value, New: From<Old>>(bytes: Bytes<'_>, map: Map<'_>) -> Result<
 impl<S: Schema> Item<S> {
     #[track_caller]
     const fn new<T: Reflect>(name: &'static str, role: Role, kind: Kind, id: u8) -> Self {
+        assert!(
+            !T::TYPE.has_void_list(),
+            "a snapshot cannot hold a list of values that have no data"
+        );
         if T::TYPE.depth() > MAX_DEPTH {
             fail_build(&["the fields of `", name, "` are nested more than 32 deep"]);
         }

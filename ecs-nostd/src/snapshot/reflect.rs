@@ -104,11 +104,6 @@ impl Type {
 
     pub(super) const fn new(form: Form, size: u32, parts: &'static [Part]) -> Self {
         let (mut nodes, mut index) = (1, 0);
-        // A few bytes could otherwise stand for any amount of work.
-        assert!(
-            !matches!((form, parts), (Form::List, [part]) if part.ty.is_void()),
-            "a snapshot cannot hold a list of values that have no data"
-        );
         while index < parts.len() {
             nodes += parts[index].ty.nodes;
             index += 1;
@@ -192,6 +187,19 @@ impl Type {
             index += 1;
         }
         index < self.nodes
+    }
+
+    /// Whether it has a list of values without data. A few bytes of that could stand for any amount
+    /// of work. It recurses, so it is for constants.
+    pub(super) const fn has_void_list(&self) -> bool {
+        let mut parts = self.parts;
+        while let [part, later @ ..] = parts {
+            if matches!(self.form, Form::List) && part.ty.is_void() || part.ty.has_void_list() {
+                return true;
+            }
+            parts = later;
+        }
+        false
     }
 
     /// The levels of its tree. It recurses, so it is for constants.

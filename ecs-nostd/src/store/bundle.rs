@@ -127,7 +127,7 @@ unsafe impl<S: Has<T>, T: Component> BundleAccess<S> for One<T> {
 
     #[inline(always)]
     fn remap(value: &mut T, map: &mut dyn FnMut(Entity) -> Entity) {
-        T::map_handles(value, map, false);
+        T::map_handles(value, map);
     }
 
     #[inline(always)]

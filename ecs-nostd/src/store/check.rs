@@ -154,7 +154,8 @@ impl<S: Schema> Store<S> {
                         "edges link back in order",
                     )?;
                     require(
-                        edge.copy.get() == edge[End::Source].slot,
+                        edge.copy.get() == edge[End::Source].slot
+                            || edge.kind.get().bond == super::edges::Bond::Doomed,
                         "no copy is under way",
                     )?;
                     previous = Some(id);

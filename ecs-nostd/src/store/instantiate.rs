@@ -239,8 +239,8 @@ impl<S: Schema> Store<S> {
                 return [chunks, archetypes, values];
             };
             let spare = archetype.capacity() - archetype.last.get().len();
-            // SAFETY: the caller's promise, and the archetype is in use.
             let own_values = if Uses::<S>::SHARED_HANDLES {
+                // SAFETY: the caller's promise, and the archetype is in use.
                 unsafe { self.values_to_copy(tree, archetype) }
             } else {
                 0

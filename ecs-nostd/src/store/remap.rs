@@ -42,7 +42,6 @@ pub(crate) unsafe fn remap_component<T: Component>(
                 T::map_handles(
                     &mut T::Layout::get_mut(row.chunk.column(id), row.index),
                     map,
-                    true,
                 );
             }
             Held::Shared { pool, key, taken } if T::Layout::KIND.is(Kind::Shared) => {
@@ -52,7 +51,7 @@ pub(crate) unsafe fn remap_component<T: Component>(
                     has_changed |= new != old;
                     new
                 };
-                T::map_handles(&mut value, &mut noting, true);
+                T::map_handles(&mut value, &mut noting);
                 if has_changed {
                     *key = pool.key_of(id, &value, taken)?;
                 }
@@ -73,7 +72,7 @@ pub(crate) unsafe fn remap_relation<R: Relation>(
 ) -> Result<(), Error> {
     if let Held::Edge(data) = held {
         // SAFETY: the caller's promise.
-        R::map_handles(unsafe { data.cast().as_mut() }, map, true);
+        R::map_handles(unsafe { data.cast().as_mut() }, map);
     }
     Ok(())
 }

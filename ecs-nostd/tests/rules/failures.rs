@@ -111,6 +111,32 @@ fn a_required_change_is_one_since_the_last_run_and_not_its_own() {
 }
 
 #[test]
+fn a_group_that_requires_a_change_runs_again_if_any_member_has_failed() {
+    let ((mut world, _), mut schedule) = (ward(), <Buffer>::new());
+    schedule
+        .add_group("care")
+        .unwrap()
+        .requires::<Changed<Health>>();
+    let fail_once = |mut runs: ResMut<u32>| {
+        *runs += 1;
+        (*runs > 1)
+            .then_some(())
+            .ok_or(Error::NoMatch(Entity::PLACEHOLDER))
+    };
+    schedule.add("before", || ()).unwrap().in_group("care");
+    schedule
+        .add("fail once", fail_once)
+        .unwrap()
+        .in_group("care");
+    schedule.add("after", || ()).unwrap().in_group("care");
+    assert_eq!(
+        [0; 3].map(|now| schedule.run(&mut world, now).is_ok()),
+        [false, true, true]
+    );
+    assert_eq!(world.resource::<u32>(), Ok(&2));
+}
+
+#[test]
 fn changes_come_again_after_a_buffer_that_is_too_short() {
     let ((mut world, patient), mut schedule) = (ward(), <Buffer>::new());
     let mut changed = StoredQuery::<(), Changed<Health>>::new();

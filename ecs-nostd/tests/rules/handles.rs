@@ -13,6 +13,20 @@ use ecs_nostd::{
 #[derive(MapEntities, Clone, Copy, Debug, PartialEq)]
 struct Link(Entity);
 
+type Links = heapless::Deque<Link, 2>;
+
+/// Its generic arguments are constants, or have no handles that could be found.
+#[derive(Component, Clone)]
+struct Plain(heapless::String<LENGTH>, heapless::Vec<(), 2>);
+
+const LENGTH: usize = 4;
+
+#[derive(Component, Clone)]
+struct Route(Links, Box<[Entity]>);
+
+#[derive(Component, Clone)]
+struct Either(Result<Entity, Entity>);
+
 #[derive(Reflect, Clone, Copy, Debug, PartialEq)]
 enum Order {
     Follow(Entity),
@@ -58,7 +72,7 @@ struct Needs;
 #[derive(Component)]
 struct Named(char);
 
-schema! { Zoo: Pet, Packed, Team, Friends, Named, ChildOf, Guards, Needs, CommandQueue[1024], Observers[2], Resource<String> }
+schema! { Zoo: Plain, Route, Either, Pet, Packed, Team, Friends, Named, ChildOf, Guards, Needs, CommandQueue[1024], Observers[2], Resource<String> }
 
 fn world(shared_values: usize) -> World<Zoo> {
     World::boxed(
@@ -133,6 +147,23 @@ fn handles_follow_commands_and_copies_unless_they_are_kept() {
 }
 
 #[test]
+fn handles_are_found_in_any_collection_that_lends_its_items() {
+    let world = &mut world(1);
+    let start = world
+        .spawn(Plain(heapless::String::new(), [()].into()))
+        .unwrap();
+    world
+        .insert(
+            start,
+            Route([Link(start)].try_into().unwrap(), [start].into()),
+        )
+        .unwrap();
+    let copy = world.instantiate(start).unwrap();
+    let Route(links, stops) = world.get::<Route>(copy).unwrap();
+    assert_eq!((links.front(), &**stops), (Some(&Link(copy)), &[copy][..]));
+}
+
+#[test]
 fn handles_that_cannot_be_reached_are_not_copied_in_silence() {
     let world = &mut world(1);
     let hermit = world.spawn(Friends(BTreeSet::new())).unwrap();
@@ -140,6 +171,8 @@ fn handles_that_cannot_be_reached_are_not_copied_in_silence() {
         world.instantiate(hermit),
         Err(Error::NotMappable("Friends"))
     );
+    let torn = world.spawn(Either(Err(hermit))).unwrap();
+    assert_eq!(world.instantiate(torn), Err(Error::NotMappable("Either")));
 }
 
 #[test]
@@ -164,6 +197,7 @@ fn observers_of_a_despawn_see_the_whole_family_and_each_member_once() {
         }
         world
             .observe::<Named>(On::Remove, |world, entity| {
+                world.check().unwrap();
                 let name = |entity| world.get::<Named>(entity).unwrap().0;
                 let note = [
                     name(entity),

@@ -45,13 +45,20 @@ impl<'c, S: Tested, const N: usize> Trial<'c, S, N> {
         for seed in seeds {
             let (dice, repertoire) = (&mut Dice::new(seed), self.repertoire);
             let mut step = self.step(dice);
+            // Aged slots all retire in the end. The rare cases of the full schema need a world that
+            // lasts, so it ages only its first few.
+            let slots = step.world.usage().entities;
+            let ages_in_1000 = if S::IS_FULL {
+                200 * usize::from(slots.peak <= slots.limit / 4)
+            } else {
+                1
+            };
             match step.dice.below(1000) {
-                // Rarely, or a long trial would run out of slots for good.
-                0 => {
+                roll if roll < ages_in_1000 => {
                     let lives = 1 + step.dice.below(20) as u32;
                     step.age(lives);
                 }
-                roll if roll <= S::CLEARS_IN_1000 => step.clear(),
+                roll if 999 - roll < S::CLEARS_IN_1000 => step.clear(),
                 _ => S::take(&mut step, repertoire),
             }
             step.compare();
