@@ -81,7 +81,7 @@ impl<S: Schema, E> Entry<'_, S, E> {
         if !F::FILTERS_CHANGES {
             return self.note(Note::Requires(passes));
         }
-        self.0.watches = true;
+        self.0.note_runs = Some(super::run::note_runs);
         self.note(Note::Since([0; 2])).note(Note::Requires(passes))
     }
 

@@ -168,6 +168,7 @@ impl<E> Tally<E> {
     };
 
     #[cold]
+    #[inline(never)]
     pub fn add(&mut self, failure: RunFailure<E>) {
         let count = match &failure {
             RunFailure::System { .. } => 1,

@@ -172,8 +172,8 @@ pub struct Schedule<S: Schema, E: 'static = Error, Bytes: ?Sized = [MaybeUninit<
     /// What an entry could not do.
     mistake: Option<ScheduleError>,
     is_built: bool,
-    /// Whether a node may have a `Since`.
-    watches: bool,
+    /// Set once a node has a `Since`, so that other firmware links none of it.
+    note_runs: Option<run::NoteRuns<S, E>>,
     /// Whether `next_work` has found none since the last run, so that any time may have passed.
     is_idle: Cell<bool>,
     arena: Arena<S, E, Bytes>,
@@ -197,7 +197,7 @@ impl<S: Schema, const BYTES: usize, E> ScheduleBuffer<S, BYTES, E> {
             copy_error: error::copy_if_plain,
             mistake: None,
             is_built: false,
-            watches: false,
+            note_runs: None,
             is_idle: Cell::new(false),
             arena: Arena::new(),
         })

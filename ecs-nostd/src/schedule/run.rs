@@ -1,5 +1,6 @@
 //! Running a schedule, a wave of systems at a time.
 
+use core::ops::Range;
 use core::ptr::NonNull;
 
 use super::arena::Back;
@@ -27,6 +28,10 @@ struct Frame<'a, S: Schema, E> {
 /// Runs a wave of several systems, and returns their failures.
 type RunWave<S, E> =
     unsafe fn(&Frame<'_, S, E>, &mut [Node<S, E>], Version, &mut dyn Dispatch) -> Tally<E>;
+
+/// [`note_runs`].
+pub(super) type NoteRuns<S, E> =
+    unsafe fn(&[Node<S, E>], Back<'_, S, E>, Range<usize>, Version, &mut World<S>);
 
 impl<S: Schema, E> Schedule<S, E> {
     /// Runs the systems whose turn it is, on this core, and plays back the world's commands after
@@ -82,7 +87,7 @@ impl<S: Schema, E> Schedule<S, E> {
             step,
             first: fixed,
         };
-        let (clock, copy_error, watches) = (self.clock, self.copy_error, self.watches);
+        let (clock, copy_error, note_runs) = (self.clock, self.copy_error, self.note_runs);
         let (nodes, back) = self.arena.parts_mut();
         for node in nodes.iter_mut().filter(|node| !node.created) {
             (node.created, node.wait) = (true, step);
@@ -141,7 +146,7 @@ impl<S: Schema, E> Schedule<S, E> {
                     (wave, Some(run_wave)) => tally.join(run_wave(&frame, wave, version, dispatch)),
                     _ => {}
                 }
-                if watches {
+                if let Some(note_runs) = note_runs {
                     note_runs(nodes, back, start - more - 1..start, version, world);
                 }
             }
@@ -187,11 +192,10 @@ fn flush<S: Schema, E>(world: &mut World<S>, phase: &Phase, tally: &mut Tally<E>
 /// # Safety
 ///
 /// That of [`Back::set_since`].
-#[inline(never)]
-unsafe fn note_runs<S: Schema, E>(
+pub(super) unsafe fn note_runs<S: Schema, E>(
     nodes: &[Node<S, E>],
     back: Back<'_, S, E>,
-    wave: core::ops::Range<usize>,
+    wave: Range<usize>,
     version: Version,
     world: &mut World<S>,
 ) {

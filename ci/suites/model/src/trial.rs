@@ -46,10 +46,10 @@ impl<'c, S: Tested, const N: usize> Trial<'c, S, N> {
             let (dice, repertoire) = (&mut Dice::new(seed), self.repertoire);
             let mut step = self.step(dice);
             // Aged slots all retire in the end. The rare cases of the full schema need a world that
-            // lasts, so it ages only its first few.
+            // lasts, so it ages only a few, until one has retired.
             let slots = step.world.usage().entities;
             let ages_in_1000 = if S::IS_FULL {
-                200 * usize::from(slots.peak <= slots.limit / 4)
+                50 * usize::from(step.model.retired == 0 && slots.peak - slots.used <= 4)
             } else {
                 1
             };

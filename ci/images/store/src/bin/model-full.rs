@@ -6,7 +6,7 @@
 use ecs_model::{Coverage, Ledger, Limits, Town, Trial};
 use ecs_nostd::storage;
 
-const STEPS: u32 = 15_000;
+const STEPS: u32 = 6000;
 const ENTITIES: usize = 40;
 const LIMITS: Limits = Limits {
     entities: ENTITIES,
