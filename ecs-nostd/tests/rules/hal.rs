@@ -491,6 +491,19 @@ fn frames_keep_their_rhythm_and_do_not_catch_up() {
 }
 
 #[test]
+fn a_pacer_does_not_wait_for_less_than_a_microsecond() {
+    let (mut delay, mut pacer) = (
+        CheckedDelay::new(&[Wait::delay_ns(1000)]),
+        Pacer::new(6400, 64_000_000),
+    );
+    assert_eq!(
+        [0, 6337, 12_736].map(|now| pacer.wait(now, &mut delay)),
+        [0, 6400, 12_800]
+    );
+    delay.done();
+}
+
+#[test]
 fn a_pacer_takes_any_clock_and_long_frames() {
     for (period, hz, wait) in [
         (32_768, 32_768, Wait::delay_ns(1_000_000_000)),

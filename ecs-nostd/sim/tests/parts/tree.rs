@@ -342,6 +342,22 @@ fn a_wrong_state_is_named() {
     );
     assert!(fault(leaving(on(A, "ab"))).contains("a state that the tree does not have"));
     assert!(fault(leaving(Transition::end(After(1 << 31)))).contains("delay"));
+    assert!(fault(leaving(on(A, "a").when(flag).when(flag))).contains("two conditions"));
+    assert!(fault(State::new("a").enter_if(flag).enter_if(flag)).contains("twice"));
+    assert!(fault(wide(1).children(&[])).contains("twice"));
+    assert!(fault(leaving(on(A, "a")).transitions(&[])).contains("twice"));
+}
+
+#[test]
+fn what_a_run_writes_to_its_own_mind_stays() {
+    const ROOT: State = State::new("root").tasks(&[&say("root")]);
+    let mut subject = Subject::new(Tree::new(&ROOT).evaluators(&[|context| {
+        let entity = context.entity();
+        *context.world.get_mut::<Mind>(entity)? = Mind::new(7);
+        Ok(())
+    }]));
+    subject.frame(&[]);
+    assert_eq!(subject.0.world.get::<Mind>(subject.1), Ok(&Mind::new(7)));
 }
 
 #[test]
