@@ -121,7 +121,7 @@ pub enum Request<'r> {
     /// By the order of the schedule: a [`SystemInfo`], then for each member that it touches that
     /// member and whether it writes it.
     System(u16),
-    /// The last error of that system, if that is an [`Error`](crate::Error): a text, then an
+    /// The last error of that system, if it has kept one: a text, then an
     /// [`Argument`] for each `{}` in it.
     LastError(u16),
     /// The schedule as Graphviz DOT.

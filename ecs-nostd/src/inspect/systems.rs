@@ -30,16 +30,21 @@ impl<S: Schema, E> Schedule<S, E> {
         Some(())
     }
 
-    /// Writes that system's last error, or nothing if it has kept none of the library's.
+    /// Writes that system's last error, or nothing if it has kept none.
     pub(super) fn describe_error(&self, index: usize, out: &mut Output<'_>) -> Option<()> {
         macro_rules! say {
             ($out:ident, $text:literal $(, $argument:expr)*) => {
                 write_text($out, $text, &[$($argument.argument()),*])
             };
         }
-        let last = self.report(index)?.last_error;
-        if let Some(error) = last.and_then(|error| (error as &dyn Any).downcast_ref::<Error>()) {
+        let system = self.report(index)?;
+        let Some(last) = system.last_error else {
+            return Some(());
+        };
+        if let Some(error) = (last as &dyn Any).downcast_ref::<Error>() {
             error_text!(*error, out, say);
+        } else if let Some(show) = system.show_error {
+            out.write(&format_args!("{:?}", show(last)));
         }
         Some(())
     }

@@ -188,6 +188,8 @@ pub struct Schedule<S: Schema, E: 'static = Error, Bytes: ?Sized = [ChipByte]> {
 struct Settings<S: Schema, E: 'static> {
     clock: Option<fn() -> u32>,
     copy_error: ErrorCopier<E>,
+    #[cfg(feature = "inspect")]
+    show_error: Option<fn(&E) -> &dyn core::fmt::Debug>,
     sort: Option<solve::Sort<S, E>>,
     /// For a node that is not plain.
     run_one: Option<turn::RunNodes<S, E>>,
@@ -216,6 +218,8 @@ impl<S: Schema, const BYTES: usize, E> ScheduleBuffer<S, BYTES, E> {
             settings: Settings {
                 clock: None,
                 copy_error: ErrorCopier::PLAIN,
+                #[cfg(feature = "inspect")]
+                show_error: None,
                 sort: None,
                 run_one: None,
                 note_runs: None,
@@ -459,13 +463,17 @@ impl<S: Schema, E> Schedule<S, E> {
         })
     }
 
-    /// Has each system keep a clone of its last error, for [`failures`](Self::failures). A schedule
+    /// Has each system keep a clone of its last error, for [`failures`](Self::failures) and the inspector. A schedule
     /// whose error is an [`Error`] does so from the start.
     pub fn keep_errors(&mut self)
     where
-        E: Clone + Send,
+        E: Clone + core::fmt::Debug + Send,
     {
         self.settings.copy_error = ErrorCopier::cloning();
+        #[cfg(feature = "inspect")]
+        {
+            self.settings.show_error = Some(|error| error);
+        }
     }
 }
 
@@ -480,6 +488,7 @@ pub(crate) struct SystemReport<'s, E> {
     pub is_exclusive: bool,
     pub failures: u32,
     pub last_error: Option<&'s E>,
+    pub show_error: Option<fn(&E) -> &dyn core::fmt::Debug>,
     /// The members that it writes, and all that it uses.
     pub touches: &'static [crate::schema::ComponentSet; 2],
 }
@@ -500,6 +509,7 @@ impl<S: Schema, E> Schedule<S, E> {
             is_exclusive: system.footprint().alone,
             failures: node.failures,
             last_error: node.last_error.get(),
+            show_error: self.settings.show_error,
             touches: system.touches(),
         })
     }

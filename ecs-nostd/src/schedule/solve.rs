@@ -40,16 +40,16 @@ pub(super) fn build<'a, S: Schema, E>(
         rest = later;
     }
     sort.map_or(Ok(()), |sort| sort(nodes, contents))?;
-    // A stage ends with its phase, and before a system that plays commands itself.
+    // A stage ends with its phase, and before and after a system that plays commands itself.
     let (mut end, mut next_phase) = (0, None);
     for (index, node) in nodes.iter_mut().enumerate().rev() {
-        if next_phase != Some(node.phase.order) {
-            end = index as u16 + 1;
-        }
         let flushes = node
             .system
             .as_ref()
             .is_some_and(|system| system.footprint().flushes);
+        if flushes || next_phase != Some(node.phase.order) {
+            end = index as u16 + 1;
+        }
         (node.stage_end, next_phase) = (end, Some(node.phase.order).filter(|_| !flushes));
         node.is_plain = node.system.is_some()
             && node.parent == NONE

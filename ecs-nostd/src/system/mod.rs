@@ -55,7 +55,7 @@ pub trait IntoSystem<Kind>: Sized {
 
     /// A system that runs this one and then `next`, each as if by hand, so that `next` sees what
     /// this one's commands did. It stops at the first error. In a schedule it is exclusive, and
-    /// the commands of the systems before it are played first.
+    /// commands are played before and after it.
     ///
     /// ```
     /// # use ecs_nostd::{CommandQueue, Commands, Component, Error, IntoSystem, Query, System, schema, storage};

@@ -4,8 +4,8 @@
 
 use ecs_nostd::schedule::{Entry, RunFailure};
 use ecs_nostd::{
-    Changed, CommandQueue, Commands, Entity, Error, Phase, Query, ResMut, Resource, RunError,
-    ScheduleBuffer, ScheduleError, StoredQuery, World, schema,
+    Changed, CommandQueue, Commands, Entity, Error, IntoSystem, Phase, Query, ResMut, Resource,
+    RunError, ScheduleBuffer, ScheduleError, StoredQuery, World, schema,
 };
 
 use crate::common::{Health, small};
@@ -52,8 +52,33 @@ fn a_run_counts_every_failure_and_each_system_keeps_its_own() {
 }
 
 #[test]
+fn a_pipe_reports_its_own_error_beside_those_of_its_commands() {
+    fn fail(mut commands: Commands<Ward>) -> Result<(), Error> {
+        commands.remove::<Health>(Entity::PLACEHOLDER)?;
+        commands.remove::<Health>(Entity::PLACEHOLDER)?;
+        commands.spawn(Health(1))?;
+        Err(Error::NotSingle(7))
+    }
+    fn rest() {}
+    let ((mut world, _), mut schedule) = (ward(), <Buffer>::new());
+    schedule.add("first", fail.pipe(rest)).unwrap();
+    schedule.add("last", rest.pipe(fail)).unwrap();
+    let count = |all: Query<&Health>, mut seen: ResMut<u32>| *seen = all.count() as u32;
+    schedule.add("count", count).unwrap();
+
+    let (name, error) = ("first", Error::NotSingle(7));
+    let first = RunFailure::System { name, error };
+    assert_eq!(
+        schedule.run(&mut world, 0),
+        Err(RunError::Several { count: 6, first })
+    );
+    assert!(schedule.failures().map(|it| it.last).eq([Some(&error); 2]));
+    assert_eq!(world.resource::<u32>(), Ok(&3));
+}
+
+#[test]
 fn errors_of_the_users_type_are_kept_on_request_and_dropped_with_the_schedule() {
-    #[derive(Clone)]
+    #[derive(Clone, Debug)]
     struct Fault(Option<std::sync::Arc<()>>);
     impl From<Error> for Fault {
         fn from(_: Error) -> Self {

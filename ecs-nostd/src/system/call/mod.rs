@@ -132,7 +132,8 @@ pub unsafe trait System<S: Schema> {
     ///
     /// # Errors
     ///
-    /// [`Error::MissingResource`], and the first error of the flush.
+    /// [`Error::MissingResource`], and the first error of the flush, in place of what the system
+    /// has returned. A [`Schedule`](crate::Schedule) reports both.
     #[inline]
     fn run(&mut self, world: &mut World<S>) -> Result<Self::Output, Error>
     where
@@ -188,6 +189,27 @@ fn run_alone<S: Schema, T: System<S>>(
     dispatch: &mut dyn Dispatch,
     only: Option<&mut EntityList>,
 ) -> Result<T::Output, Error> {
+    let output = call_alone(system, world, when, dispatch, only)?;
+    flush(world)?;
+    Ok(output)
+}
+
+#[inline(always)]
+fn flush<S: Schema>(world: &mut World<S>) -> Result<(), Error> {
+    if world.has_commands() {
+        world.flush()?;
+    }
+    Ok(())
+}
+
+#[inline]
+fn call_alone<S: Schema, T: System<S>>(
+    system: &mut T,
+    world: &mut World<S>,
+    when: &When,
+    dispatch: &mut dyn Dispatch,
+    only: Option<&mut EntityList>,
+) -> Result<T::Output, Error> {
     let _ = const { T::ACCESS };
     let turn = Turn {
         version: world.checkpoint(),
@@ -197,11 +219,7 @@ fn run_alone<S: Schema, T: System<S>>(
         only,
     };
     // SAFETY: `&mut` has the whole world, and the turn was just made for it.
-    let output = unsafe { system.call(NonNull::from_mut(world), turn) }?;
-    if world.has_commands() {
-        world.flush()?;
-    }
-    Ok(output)
+    unsafe { system.call(NonNull::from_mut(world), turn) }
 }
 
 // SAFETY: it touches the world only through its parameters.
@@ -307,8 +325,12 @@ unsafe impl<S: Schema, A: System<S, Output: Then<B::Output>>, B: System<S>> Syst
             mut only,
             ..
         } = turn;
-        let first = run_alone(&mut self.0, world, when, dispatch, only.as_deref_mut())?;
-        first.then(|| run_alone(&mut self.1, world, when, dispatch, only))
+        // The caller plays the commands of the last to run, so that their failures cannot take the place of its own.
+        let first = call_alone(&mut self.0, world, when, dispatch, only.as_deref_mut())?;
+        first.then(|| {
+            flush(world)?;
+            call_alone(&mut self.1, world, when, dispatch, only)
+        })
     }
 
     #[inline]

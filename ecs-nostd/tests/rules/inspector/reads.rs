@@ -1,11 +1,12 @@
 //! What the host is told.
 
+use ecs_nostd::inspect::View;
 use ecs_nostd::inspect::protocol::{
     ArchetypeInfo, EntityInfo, Entry, MemberInfo, PAGE, Place, Refusal, Request, SLOTS_PER_PAGE,
     SystemInfo, WorldInfo,
 };
 use ecs_nostd::snapshot::{Form, Kind};
-use ecs_nostd::{ChildOf, Entity};
+use ecs_nostd::{ChildOf, Entity, Error, ScheduleBuffer};
 use postcard::{from_bytes, take_from_bytes};
 
 use super::rig::*;
@@ -291,6 +292,27 @@ fn systems_have_their_access_and_with_a_clock_their_timings() {
         ("tidy", 5, Some((7, 7)), true)
     );
     assert_eq!(rig.ask(Request::System(2)), Err(Refusal::Missing));
+}
+
+#[test]
+fn a_kept_error_of_the_users_type_has_a_text() {
+    #[derive(Clone, Debug)]
+    struct Jammed(#[expect(dead_code)] Option<u8>);
+    impl From<Error> for Jammed {
+        fn from(_: Error) -> Self {
+            Self(None)
+        }
+    }
+    let (mut rig, mut schedule) = (Rig::new(), ScheduleBuffer::<Game, 256, Jammed>::new());
+    schedule.keep_errors();
+    schedule.add("feed", || Err(Jammed(Some(3)))).unwrap();
+    schedule.run(&mut rig.game, 0).unwrap_err();
+
+    let frame = frame(&rig.packet(0, Request::LastError(0)));
+    rig.port().incoming.extend(frame);
+    let mut view = View::new("game", &mut rig.game, &SAVED).with_schedule(&mut schedule);
+    rig.service.poll(&mut [&mut view]).unwrap();
+    assert_eq!(from_bytes(&rig.replies()[0].1), Ok("Jammed(Some(3))"));
 }
 
 #[test]
