@@ -1,6 +1,7 @@
 //! Entity handles.
 
 use core::fmt;
+use core::marker::PhantomData;
 use core::num::NonZeroU32;
 
 /// A handle to an entity: the index of its slot, and which use of that slot it is.
@@ -19,20 +20,28 @@ pub struct Entity {
     index: u32,
     /// Always odd. A free slot's generation is even, so no handle can match it.
     generation: NonZeroU32,
+    /// Makes it `RefUnwindSafe` but not `UnwindSafe`, which no other `Clone` type is. Whatever holds a
+    /// handle inherits that, so a derive can tell that a field has one, however deep.
+    mark: PhantomData<&'static mut ()>,
 }
 
 impl Entity {
     /// A handle that no world accepts, to fill a buffer with.
-    pub const PLACEHOLDER: Self = Self {
-        index: u32::MAX,
-        generation: NonZeroU32::MAX,
-    };
+    pub const PLACEHOLDER: Self = Self::of(u32::MAX, NonZeroU32::MAX);
+
+    #[inline(always)]
+    const fn of(index: u32, generation: NonZeroU32) -> Self {
+        Self {
+            index,
+            generation,
+            mark: PhantomData,
+        }
+    }
 
     #[inline]
     pub(crate) fn new(index: u32, generation: u32) -> Self {
         debug_assert!(generation % 2 == 1);
-        let generation = NonZeroU32::MIN | generation;
-        Self { index, generation }
+        Self::of(index, NonZeroU32::MIN | generation)
     }
 
     /// The bit in the index of a handle that a command has yet to spawn. No slot's index has it.
@@ -74,7 +83,7 @@ impl Entity {
     pub const fn from_bits(bits: u64) -> Option<Self> {
         let index = bits as u32;
         match NonZeroU32::new((bits >> 32) as u32) {
-            Some(generation) if generation.get() % 2 == 1 => Some(Self { index, generation }),
+            Some(generation) if generation.get() % 2 == 1 => Some(Self::of(index, generation)),
             _ => None,
         }
     }

@@ -1,6 +1,6 @@
 //! Finding the handles in a type's fields, for `#[derive(MapEntities)]` and the derives of members.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{
@@ -100,8 +100,12 @@ fn search(ty: &Type) -> Option<Search> {
             }
         };
     }
+    let has_entity = quote! {
+        #names_entity
+            || __probe::Candidate::<#ty>::FOUND.is_some() && __probe::Cleared::<#ty>::FOUND.is_none()
+    };
     Some(Search {
-        handles: quote!(__probe::Handles::of(#whole.is_some(), #parts, #names_entity)),
+        handles: quote!(__probe::Handles::of(#whole.is_some(), #parts, #has_entity)),
         map: quote! {
             if let ::core::option::Option::Some(__whole) = const { #whole } {
                 __whole(__value, __map);
@@ -162,6 +166,8 @@ fn search_tuple<'t>(parts: impl Iterator<Item = &'t Type>) -> Option<Search> {
 #[derive(Default)]
 pub struct Entities {
     handles: Vec<TokenStream>,
+    /// The type of each unmarked field that may have handles, and what is found in it.
+    unmarked: Vec<(TokenStream, TokenStream)>,
     /// Statements that map those behind `__this`.
     map: Vec<TokenStream>,
     /// Whether a field has `#[entities]`, and whether one has `#[entities(keep)]`.
@@ -207,6 +213,7 @@ impl Entities {
             let map = match (mark(&field.attrs).map(|mark| &mark.meta), found) {
                 (None, None) => continue,
                 (None, Some(Search { handles, map, .. })) => {
+                    self.unmarked.push((quote!(#ty), handles.clone()));
                     self.handles.push(handles);
                     map
                 }
@@ -258,12 +265,38 @@ impl Entities {
         }
     }
 
-    /// What an impl of `Member` says of handles. Without any mark, the type's own `MapEntities` counts.
-    pub fn member_items(&self) -> TokenStream {
-        let own = match self.is_marked || self.keeps {
+    /// The items of an impl of `Generic`, if an unmarked field has one of the type's parameters.
+    pub fn generic_items(&self, generics: &Generics) -> Option<TokenStream> {
+        let (mut arguments, mut handles) = (Vec::new(), Vec::new());
+        for (ty, found) in &self.unmarked {
+            for parameter in generics.type_params().filter(|it| mentions(ty, &it.ident)) {
+                arguments.push(&parameter.ident);
+                handles.push(found);
+            }
+        }
+        let (imports, own) = (imports(), self.own());
+        let arguments = (!arguments.is_empty()).then(|| crate::nested::nest(&arguments))?;
+        Some(quote! {
+            type Arguments = #arguments;
+            #[allow(deprecated)]
+            const IS_MAPPED: bool = {
+                #imports
+                #own.is_some() || #(::core::matches!(#handles, __probe::Handles::Mapped))&&*
+            };
+        })
+    }
+
+    /// The type's own `MapEntities`, which counts if no field has a mark.
+    fn own(&self) -> TokenStream {
+        match self.is_marked || self.keeps {
             true => quote!(::core::option::Option::<__probe::Mapper<Self>>::None),
             false => quote!(__probe::ByTrait::<Self>::FOUND),
-        };
+        }
+    }
+
+    /// What an impl of `Member` says of handles.
+    pub fn member_items(&self) -> TokenStream {
+        let own = self.own();
         let (map, imports, body, handles) = (map_type(), imports(), &self.map, &self.handles);
         quote! {
             #[allow(deprecated)]
@@ -283,6 +316,27 @@ impl Entities {
             }
         }
     }
+}
+
+fn mentions(tokens: &TokenStream, name: &Ident) -> bool {
+    tokens.clone().into_iter().any(|token| match token {
+        TokenTree::Group(group) => mentions(&group.stream(), name),
+        TokenTree::Ident(ident) => ident == *name,
+        _ => false,
+    })
+}
+
+/// What a schema or a group has for `entry`, whose `members` do not know of handles in its arguments.
+pub fn listed(entry: &Type, members: TokenStream) -> TokenStream {
+    let probe = quote!(::ecs_nostd::__private::probe);
+    quote!({
+        use #probe::NotFound as _;
+        #probe::listed(
+            #members,
+            #probe::CandidateArguments::<#entry>::FOUND,
+            #probe::ClearedArguments::<#entry>::FOUND,
+        )
+    })
 }
 
 fn imports() -> TokenStream {

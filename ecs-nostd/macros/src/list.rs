@@ -13,6 +13,8 @@ use syn::{
     Attribute, Error, ExprArray, Generics, Ident, Result, Token, Type, Visibility, parse_quote,
 };
 
+use crate::entities::listed;
+
 /// Attributes that cannot replace the struct. `cfg` goes on the impls too.
 const ATTRIBUTES: [&str; 8] = [
     "doc",
@@ -120,7 +122,7 @@ pub fn schema(list: List) -> Result<TokenStream> {
         let members = quote_spanned!(entry.span()=> <#entry as ::ecs_nostd::Group>::COMPONENTS);
         match capacity {
             Some(capacity) => quote_spanned!(entry.span()=> &::ecs_nostd::__private::with_capacity(#members, &#capacity)),
-            None => members,
+            None => listed(entry, members),
         }
     });
     let private = quote!(::ecs_nostd::__private);
@@ -161,9 +163,11 @@ pub fn group(list: List) -> Result<TokenStream> {
     let name = &list.name;
     let (parameters, arguments, _) = list.generics.split_for_impl();
     let members = list.entries.iter();
-    let members = members.map(
-        |entry| quote_spanned!(entry.span()=> ::ecs_nostd::__private::member::<Self, #entry>()),
-    );
+    let members = members.map(|entry| {
+        let own = quote_spanned!(entry.span()=> &const { [::ecs_nostd::__private::member::<Self, #entry>()] });
+        let listed = listed(entry, own);
+        quote!((#listed)[0])
+    });
 
     // This impl is safe, so it does no harm that an entry could name its parameter.
     let mut placed = list.generics.clone();

@@ -68,6 +68,11 @@ impl<'a> Member<'a> {
 
     /// An `unsafe` impl of the trait `name`.
     pub fn implement(&self, name: TokenStream, items: TokenStream) -> TokenStream {
+        let safe = self.implement_safe(quote!(::ecs_nostd::component::#name), items);
+        quote!(unsafe #safe)
+    }
+
+    fn implement_safe(&self, path: TokenStream, items: TokenStream) -> TokenStream {
         let mut generics = self.generics.clone();
         if let Some(group) = &self.group {
             // A group may list only some instances of a generic type. Just those are members.
@@ -76,7 +81,7 @@ impl<'a> Member<'a> {
         }
         let (ident, (parameters, arguments, bounds)) =
             (&self.input.ident, generics.split_for_impl());
-        quote!(unsafe impl #parameters ::ecs_nostd::component::#name for #ident #arguments #bounds { #items })
+        quote!(impl #parameters #path for #ident #arguments #bounds { #items })
     }
 
     /// Implements `Member`, `WriteGroups`, and for one that names no group `Group`.
@@ -109,6 +114,10 @@ impl<'a> Member<'a> {
             entities
                 .is_marked
                 .then(|| entities.implement(self.input, &self.generics)),
+        );
+        let generic = entities.generic_items(&self.generics);
+        output.extend(
+            generic.map(|items| self.implement_safe(quote!(#private::probe::Generic), items)),
         );
         output.extend(self.implement(
             quote!(Member),

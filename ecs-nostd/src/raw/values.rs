@@ -218,6 +218,14 @@ impl ComponentInfo {
         info.with_index::<T>()
     }
 
+    /// The same, for a type with handles that a copy could not be given its own of.
+    pub(crate) const fn with_hidden_handles(mut self) -> Self {
+        if self.copier.clone.is_some() {
+            self.copier = Copier::new(None, Handles::Hidden, |_, _, _| Ok(()));
+        }
+        self
+    }
+
     /// The entry for the relation `R`.
     #[track_caller]
     pub const fn relation<R: Relation>() -> Self {

@@ -49,8 +49,10 @@ map_each! {
 #[expect(missing_docs, reason = "only derives name it")]
 pub mod probe {
     use core::marker::PhantomData;
+    use core::panic::{RefUnwindSafe, UnwindSafe};
 
     use super::{Entity, MapEntities};
+    use crate::schema::{ComponentInfo, Member};
 
     /// Whether a type has handles that are to follow a copy.
     #[derive(Clone, Copy, Debug)]
@@ -63,11 +65,11 @@ pub mod probe {
 
     impl Handles {
         /// For a type that can be mapped as a `whole`, or has `parts` that can, or neither.
-        pub const fn of(whole: bool, parts: Option<Self>, names_entity: bool) -> Self {
+        pub const fn of(whole: bool, parts: Option<Self>, has_entity: bool) -> Self {
             match parts {
                 _ if whole => Self::Mapped,
+                Some(Self::None) | None if has_entity => Self::Hidden,
                 Some(parts) => parts,
-                None if names_entity => Self::Hidden,
                 None => Self::None,
             }
         }
@@ -76,7 +78,7 @@ pub mod probe {
         pub const fn refuse_hidden(self) {
             assert!(
                 !matches!(self, Self::Hidden),
-                "a field has handles that cannot be mapped: mark it `#[entities(keep)]`, or implement `MapEntities` by hand"
+                "a field has handles that cannot be mapped: derive `MapEntities` for what holds them, or mark the field `#[entities(keep)]`"
             );
         }
 
@@ -130,6 +132,57 @@ pub mod probe {
     impl<T: ?Sized> NotFound<Mapper<T>> for ByReflect<T> {}
     impl<C: ?Sized, T: ?Sized> NotFound<Visitor<C, T>> for Each<C, T> {}
     impl<T> NotFound<Lender<T>> for Unaligned<T> {}
+
+    /// A type that `Candidate` finds and `Cleared` does not has the mark of an [`Entity`] in it.
+    pub struct Candidate<T: ?Sized>(PhantomData<T>);
+    pub struct Cleared<T: ?Sized>(PhantomData<T>);
+
+    impl<T: ?Sized> NotFound<()> for Candidate<T> {}
+    impl<T: ?Sized> NotFound<()> for Cleared<T> {}
+
+    impl<T: RefUnwindSafe + Clone> Candidate<T> {
+        pub const FOUND: Option<()> = Some(());
+    }
+
+    impl<T: UnwindSafe + ?Sized> Cleared<T> {
+        pub const FOUND: Option<()> = Some(());
+    }
+
+    /// A generic member. Its derive cannot know its arguments, so the list that names it looks at those.
+    pub trait Generic: Member {
+        /// A tuple of those that its unmarked fields have.
+        type Arguments;
+        /// Whether the derive has found handles in all those fields, by their bounds.
+        const IS_MAPPED: bool;
+    }
+
+    /// Those two probes, for the arguments of a generic member.
+    pub struct CandidateArguments<T>(PhantomData<T>);
+    pub struct ClearedArguments<T>(PhantomData<T>);
+
+    type Members = &'static [ComponentInfo];
+
+    impl<T> NotFound<Members> for CandidateArguments<T> {}
+    impl<T> NotFound<()> for ClearedArguments<T> {}
+
+    impl<T: Generic<Arguments: RefUnwindSafe>> CandidateArguments<T> {
+        pub const FOUND: Option<Members> = match T::IS_MAPPED {
+            true => None,
+            false => Some(&[T::INFO.with_hidden_handles()]),
+        };
+    }
+
+    impl<T: Generic<Arguments: UnwindSafe>> ClearedArguments<T> {
+        pub const FOUND: Option<()> = Some(());
+    }
+
+    /// What a list has for an entry, by what those have found.
+    pub const fn listed(own: Members, hidden: Option<Members>, cleared: Option<()>) -> Members {
+        match (hidden, cleared) {
+            (Some(hidden), None) => hidden,
+            _ => own,
+        }
+    }
 
     impl<T: MapEntities + ?Sized> ByTrait<T> {
         pub const FOUND: Option<Mapper<T>> = Some(T::map_entities);

@@ -2,12 +2,14 @@
 
 #![forbid(unsafe_code)]
 
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use ecs_nostd::snapshot::Reflect;
 use ecs_nostd::{
     ChildOf, CommandQueue, Commands, Component, Config, Entity, Error, MapEntities, Observers, On,
-    Pool, Relation, Resource, With, World, schema,
+    Pool, Relation, Resource, With, World, group, schema,
 };
 
 #[derive(MapEntities, Clone, Copy, Debug, PartialEq)]
@@ -174,6 +176,59 @@ fn handles_that_cannot_be_reached_are_not_copied_in_silence() {
     );
     let torn = world.spawn(Either(Err(hermit))).unwrap();
     assert_eq!(world.instantiate(torn), Err(Error::NotMappable("Either")));
+}
+
+#[test]
+fn handles_within_other_types_are_mapped_or_refused() {
+    #[derive(Clone)]
+    struct Inner(#[expect(dead_code)] Option<Entity>);
+    #[derive(Component, Clone)]
+    struct Aim(Inner);
+    #[derive(Component, Clone)]
+    struct Aims([(u8, Option<Inner>); 1]);
+    #[derive(Component, Clone)]
+    struct Memory(#[entities(keep)] Inner);
+    /// None of these has a handle to follow.
+    #[derive(Component, Clone)]
+    struct Others(
+        Rc<RefCell<u8>>,
+        Cell<u8>,
+        #[expect(dead_code)] fn(Entity),
+        Option<Error>,
+    );
+    #[derive(Component, Clone)]
+    #[component(clone)]
+    struct Bare<T>(T, Entity);
+    #[derive(Component, Clone)]
+    #[component(clone)]
+    struct Bounded<T: MapEntities>(T);
+    #[derive(Component, Clone)]
+    #[component(clone, group = Grouped)]
+    struct Member<T>(Option<T>);
+
+    type Alias = Bare<Inner>;
+    group! { Grouped: Member<Entity>, Member<u8> }
+    schema! { Range: Aim, Aims, Memory, Others, Bare<Entity>, Alias, Bare<u8>, Bounded<Entity>, Grouped }
+
+    let world = &mut World::<Range>::boxed(Config::new().chunks(16).entities(16)).unwrap();
+    let (inner, nobody) = (|| Inner(None), Entity::PLACEHOLDER);
+    for (original, name) in [
+        (world.spawn(Aim(inner())).unwrap(), "Aim"),
+        (world.spawn(Aims([(0, None)])).unwrap(), "Aims"),
+        (world.spawn(Bare(nobody, nobody)).unwrap(), "Bare"),
+        (world.spawn(Bare(inner(), nobody)).unwrap(), "Bare"),
+        (world.spawn(Member(Some(nobody))).unwrap(), "Member"),
+    ] {
+        assert_eq!(world.instantiate(original), Err(Error::NotMappable(name)));
+    }
+
+    let others = Others(Rc::default(), Cell::new(0), |_| (), None);
+    let original = world.spawn((Memory(inner()), others)).unwrap();
+    let own = (Bare(0_u8, original), Bounded(original), Member(Some(0_u8)));
+    world.insert(original, own).unwrap();
+    let copy = world.instantiate(original).unwrap();
+    assert_eq!(world.get::<Bare<u8>>(copy).unwrap().1, copy);
+    assert_eq!(world.get::<Bounded<Entity>>(copy).unwrap().0, copy);
 }
 
 #[test]
