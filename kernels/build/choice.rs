@@ -30,6 +30,8 @@ pub struct Choice {
     pub no_clz: bool,
     /// Whether the compiler may use Helium by itself, although the back end does not.
     pub idle_helium: bool,
+    /// Whether a word may be accessed only at a multiple of four.
+    pub strict_align: bool,
 }
 
 /// The fastest back end that is sure to run on `target`.
@@ -48,11 +50,15 @@ pub fn choose(target: &Target<'_>) -> Choice {
     let mut helium = HELIUM_CPUS.contains(&cpu);
     // Start-up code turns the FPU on, and with it Helium, only for a hard-float target.
     let mut fpu = target.triple.ends_with("eabihf");
+    // Helium's loops are those of the extension for low-overhead branches.
+    let (mut lob, mut strict_align) = (helium, false);
     for feature in target.options("target-feature").flat_map(|f| f.split(',')) {
         match feature {
             "+mve.fp" => (dsp, helium) = (true, true),
             "+dsp" | "+mve" => dsp = true,
             "-mve.fp" | "-mve" | "-fullfp16" | "-fp-armv8d16sp" => helium = false,
+            "+lob" | "-lob" => lob = feature == "+lob",
+            "+strict-align" | "-strict-align" => strict_align = feature == "+strict-align",
             "-dsp" => (dsp, helium) = (false, false),
             "-fpregs" | "-vfp2sp" => fpu = false,
             _ => {}
@@ -64,7 +70,7 @@ pub fn choose(target: &Target<'_>) -> Choice {
         "plain"
     } else if has_wide {
         "wide"
-    } else if is_v8_main && helium && fpu {
+    } else if is_v8_main && helium && lob && fpu {
         "helium"
     } else if (is_v8_main || arch == "thumbv7em") && dsp {
         "dsp"
@@ -78,6 +84,7 @@ pub fn choose(target: &Target<'_>) -> Choice {
         vfp: backend == "dsp" && fpu,
         no_clz: is_baseline,
         idle_helium: helium && backend != "helium",
+        strict_align,
     }
 }
 

@@ -24,6 +24,7 @@ fn main() {
         ("vfp", choice.vfp),
         ("no_clz", choice.no_clz),
         ("idle_helium", choice.idle_helium),
+        ("strict_align", choice.strict_align),
     ] {
         println!("cargo::rustc-check-cfg=cfg({name})");
         if is_set {

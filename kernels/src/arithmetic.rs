@@ -86,7 +86,8 @@ pub fn multiply_add<T: Element>(values: &mut T, terms: &T, factors: &T::Ratio) {
 
 /// Moves each value a `fraction` of the way to its target: `value + (target - value) * fraction`.
 ///
-/// In fixed point the difference is exact, and a negative fraction counts as zero.
+/// In fixed point the difference is exact, and a negative fraction counts as zero. Where rounding would
+/// leave a value where it is, a positive fraction moves it by a step, or by two of a float, so it arrives.
 ///
 /// ```
 /// use ecs_kernels::{Q15, lerp};
@@ -188,4 +189,17 @@ pub fn fill<T: Element>(values: &mut T, value: T) {
 #[kernel(fields)]
 pub fn convert<To: Element, From: Element>(out: &mut To, values: &From) {
     *out = To::from(*values);
+}
+
+/// Replaces each value with e to the power of it.
+///
+/// ```
+/// let mut values = [0.0, f32::NEG_INFINITY];
+/// ecs_kernels::exp(&mut values, None)?;
+/// assert_eq!(values, [1.0, 0.0]);
+/// # Ok::<(), ecs_kernels::Error>(())
+/// ```
+#[kernel(fields, strict, fast)]
+pub fn exp(values: &mut f32) {
+    *values = values.exp();
 }

@@ -9,6 +9,8 @@
 //! | a sum of products | 10⁻⁶ × the sum of its terms' magnitudes |
 //! | a length or a root, and a field of a normalised vector or quaternion | 10⁻⁶ × that length |
 //! | a sine or a cosine, from -10,000 to 10,000 radians | 6 × 10⁻⁷ |
+//! | [`atan2`], where the vector's length is from 10⁻¹⁵ to 10¹⁵ | 2 × 10⁻⁵, with a zero's sign ignored |
+//! | [`exp`], from -87 to 88, where it stops | 10⁻⁵ × the result |
 //! | a field after [`normalize_multiply`] | 10⁻⁶ × the factor's length |
 //! | a field after [`spin`] | 2 × 10⁻⁶, beyond the rounding of the angle |
 //!
@@ -23,10 +25,12 @@
 //! # Ok::<(), ecs_kernels::Error>(())
 //! ```
 
-pub use crate::arithmetic::{lerp_fast as lerp, multiply_add_fast as multiply_add};
+pub use crate::arithmetic::{
+    exp_fast as exp, lerp_fast as lerp, multiply_add_fast as multiply_add,
+};
 pub use crate::geometry::{
-    distance_fast as distance, dot_fast as dot, length_fast as length, normalize_fast as normalize,
-    sin_cos_fast as sin_cos, transform_fast as transform,
+    atan2_fast as atan2, distance_fast as distance, dot_fast as dot, length_fast as length,
+    normalize_fast as normalize, sin_cos_fast as sin_cos, transform_fast as transform,
 };
 pub use crate::motion::{
     accelerate_fast as accelerate, integrate_fast as integrate, limit_speed_fast as limit_speed,

@@ -3,7 +3,10 @@
 use core::fmt::Debug;
 
 use bytemuck::Pod;
-use fixed::types::{I1F7, I1F15, I2F14, I2F30, I4F12, I11F5};
+use fixed::types::{I1F7, I1F15, I1F31, I2F14, I2F30, I2F62, I4F12, I8F24, I11F5};
+pub use fixed::types::{I16F16, I34F30};
+
+use crate::reduce::Reducible;
 
 /// A 16-bit fixed-point number from -1 to just under 1, in steps of 2⁻¹⁵.
 ///
@@ -24,11 +27,20 @@ pub type Q12 = I4F12;
 /// A 16-bit filter coefficient from -2 to just under 2, in steps of 2⁻¹⁴.
 pub type Q14 = I2F14;
 
-/// The 32-bit state of a running average, from -2 to just under 2, in steps of 2⁻³⁰.
+/// A 32-bit fixed-point number from -1 to just under 1, in steps of 2⁻³¹.
+pub type Q31 = I1F31;
+
+/// A 32-bit gain or matrix entry from -128 to just under 128, in steps of 2⁻²⁴.
+pub type Q24 = I8F24;
+
+/// The 64-bit state of a filter, from -2 to just under 2, in steps of 2⁻⁶².
+pub type Q62 = I2F62;
+
+/// A 32-bit coefficient or state of a filter, from -2 to just under 2, in steps of 2⁻³⁰.
 pub type Q30 = I2F30;
 
-/// A number for element-wise maths: `f32`, [`Q15`], [`Px`], [`Q7`], or `u8` as a level of which
-/// 255 stands for 1. No other type can implement this.
+/// A number for element-wise maths: `f32`, [`Q15`], [`Px`], [`Q7`], [`I16F16`], [`Q31`], `i32`, `u32`, or `u8` as a
+/// level of which 255 stands for 1. No other type can implement this.
 ///
 /// ```
 /// use ecs_kernels::{Element, Error, Px, Q15, integrate};
@@ -45,22 +57,29 @@ pub type Q30 = I2F30;
 pub trait Element:
     Homogeneous<Field = Self> + Default + PartialOrd + Debug + Send + Sync + Format
 {
-    /// A factor or a time step for this number: [`Q15`] for [`Px`], and otherwise its own type.
+    /// A factor or a time step for this number: [`Q15`] for [`Px`], [`Q31`] for 32 bits of fixed point
+    /// or of an integer, and otherwise its own type.
     type Ratio: Element;
-}
-
-/// A number for motion and geometry: `f32`, [`Q15`] or [`Px`].
-pub trait Coordinate: Element {
-    /// A factor that may exceed 1: `f32`, or [`Q12`] in fixed point.
+    /// A factor that may exceed 1: `f32`, [`Q24`] for 32 bits, and otherwise [`Q12`].
     type Gain: Default + PartialOrd + Debug + Send + Sync + Format;
 }
 
-/// A number for signals and angles: `f32` or [`Q15`].
-pub trait Sample: Coordinate<Ratio = Self> {
-    /// A filter's coefficient: `f32` or [`Q14`].
+/// A number for motion and geometry: `f32`, [`I16F16`], [`Q31`], [`Q15`] or [`Px`].
+pub trait Coordinate: Element + Reducible {}
+
+/// A number for filters and controllers: `f32`, [`Q15`], [`Q31`], `i32` or `u32`.
+pub trait Reading: Element + Reducible {
+    /// A filter's coefficient: `f32`, [`Q14`] for [`Q15`], and otherwise [`Q30`].
     type Coefficient: Default + PartialOrd + Debug + Send + Sync + Format;
-    /// A state with more precision than a sample: `f32` or [`Q30`].
+    /// A state with more precision than a reading: `f32`, [`Q30`] for [`Q15`], [`Q62`] for [`Q31`], and
+    /// [`I34F30`] for an integer.
     type Fine: Default + PartialOrd + Debug + Send + Sync + Format;
+}
+
+/// A number for angles, and for signals that are fractions: `f32`, [`Q15`] or [`Q31`].
+pub trait Sample: Coordinate<Ratio = Self> + Reading {
+    /// The state of a mean of squares: `f32` or [`Q62`].
+    type Square: Default + PartialOrd + Debug + Send + Sync + Format;
 }
 
 /// A level of one colour: `f32` from 0 to 1, or `u8` from 0 to 255.
@@ -125,11 +144,13 @@ macro_rules! formats {
 }
 
 formats!(0: f32, 1: Q15, 2: Px, 3: Q7, 4: u8, 5: Q12, 6: Q14, 7: Q30, 8: i16, 9: u16, 10: i32);
+formats!(11: I16F16, 12: Q31, 13: u32, 14: Q24, 15: Q62, 16: I34F30);
 
 macro_rules! elements {
-    ($($element:ty: $ratio:ty),*) => {$(
+    ($($element:ty: $ratio:ty, $gain:ty);*) => {$(
         impl Element for $element {
             type Ratio = $ratio;
+            type Gain = $gain;
         }
 
         impl Homogeneous for $element {
@@ -138,28 +159,36 @@ macro_rules! elements {
     )*};
 }
 
-elements!(f32: f32, Q15: Q15, Px: Q15, Q7: Q7, u8: u8);
+elements!(f32: f32, f32; Q15: Q15, Q12; Px: Q15, Q12; Q7: Q7, Q12; u8: u8, Q12);
+elements!(I16F16: Q31, Q24; Q31: Q31, Q24; i32: Q31, Q24; u32: Q31, Q24);
 
-impl Coordinate for f32 {
-    type Gain = Self;
+impl Coordinate for f32 {}
+impl Coordinate for Q15 {}
+impl Coordinate for Px {}
+impl Coordinate for I16F16 {}
+impl Coordinate for Q31 {}
+
+macro_rules! readings {
+    ($($reading:ty: $coefficient:ty, $fine:ty);*) => {$(
+        impl Reading for $reading {
+            type Coefficient = $coefficient;
+            type Fine = $fine;
+        }
+    )*};
 }
 
-impl Coordinate for Q15 {
-    type Gain = Q12;
-}
-
-impl Coordinate for Px {
-    type Gain = Q12;
-}
+readings!(f32: f32, f32; Q15: Q14, Q30; Q31: Q30, Q62; i32: Q30, I34F30; u32: Q30, I34F30);
 
 impl Sample for f32 {
-    type Coefficient = Self;
-    type Fine = Self;
+    type Square = Self;
 }
 
 impl Sample for Q15 {
-    type Coefficient = Q14;
-    type Fine = Q30;
+    type Square = Q62;
+}
+
+impl Sample for Q31 {
+    type Square = Q62;
 }
 
 impl Channel for f32 {}

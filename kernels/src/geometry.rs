@@ -27,7 +27,7 @@ pub fn dot<T: Coordinate, const N: usize>(out: &mut T, a: [&T; N], b: [&T; N]) {
 /// ```
 #[kernel(N = [2, 3], strict, fast, coarse)]
 pub fn length<T: Coordinate, const N: usize>(out: &mut T, vectors: [&T; N]) {
-    *out = dot(vectors, vectors).sqrt();
+    *out = length(vectors);
 }
 
 /// Writes the distance from each 2D or 3D point to the point `to`.
@@ -40,15 +40,15 @@ pub fn length<T: Coordinate, const N: usize>(out: &mut T, vectors: [&T; N]) {
 /// ```
 #[kernel(N = [2, 3], strict, fast, coarse)]
 pub fn distance<T: Coordinate, const N: usize>(out: &mut T, points: [&T; N], to: [T; N]) {
-    let offset = difference(points, to);
-    *out = dot(offset, offset).sqrt();
+    *out = length(difference(points, to));
 }
 
-/// Gives each 2D or 3D vector this `length`, and keeps its direction. A vector whose squared
-/// length is zero or NaN keeps its bits.
+/// Gives each 2D or 3D vector this `length`, and keeps its direction. A vector that is zero,
+/// or has a NaN, keeps its bits.
 ///
-/// In `f32`, each field is multiplied by `length / sqrt(x*x + y*y + z*z)`. In fixed point,
-/// each is within two steps of the exact result.
+/// In `f32`, each field is multiplied by `length / sqrt(x*x + y*y + z*z)`, and a vector whose
+/// squares would overflow or vanish first by a power of two. In fixed point, each
+/// is within two steps of the exact result.
 ///
 /// ```
 /// use ecs_kernels::{Px, normalize};
@@ -61,7 +61,7 @@ pub fn distance<T: Coordinate, const N: usize>(out: &mut T, points: [&T; N], to:
 #[kernel(N = [2, 3], strict, fast, coarse)]
 pub fn normalize<T: Coordinate, const N: usize>(vectors: [&mut T; N], length: T) {
     // In fixed point, the maths keeps a zero as it is.
-    if !T::IS_FLOAT || dot(vectors, vectors) > 0 {
+    if !T::IS_FLOAT || is_longer(vectors, T::ZERO) {
         vectors = with_length(vectors, length);
     }
 }
@@ -89,9 +89,10 @@ pub fn transform<T: Coordinate, const N: usize>(
 
 /// Writes the sine and the cosine of each angle.
 ///
-/// An `f32` angle is in radians. From -10,000 to 10,000, the results are within 3 × 10⁻⁷.
-/// A [`Q15`](crate::Q15) angle is in half turns, so that it wraps round as its bits do, and the
-/// results are within one step.
+/// An `f32` angle is in radians. From -10,000 to 10,000, the results are within 3 × 10⁻⁷. Beyond
+/// that they lose precision as the angle does, and stay from -1 to 1.
+/// A fixed-point angle is in half turns, so that it wraps round as its bits do. The results are
+/// within one step of a [`Q15`](crate::Q15), or two of a [`Q31`](crate::Q31).
 ///
 /// ```
 /// use ecs_kernels::{Q15, sin_cos};
@@ -106,4 +107,17 @@ pub fn sin_cos<T: Sample>(sines: &mut T, cosines: &mut T, angles: &T) {
     let [sine, cosine] = sin_cos(*angles);
     *sines = sine;
     *cosines = cosine;
+}
+
+/// Writes the angle of each vector `[x, y]` from the x axis, in radians from -π to π, as `y.atan2(x)` does.
+///
+/// ```
+/// let mut angles = [0.0];
+/// ecs_kernels::atan2(&mut angles, &[1.0], &[1.0], None)?;
+/// assert_eq!(angles, [core::f32::consts::FRAC_PI_4]);
+/// # Ok::<(), ecs_kernels::Error>(())
+/// ```
+#[kernel(strict, fast)]
+pub fn atan2(angles: &mut f32, y: &f32, x: &f32) {
+    *angles = y.atan2(*x);
 }

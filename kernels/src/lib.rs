@@ -29,8 +29,7 @@
 //! An element that is off keeps its bits.
 //!
 //! - **Fixed point** gives the same bits on every [`Backend`]. The exact result is rounded to the
-//!   nearest value, a tie upwards, and then saturated. In a sum of several products, the products of
-//!   the factors' bits are first added in an `i32`, which saturates after each.
+//!   nearest value, a tie upwards, and then saturated.
 //! - **`f32`** at the top level is *strict*: each operation is rounded as IEEE 754 says, from left
 //!   to right, so it too gives the same bits everywhere. There are two exceptions. The sign and
 //!   payload of a computed NaN are unspecified; and [`Backend::Helium`] may take a subnormal operand
@@ -62,30 +61,38 @@ mod inlined;
 #[doc(hidden)]
 pub mod lanes;
 mod motion;
+mod noise;
 mod predicates;
 mod quaternion;
 pub mod reduce;
 mod signal;
 #[cfg(any(backend = "m0", test))]
 mod soft;
+mod windows;
 
 pub use arithmetic::{
-    abs, add, clamp, convert, fill, lerp, max, min, multiply, multiply_add, offset, scale, subtract,
+    abs, add, clamp, convert, exp, fill, lerp, max, min, multiply, multiply_add, offset, scale,
+    subtract,
 };
 pub use backend::{BACKEND, Backend};
-pub use colour::{blend, fade, pack_rgb565};
+pub use colour::{blend, fade, gamma, hsv_to_rgb, look_up, pack_rgb565, palette};
 pub use error::Error;
-pub use formats::{Channel, Coordinate, Element, Homogeneous, Px, Q7, Q12, Q14, Q15, Q30, Sample};
-pub use geometry::{distance, dot, length, normalize, sin_cos, transform};
+pub use formats::{
+    Channel, Coordinate, Element, Homogeneous, I16F16, I34F30, Px, Q7, Q12, Q14, Q15, Q24, Q30,
+    Q31, Q62, Reading, Sample,
+};
+pub use geometry::{atan2, distance, dot, length, normalize, sin_cos, transform};
 #[doc = include_str!("kernel.md")]
 #[doc(inline)]
 pub use lanes::kernel;
 #[doc(inline)]
 pub use lanes::scalar::sqrt;
 pub use motion::{accelerate, bounce, damp, integrate, limit_speed, wrap};
+pub use noise::noise;
 pub use predicates::{Comparison, compare, countdown, in_radius, in_range, overlaps, threshold};
 pub use quaternion::{multiply_quaternions, normalize_multiply, normalize_quaternions, spin};
 pub use signal::{biquad, calibrate, low_pass, pid, running_bounds, running_mean, running_rms};
+pub use windows::{fir, moving_average};
 
 /// Which elements a kernel works on.
 ///

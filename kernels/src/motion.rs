@@ -36,8 +36,7 @@ pub fn accelerate<T: Coordinate>(
 
 /// Multiplies each velocity by `keep`, and makes it zero if its magnitude is then at most `rest`.
 ///
-/// Rounding alone would never stop a fixed-point velocity: `rest` should be at least
-/// `0.5 / (1 - keep)` steps of the format.
+/// A fixed-point velocity loses at least one step, and a subnormal float is at rest, so each comes to a stop.
 ///
 /// ```
 /// let mut speeds = [8.0, -0.25];
@@ -47,8 +46,21 @@ pub fn accelerate<T: Coordinate>(
 /// ```
 #[kernel(fields)]
 pub fn damp<T: Coordinate>(velocities: &mut T, keep: T::Ratio, rest: T) {
-    let slowed = T::from(*velocities * keep);
-    *velocities = if slowed.abs() <= rest { 0 } else { slowed };
+    let (mut slowed, mut rest) = (T::from(*velocities * keep), rest);
+    if T::IS_FLOAT {
+        rest = rest.at_least(f32::MIN_POSITIVE);
+    } else {
+        let most = velocities
+            .saturating_abs()
+            .wrapping_sub(T::DELTA)
+            .at_least(0);
+        slowed = slowed.clamp(most.wrapping_neg(), most);
+    }
+    *velocities = if slowed.saturating_abs() <= rest {
+        0
+    } else {
+        slowed
+    };
 }
 
 /// Shortens each 2D or 3D velocity that is longer than `max`, as [`normalize`](crate::normalize)
@@ -63,7 +75,7 @@ pub fn damp<T: Coordinate>(velocities: &mut T, keep: T::Ratio, rest: T) {
 #[kernel(N = [2, 3], strict, fast, coarse)]
 pub fn limit_speed<T: Coordinate, const N: usize>(velocities: [&mut T; N], max: T) {
     let max = max.at_least(0);
-    if dot(velocities, velocities) > max * max {
+    if is_longer(velocities, max) {
         velocities = with_length(velocities, max);
     }
 }
@@ -71,7 +83,8 @@ pub fn limit_speed<T: Coordinate, const N: usize>(velocities: [&mut T; N], max: 
 /// Brings each position that is below `min`, or not below `max`, back in from the other side.
 ///
 /// It adds or subtracts `max - min` once, so it is for things that move less than that in a tick.
-/// Fixed point is exact if `min <= max`, and otherwise wraps round its own range.
+/// Fixed point is exact if `min <= max`, and otherwise wraps round its own range. A float that
+/// would be rounded out of the box becomes `min`.
 ///
 /// ```
 /// let mut x = [-1.0, 100.0, 240.0];
@@ -83,9 +96,19 @@ pub fn limit_speed<T: Coordinate, const N: usize>(velocities: [&mut T; N], max: 
 pub fn wrap<T: Coordinate>(positions: &mut T, min: T, max: T) {
     let size = max.wrapping_sub(min);
     if *positions < min {
-        *positions = positions.wrapping_add(size);
+        let moved = positions.wrapping_add(size);
+        *positions = if T::IS_FLOAT && moved >= max {
+            min
+        } else {
+            moved
+        };
     } else if *positions >= max {
-        *positions = positions.wrapping_sub(size);
+        let moved = positions.wrapping_sub(size);
+        *positions = if T::IS_FLOAT {
+            moved.at_least(min)
+        } else {
+            moved
+        };
     }
 }
 
@@ -108,9 +131,9 @@ pub fn bounce<T: Coordinate>(
 ) {
     if *positions < min {
         *positions = min;
-        *velocities = velocities.abs() * restitution;
+        *velocities = velocities.saturating_abs() * restitution;
     } else if *positions > max {
         *positions = max;
-        *velocities = -T::from(velocities.abs() * restitution);
+        *velocities = -T::from(velocities.saturating_abs() * restitution);
     }
 }

@@ -142,7 +142,9 @@ pub fn overlaps<T: Coordinate, const N: usize>(
 ) -> bool {
     let mut overlaps = true;
     for axis in 0..N {
-        overlaps = overlaps && corners[axis] < max[axis] && corners[axis] + sizes[axis] > min[axis];
+        overlaps = overlaps
+            && corners[axis] < max[axis]
+            && corners[axis].saturating_add(sizes[axis]) > min[axis];
     }
     overlaps
 }
@@ -175,6 +177,6 @@ pub fn threshold<T: Element>(values: &T, low: T, high: T, was_set: bool) -> bool
 /// ```
 #[kernel]
 pub fn countdown<T: Element>(timers: &mut T, elapsed: T) -> bool {
-    *timers = (*timers - elapsed).at_least(0);
+    *timers = timers.saturating_sub(elapsed).at_least(0);
     *timers <= 0
 }

@@ -1,10 +1,9 @@
 //! Kernels that take one step of a filter or a controller on many channels. An element is a
 //! channel, and its state is in slices of the caller's, which start as zeros.
 
-use crate::{Error, Mask, Sample, kernel, lerp};
+use crate::{Error, Mask, Reading, kernel, lerp};
 
-/// Corrects each sample by its channel's offset and gain: `(sample - offset) * gain`. In fixed
-/// point the difference saturates.
+/// Corrects each sample by its channel's offset and gain: `(sample - offset) * gain`.
 ///
 /// ```
 /// use ecs_kernels::{Q12, Q15, calibrate};
@@ -15,14 +14,15 @@ use crate::{Error, Mask, Sample, kernel, lerp};
 /// # Ok::<(), ecs_kernels::Error>(())
 /// ```
 #[kernel]
-pub fn calibrate<T: Sample>(samples: &mut T, offsets: &T, gains: &T::Gain) {
-    *samples = (*samples - *offsets) * *gains;
+pub fn calibrate<T: Reading>(samples: &mut T, offsets: &T, gains: &T::Gain) {
+    // Times 1.0, an integer is exact too, and its difference does not saturate.
+    *samples = (*samples * 1.0 - *offsets) * *gains;
 }
 
 /// One step of a first-order low-pass filter: [`lerp`] from each output to its sample.
 ///
-/// A [`Q15`](crate::Q15) output stops up to `0.5 / alpha` steps short of a steady input.
-/// [`running_mean`] is the same filter with a state that does not.
+/// An output moves by at least one step, so within `0.5 / alpha` steps of its input it moves too fast.
+/// [`running_mean`] is the same filter with a finer state, which does not.
 ///
 /// # Errors
 ///
@@ -35,10 +35,10 @@ pub fn calibrate<T: Sample>(samples: &mut T, offsets: &T, gains: &T::Gain) {
 /// # Ok::<(), ecs_kernels::Error>(())
 /// ```
 #[inline]
-pub fn low_pass<T: Sample>(
+pub fn low_pass<T: Reading>(
     outputs: &mut [T],
     samples: &[T],
-    alpha: T,
+    alpha: T::Ratio,
     mask: Mask<'_>,
 ) -> Result<(), Error> {
     lerp(outputs, samples, alpha, mask)
@@ -47,7 +47,8 @@ pub fn low_pass<T: Sample>(
 /// One step of a biquad filter in direct form I, which replaces each sample with its output:
 /// `x*b0 + x1*b1 + x2*b2 - y1*a1 - y2*a2`.
 ///
-/// `history` is `[x1, x2, y1, y2]`: the last two inputs and outputs, the latest first.
+/// `history` is `[x1, x2, y1, y2]`: the last two inputs and outputs, the latest first. It has more bits than
+/// a sample, because the filter would amplify the rounding of its outputs.
 /// `b` is `[b0, b1, b2]` and `a` is `[a1, a2]`, divided by `a0`, as SciPy and MATLAB give them.
 ///
 /// ```
@@ -61,28 +62,29 @@ pub fn low_pass<T: Sample>(
 /// # Ok::<(), ecs_kernels::Error>(())
 /// ```
 #[kernel(strict, fast)]
-pub fn biquad<T: Sample>(
+pub fn biquad<T: Reading>(
     samples: &mut T,
-    history: [&mut T; 4],
+    history: [&mut T::Fine; 4],
     b: [T::Coefficient; 3],
     a: [T::Coefficient; 2],
 ) {
-    let x = *samples;
+    let x = T::Fine::from(*samples);
     let [x1, x2, y1, y2] = history;
-    *samples = x * b[0] + x1 * b[1] + x2 * b[2] - y1 * a[0] - y2 * a[1];
-    history = [x, x1, *samples, y1];
+    let y: T::Fine = x * b[0] + x1 * b[1] + x2 * b[2] - y1 * a[0] - y2 * a[1];
+    *samples = T::from(y);
+    history = [x, x1, y, y1];
 }
 
 /// One step of a PID controller on each channel's error, which is its goal less its measurement:
 ///
 /// ```text
-/// integral = clamp(integral + error*ki)
-/// output   = clamp(integral + error*kp + (error - last_error)*kd)
+/// integral = integral + error*ki
+/// output   = clamp(integral + error*kp + (error - last_error)*kd, min, max)
 /// ```
 ///
-/// `state` is `[integrals, last_errors]`, and `gains` is `[kp, ki, kd]` for one step. Both clamps
-/// are to `min` and `max`, so the integral does not wind up. In fixed point the difference
-/// saturates.
+/// `state` is `[integrals, last_errors]`, and `gains` is `[kp, ki, kd]` for one step. The integral
+/// does not wind up: it grows only until the output is at a limit, and is never farther from zero
+/// than the limits are. An error that is NaN or infinite leaves the output and the state as they were.
 ///
 /// ```
 /// let [mut outputs, mut integrals, mut last_errors] = [[0.0]; 3];
@@ -92,20 +94,27 @@ pub fn biquad<T: Sample>(
 /// # Ok::<(), ecs_kernels::Error>(())
 /// ```
 #[kernel(strict, fast)]
-pub fn pid<T: Sample>(
+pub fn pid<T: Reading>(
     outputs: &mut T,
-    state: [&mut T; 2],
+    state: [&mut T::Fine; 2],
     errors: &T,
     gains: [T::Gain; 3],
     min: T,
     max: T,
 ) {
-    let [integral, last_error] = state;
-    let [kp, ki, kd] = gains;
-    let integral = (integral + *errors * ki).at_least(min).at_most(max);
-    let output = integral + *errors * kp + (*errors - last_error) * kd;
-    *outputs = output.at_least(min).at_most(max);
-    state = [integral, *errors];
+    if !errors.is_finite() {
+        return;
+    }
+    let fine = |number| T::Fine::from(number);
+    let ([old, last_error], [kp, ki, kd]) = (state, gains);
+    let direct = fine(*errors * kp + (*errors * 1.0 - T::from(last_error)) * kd);
+    let integral = old
+        .saturating_add(fine(*errors * ki))
+        .at_most(old.at_least(fine(max).saturating_sub(direct)))
+        .at_least(old.at_most(fine(min).saturating_sub(direct)))
+        .clamp(fine(min.at_most(0)), fine(max.at_least(0)));
+    *outputs = T::from(integral.saturating_add(direct)).clamp(min, max);
+    state = [integral, fine(*errors)];
 }
 
 /// Keeps each channel's lowest and highest sample, as [`min`](crate::min) and [`max`](crate::max)
@@ -118,7 +127,7 @@ pub fn pid<T: Sample>(
 /// # Ok::<(), ecs_kernels::Error>(())
 /// ```
 #[kernel]
-pub fn running_bounds<T: Sample>(lowest: &mut T, highest: &mut T, samples: &T) {
+pub fn running_bounds<T: Reading>(lowest: &mut T, highest: &mut T, samples: &T) {
     *lowest = lowest.at_most(*samples);
     *highest = highest.at_least(*samples);
 }
@@ -137,8 +146,15 @@ pub fn running_bounds<T: Sample>(lowest: &mut T, highest: &mut T, samples: &T) {
 /// # Ok::<(), ecs_kernels::Error>(())
 /// ```
 #[kernel(strict, fast)]
-pub fn running_mean<T: Sample>(means: &mut T, states: &mut T::Fine, samples: &T, weight: T) {
-    *states += (T::Fine::from(*samples) - *states) * weight;
+pub fn running_mean<T: Reading>(
+    means: &mut T,
+    states: &mut T::Fine,
+    samples: &T,
+    weight: T::Ratio,
+) {
+    *states += T::Fine::from(*samples)
+        .saturating_sub(*states)
+        .saturating_mul(weight);
     *means = T::from(*states);
 }
 
@@ -154,7 +170,8 @@ pub fn running_mean<T: Sample>(means: &mut T, states: &mut T::Fine, samples: &T,
 /// # Ok::<(), ecs_kernels::Error>(())
 /// ```
 #[kernel(strict, fast, coarse)]
-pub fn running_rms<T: Sample>(levels: &mut T, states: &mut T::Fine, samples: &T, weight: T) {
-    *states += (T::Fine::from(*samples * *samples) - *states) * weight;
-    *levels = T::from(states.at_least(0).sqrt());
+pub fn running_rms<T: Sample>(levels: &mut T, states: &mut T::Square, samples: &T, weight: T) {
+    let gap = T::Fine::from(*samples * *samples).saturating_sub(T::Fine::from(*states));
+    *states += T::Square::from(gap * weight);
+    *levels = T::from(T::Fine::from(*states).at_least(0).sqrt());
 }

@@ -44,6 +44,15 @@ fn the_back_end_follows_from_the_target_and_its_flags() {
             "helium",
             false,
         ),
+        (V8, "-Ctarget-feature=+mve.fp", "dsp", true),
+        (V8, "-Ctarget-feature=+mve.fp,+lob", "helium", false),
+        (
+            V8,
+            "-Ctarget-cpu=cortex-m55 -Ctarget-feature=-lob",
+            "dsp",
+            true,
+        ),
+        (M4, "-Ctarget-feature=+strict-align", "dsp", true),
         (V8, "--codegen=target_cpu=cortex-m85", "helium", false),
         (
             V8,
@@ -73,6 +82,11 @@ fn the_back_end_follows_from_the_target_and_its_flags() {
             "{triple} {flags}"
         );
         assert_eq!(choice.no_clz, backend == "m0", "{triple}");
+        assert_eq!(
+            choice.strict_align,
+            flags.contains("+strict-align"),
+            "{flags}"
+        );
         let forced = choose(triple, flags, true);
         assert_eq!((forced.backend, forced.vfp), ("plain", false), "{triple}");
         if backend == "helium" {

@@ -2,7 +2,7 @@
 
 use core::any::TypeId;
 
-use ecs_kernels::{Px, Q7, Q12, Q14, Q15, Q30};
+use ecs_kernels::{I16F16, Px, Q7, Q12, Q14, Q15, Q24, Q30, Q31};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Format {
@@ -48,6 +48,10 @@ impl Format {
             (TypeId::of::<i16>(), Format::I16),
             (TypeId::of::<u16>(), Format::U16),
             (TypeId::of::<i32>(), Format::I32),
+            (TypeId::of::<u32>(), Format::I32.unsigned()),
+            (TypeId::of::<I16F16>(), Format::signed(4, 1 << 16)),
+            (TypeId::of::<Q24>(), Format::signed(4, 1 << 24)),
+            (TypeId::of::<Q31>(), Format::signed(4, 1 << 31)),
         ];
         let entry = FORMATS.iter().find(|entry| entry.0 == id);
         entry.expect("a format of the library").1
@@ -75,18 +79,18 @@ impl Format {
     }
 
     /// The integer that the low bits spell.
-    pub fn steps(self, bits: u32) -> i32 {
+    pub fn steps(self, bits: u32) -> i64 {
         if self.is_signed {
-            (bits << self.unused_bits()).cast_signed() >> self.unused_bits()
+            ((bits << self.unused_bits()).cast_signed() >> self.unused_bits()).into()
         } else {
-            self.truncate(bits).cast_signed()
+            self.truncate(bits).into()
         }
     }
 
     /// The least and the greatest number of steps.
-    pub fn range(self) -> [i32; 2] {
+    pub fn range(self) -> [i64; 2] {
         if self.is_signed {
-            [i32::MIN, i32::MAX].map(|end| end >> self.unused_bits())
+            [i32::MIN, i32::MAX].map(|end| (end >> self.unused_bits()).into())
         } else {
             [0, self.steps(u32::MAX)]
         }

@@ -53,23 +53,21 @@ impl Style {
         if format.is_float() {
             self.float(word).to_bits()
         } else {
-            format.truncate(self.steps(format, word).cast_unsigned())
+            format.truncate(self.steps(format, word) as u32)
         }
     }
 
-    fn steps(self, format: Format, word: u32) -> i32 {
+    fn steps(self, format: Format, word: u32) -> i64 {
         match self {
             Self::Scaled(share) => format.steps(word) >> (share * u32::from(format.bytes) / 4),
-            Self::Few(most) => ((word >> 8) % (2 * most + 1))
-                .wrapping_sub(most)
-                .cast_signed(),
+            Self::Few(most) => i64::from((word >> 8) % (2 * most + 1)) - i64::from(most),
             Self::Extreme if word >> 30 != 0 => {
-                let ([min, max], one) = (format.range(), format.one.cast_signed());
+                let ([min, max], one) = (format.range(), i64::from(format.one));
                 let ends = [min, min, min, min + 1, max, max, max - 1, min / 2];
                 let middle = [max / 2 + 1, -1, 0, 1, one, -one, one / 2, -one / 2];
                 [ends, middle][word as usize / 8 % 2][word as usize % 8]
             }
-            _ => word.cast_signed(),
+            _ => word.into(),
         }
     }
 

@@ -21,6 +21,7 @@ mod outcome;
 pub mod reductions;
 mod reference;
 mod refusals;
+mod scenarios;
 mod sweep;
 
 pub use outcome::{Accuracy, Failure, Inputs, Outcome};
@@ -85,6 +86,7 @@ pub fn run(effort: Effort, pool: &mut Pool, report: &mut dyn FnMut(Outcome)) {
         format: "any",
         result: ensure(all_ran, "a literal names no case", 0, literals),
     });
+    scenarios::run(report);
     reductions::run(report);
 }
 

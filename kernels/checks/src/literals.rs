@@ -60,15 +60,11 @@ pub const LITERALS: &[Literal] = &[
     ("bounce", "Px", &[11.0, 3.0, 0.0, 10.0, HALF], &[10.0, -2.0]),
     // Each product is half a step, and only their sum is rounded.
     ("dot", "Q15, 2", &[9.0, 1.0, 1.0, HALF, HALF], &[1.0]),
-    // Three terms of 2 saturate at 4, and two of just under -2 leave eight steps.
-    ("biquad", "Q15", &[MIN, MIN, MIN, MAX, MAX, MIN, MIN, MIN, MAX, MAX], &[8.0]),
     ("length", "Px, 2", &[9.0, 2.0, 3.0], &[4.0]),
     ("length", "Px, 3", &[9.0, 2.0, 2.0, 2.0], &[3.0]),
     ("pack_rgb565", "u8", &[9.0, 15.0, 7.0, 255.0], &[0x083f as f32]),
     // (i + j + k + 1) / 2 times (i + 2j + 4k + 8).
     ("normalize_multiply", "f32", &[4.0, 4.0, 4.0, 4.0, 1.0, 2.0, 4.0, 8.0], &[5.5, 3.5, 6.5, 0.5]),
-    // Half of the square of 100 steps, whose root is 70.7 steps.
-    ("running_rms", "Q15", &[9.0, 0.0, 100.0, HALF], &[71.0, 5000.0]),
 ];
 
 fn bits(format: Format, number: f32) -> u32 {

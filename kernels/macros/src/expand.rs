@@ -1,24 +1,25 @@
 //! Writes a kernel out as a function over slices, or as one for each mode.
 //!
 //! The function chooses a variant by its generics, checks the lengths, and hands that variant to the
-//! library's loops. The author's names appear only in the signature and in safe statements, and
-//! the author's types and expressions not at all, so nothing that the author writes ends up inside
+//! library's loops. The author's names and constants appear only in the signature and in safe
+//! statements, and the author's types not at all, so nothing that the author writes ends up inside
 //! an `unsafe` block.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::{Error, ItemFn, Result};
 
-use crate::emit::variant;
-use crate::format::Kind;
-use crate::lower::{Lowered, lower};
-use crate::program::Op;
+use crate::body::{External, Recording};
+use crate::emit::variant::{self, Variant};
+use crate::format::{BOOL, F32};
+use crate::lower::lower;
+use crate::program::{Fold, Op};
 use crate::signature::{Instance, Leaf, Mode, Role, Signature};
 use crate::target::Target;
-use crate::{body, refuse};
+use crate::{body, refuse, text};
 
-/// What decides the code of an instance: how its uniforms are held, and its programs.
-type Variant = (Vec<Kind>, Lowered);
+/// An instance with what it takes from outside, or why it cannot be called.
+type Compiled = std::result::Result<(Variant, [Vec<External>; 2]), String>;
 
 pub fn expand(target: Target, options: TokenStream, function: TokenStream) -> Result<TokenStream> {
     let function: ItemFn = syn::parse2(function)?;
@@ -49,31 +50,83 @@ struct Expander<'a> {
 }
 
 impl Expander<'_> {
-    fn variants(&self, mode: Mode) -> Result<Vec<Variant>> {
+    fn variants(&self, mode: Mode) -> Result<Vec<Compiled>> {
         let parameters = &self.signature.parameters;
         let mut unused: Vec<&Ident> = parameters.iter().map(|parameter| &parameter.name).collect();
         let mut variants = Vec::new();
         for instance in &self.instances {
-            let program = body::record(
+            let recording = body::record(
                 self.signature,
                 instance,
                 mode,
                 self.target,
                 &self.function.block,
-            )
-            .map_err(|error| self.in_instance(error, instance))?;
+            );
+            let Recording {
+                program,
+                constants,
+                tables,
+            } = match recording.map_err(|error| self.in_instance(error, instance)) {
+                Ok(recording) => recording,
+                // Most generic kernels are not meant for these, so only a call fails the build.
+                Err(error)
+                    if instance
+                        .formats
+                        .iter()
+                        .any(|&format| format != F32 && format.kind.bits() == 32) =>
+                {
+                    variants.push(Err(error.to_string()));
+                    continue;
+                }
+                Err(error) => return Err(error),
+            };
             let [columns, uniforms] =
                 [true, false].map(|columns| self.signature.leaves(instance, columns));
             for node in &program.nodes {
                 let name = match node.op {
                     Op::Load(column) | Op::Store(column) => &columns[column].parameter.name,
-                    Op::Uniform(uniform) => &uniforms[uniform].parameter.name,
+                    Op::Uniform(nth) if let Some(uniform) = uniforms.get(nth) => {
+                        &uniform.parameter.name
+                    }
+                    Op::Lookup(nth, _)
+                        if let Some(table) =
+                            parameters.iter().filter(|p| p.role == Role::Table).nth(nth) =>
+                    {
+                        &table.name
+                    }
                     _ => continue,
                 };
                 unused.retain(|unused| *unused != name);
             }
-            let kinds = uniforms.iter().map(|leaf| leaf.format.kind).collect();
-            variants.push((kinds, lower(&program, self.target, mode)));
+            let formats = uniforms
+                .iter()
+                .map(|leaf| leaf.format)
+                .chain(constants.iter().map(|it| it.format));
+            let stride = |leaf: &Leaf<'_>| match leaf.parameter.lengths[..] {
+                [length] if leaf.parameter.is_interleaved => instance.length(length),
+                _ => 1,
+            };
+            let strides: Vec<usize> = columns.iter().map(stride).collect();
+            let variant = Variant {
+                lowered: lower(
+                    &program,
+                    self.target,
+                    mode,
+                    strides.iter().all(|&stride| stride == 1),
+                ),
+                parameters: formats.map(|format| format.kind).collect(),
+                tables: tables
+                    .iter()
+                    .map(|table| (table.format.kind, table.fields.unwrap_or(1)))
+                    .collect(),
+                strides,
+                fold: self
+                    .signature
+                    .fold
+                    .as_ref()
+                    .map(|(fold, format)| (*fold, instance.format(format).kind)),
+            };
+            variants.push(Ok((variant, [constants, tables])));
         }
         match parameters
             .iter()
@@ -112,20 +165,25 @@ impl Expander<'_> {
     }
 
     /// The function for the last of `modes`. Where an earlier one has the same code, it calls that.
-    fn function(&self, modes: &[Vec<Variant>]) -> TokenStream {
+    fn function(&self, modes: &[Vec<Compiled>]) -> TokenStream {
         let (own, earlier) = modes.split_last().expect("there is a mode");
         let (mut declared, mut items, mut branches) = (Vec::new(), Vec::new(), Vec::new());
-        for (nth, (instance, variant)) in self.instances.iter().zip(own).enumerate() {
-            let twin = earlier.iter().position(|other| other[nth] == *variant);
+        for (nth, (instance, compiled)) in self.instances.iter().zip(own).enumerate() {
+            let twin = earlier.iter().position(|other| other[nth] == *compiled);
             let is_visible = |&mode: &usize| {
                 self.signature
                     .parameters
                     .iter()
                     .all(|p| p.name != self.name(mode))
             };
-            let call = match twin.filter(is_visible) {
-                Some(mode) => self.forward(mode),
-                None => {
+            let condition = self.condition(instance);
+            let call = match (twin.filter(is_visible), compiled) {
+                (_, Err(reason)) => quote! {
+                    const { ::core::assert!(!(#condition), "{}", #reason) };
+                    ::core::unreachable!()
+                },
+                (Some(mode), _) => self.forward(mode),
+                (None, Ok((variant, externals))) => {
                     let index = declared
                         .iter()
                         .position(|&other| other == variant)
@@ -133,12 +191,11 @@ impl Expander<'_> {
                     let name = format_ident!("__Variant{index}");
                     if index == declared.len() {
                         declared.push(variant);
-                        items.push(variant::declare(&name, &variant.1, &variant.0, self.target));
+                        items.push(variant::declare(&name, variant, self.target));
                     }
-                    self.call(&name, instance)
+                    self.call(&name, instance, variant, externals)
                 }
             };
-            let condition = self.condition(instance);
             branches.push(quote!(if const { #condition } { #call } else));
         }
 
@@ -152,11 +209,25 @@ impl Expander<'_> {
         let message = format!("`{name}` takes arrays whose length is one of {dimensions:?}");
         let check = (!dimensions.is_empty())
             .then(|| quote!(const { ::core::assert!(#(N == #dimensions)||*, #message) };));
+        let (output, bound) = match &self.signature.fold {
+            None => (quote!(()), quote!()),
+            Some((fold, format)) => match (
+                fold,
+                self.signature.path(format),
+                quote!(::ecs_kernels::reduce::Reducible),
+            ) {
+                (Fold::Sum, format, bound) => (
+                    quote!(<#format as #bound>::Sum),
+                    quote!(where #format: #bound),
+                ),
+                (_, format, _) => (quote!(::core::option::Option<#format>), quote!()),
+            },
+        };
         quote! {
             #attributes
             #[inline]
             #[allow(unused, clippy::too_many_arguments)]
-            #visibility fn #name<#generics>(#(#parameters),*) -> ::core::result::Result<(), ::ecs_kernels::Error> {
+            #visibility fn #name<#generics>(#(#parameters),*) -> ::core::result::Result<#output, ::ecs_kernels::Error> #bound {
                 #[allow(clippy::all, clippy::pedantic, clippy::restriction)]
                 {
                     use ::core::primitive::{bool, u8, u32, usize};
@@ -220,18 +291,25 @@ impl Expander<'_> {
                     true => quote!(impl ::ecs_kernels::Homogeneous<Field = #format>),
                     false => format.clone(),
                 };
-                let innermost = match parameter.role {
-                    Role::Written => quote!(&mut [#element]),
-                    Role::Read => quote!(&[#element]),
-                    _ => format,
+                let in_arrays = |item: TokenStream| {
+                    parameter
+                        .lengths
+                        .iter()
+                        .rfold(item, |item, length| match length {
+                            Some(length) => quote!([#item; #length]),
+                            None => quote!([#item; N]),
+                        })
                 };
-                let ty = parameter
-                    .lengths
-                    .iter()
-                    .rfold(innermost, |item, length| match length {
-                        Some(length) => quote!([#item; #length]),
-                        None => quote!([#item; N]),
-                    });
+                let slice = |item: TokenStream| match parameter.role {
+                    Role::Written => quote!(&mut [#item]),
+                    _ => quote!(&[#item]),
+                };
+                let ty = match parameter.role {
+                    Role::Uniform => in_arrays(format),
+                    Role::Table => slice(in_arrays(format)),
+                    _ if parameter.is_interleaved => slice(in_arrays(element)),
+                    _ => in_arrays(slice(element)),
+                };
                 quote!(#name: #ty)
             })
             .collect();
@@ -275,31 +353,97 @@ impl Expander<'_> {
         quote!(#name::<#(#types,)* #dimension>(#(#arguments,)* #mask, #out))
     }
 
-    fn call(&self, variant: &Ident, instance: &Instance) -> TokenStream {
+    fn call(
+        &self,
+        name: &Ident,
+        instance: &Instance,
+        variant: &Variant,
+        [constants, tables]: &[Vec<External>; 2],
+    ) -> TokenStream {
         let place = |leaf: &Leaf<'_>| {
-            let (name, indices) = (&leaf.parameter.name, &leaf.indices);
+            let indices = leaf
+                .indices
+                .iter()
+                .filter(|_| !leaf.parameter.is_interleaved);
+            let name = &leaf.parameter.name;
             quote!(#name #([#indices])*)
         };
         let [columns, uniforms] =
             [true, false].map(|columns| self.signature.leaves(instance, columns));
         let (first, others) = (place(&columns[0]), columns[1..].iter().map(place));
-        let pointers = columns
-            .iter()
-            .map(|leaf| match (leaf.parameter.role, place(leaf)) {
-                (Role::Written, place) => quote!(<[_]>::as_mut_ptr(#place).cast()),
-                (_, place) => quote!(<[_]>::as_ptr(#place).cast_mut().cast()),
-            });
-        let uniforms = uniforms.iter().map(place);
-        let ([mask, out], [shape, kernel, table]) = (
-            ["mask", "out"].map(hygienic),
-            ["shape", "kernel", "table"].map(hygienic),
+        let [mask, out, shape, kernel, table, total, value] =
+            ["mask", "out", "shape", "kernel", "table", "total", "value"].map(hygienic);
+
+        // A slice of arrays is borrowed once, for the pointers to all its fields.
+        let (mut pointers, mut borrows): (Vec<Ident>, _) = (Vec::new(), Vec::new());
+        for (nth, leaf) in columns.iter().enumerate() {
+            let (pointer, place, ty) = (
+                hygienic(&format!("pointer{nth}")),
+                place(leaf),
+                leaf.format.kind.primitive(),
+            );
+            let start = match (leaf.parameter.role, pointers.last()) {
+                (_, Some(last)) if leaf.parameter.is_interleaved && leaf.indices != [0] => {
+                    quote!(#last.wrapping_add(1))
+                }
+                (Role::Written, _) => quote!(<[_]>::as_mut_ptr(#place).cast()),
+                _ => quote!(<[_]>::as_ptr(#place).cast_mut().cast()),
+            };
+            borrows.push(quote!(let #pointer: *mut #ty = #start;));
+            pointers.push(pointer);
+        }
+        let constants = constants.iter().map(
+            |External {
+                 expression, format, ..
+             }| {
+                let ty = format.path();
+                (quote!({ let #value: #ty = #expression; #value }), *format)
+            },
         );
-        let point = (self.target == Target::Helium).then(|| {
-            quote! {
-                let #table = #kernel.table();
-                let #kernel = #variant { table: <[u32]>::as_ptr(&#table), ..#kernel };
-            }
+        let uniforms = uniforms
+            .iter()
+            .map(|leaf| (place(leaf), leaf.format))
+            .chain(constants);
+        let uniforms = uniforms.map(|(uniform, format)| match format {
+            BOOL => quote!(#uniform as u8),
+            _ => quote!(__lanes::bits_of(#uniform)),
         });
+        let names: Vec<Ident> = (0..tables.len())
+            .map(|nth| hygienic(&format!("items{nth}")))
+            .collect();
+        let tables = tables.iter().map(
+            |External {
+                 expression,
+                 format,
+                 fields,
+             }| {
+                let (is_parameter, ty) = (
+                    self.signature
+                        .parameters
+                        .iter()
+                        .any(|p| p.name == text(expression)),
+                    format.path(),
+                );
+                let ty = fields.map_or(ty.clone(), |fields| quote!([#ty; #fields]));
+                match is_parameter {
+                    true => quote!(__lanes::table_of(#expression)),
+                    false => {
+                        quote!(__lanes::table_of::<#ty, _>(const { #expression.split_at(0).1 }))
+                    }
+                }
+            },
+        );
+        let start = variant
+            .total()
+            .map(|ty| quote!(let mut #total: #ty = ::core::default::Default::default();));
+        let folded = start.as_ref().map(|_| quote!(&raw mut #total));
+        let point =
+            (self.target == Target::Helium && variant.lowered.vector.is_some()).then(|| {
+                quote! {
+                    let #table = #kernel.table();
+                    let #kernel = #name { table: <[u32]>::as_ptr(&#table), ..#kernel };
+                }
+            });
         let shape_of = if self.signature.takes_structs {
             quote!(Structs)
         } else {
@@ -309,14 +453,22 @@ impl Expander<'_> {
             true => quote!(test(#kernel, #mask, #out)),
             false => quote!(update(#kernel, #mask)),
         };
+        let result = variant.fold.map(|(fold, _)| match fold {
+            Fold::Sum => quote!(.map(|()| __lanes::bits_of(#total))),
+            _ => quote!(.map(|()| #total.map(__lanes::bits_of))),
+        });
         quote! {
             let #shape = __lanes::#shape_of::of(#first);
             #(#shape.check(#others)?;)*
-            let #kernel = #variant::new(#(#pointers,)* #(__lanes::bits_of(#uniforms)),*);
+            #(#borrows)*
+            #(let #names = #tables;)*
+            #start
+            let #kernel = #name::new(#(#pointers,)* #(#uniforms,)* #(#names,)* #folded);
             #point
             // SAFETY: each column has the shape and the format that the variant is for, and is
-            // borrowed as the kernel uses it.
-            unsafe { #shape.#run }
+            // borrowed as the kernel uses it, as are the tables and the total.
+            let #value = unsafe { #shape.#run };
+            #value #result
         }
     }
 }

@@ -6,7 +6,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
 /// The values that an integer can have.
-pub type Range = RangeInclusive<i64>;
+pub type Range = RangeInclusive<i128>;
 
 /// How a value is held.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -17,6 +17,9 @@ pub enum Kind {
     I16,
     U16,
     I32,
+    U32,
+    I64,
+    I128,
     F32,
 }
 
@@ -27,7 +30,9 @@ impl Kind {
             Self::Bool => 0,
             Self::I8 | Self::U8 => 8,
             Self::I16 | Self::U16 => 16,
-            Self::I32 | Self::F32 => 32,
+            Self::I32 | Self::U32 | Self::F32 => 32,
+            Self::I64 => 64,
+            Self::I128 => 128,
         }
     }
 
@@ -35,8 +40,17 @@ impl Kind {
         match bits {
             8 => Self::I8,
             16 => Self::I16,
-            _ => Self::I32,
+            32 => Self::I32,
+            64 => Self::I64,
+            _ => Self::I128,
         }
+    }
+
+    /// The narrowest of the signed kinds from this one on that holds `range`.
+    pub fn widened_for(self, range: &Range) -> Option<Self> {
+        let kinds = [Self::I8, Self::I16, Self::I32, Self::I64, Self::I128].into_iter();
+        let mut wide_enough = kinds.filter(|kind| kind.bits() >= self.bits());
+        wide_enough.find(|kind| kind.holds(range))
     }
 
     pub fn is_integer(self) -> bool {
@@ -44,14 +58,16 @@ impl Kind {
     }
 
     pub fn is_unsigned(self) -> bool {
-        matches!(self, Self::U8 | Self::U16)
+        matches!(self, Self::U8 | Self::U16 | Self::U32)
     }
 
     /// For a float, the range of its bits as an `i32`.
     pub fn range(self) -> Range {
         match self {
             Self::Bool => 0..=1,
-            Self::U8 | Self::U16 => 0..=(1 << self.bits()) - 1,
+            Self::U8 | Self::U16 | Self::U32 => 0..=(1 << self.bits()) - 1,
+            // Ranges saturate in 128 bits, so one that has done so is held by no kind.
+            Self::I128 => -(1 << 125)..=1 << 125,
             _ => -(1 << (self.bits() - 1))..=(1 << (self.bits() - 1)) - 1,
         }
     }
@@ -80,6 +96,8 @@ pub enum Meaning {
     /// 255 stands for 1.
     Level,
     Integer,
+    /// A `bool` in memory.
+    Truth,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,8 +127,21 @@ pub const I16: Format = format("i16", Kind::I16, Meaning::Integer);
 pub const U16: Format = format("u16", Kind::U16, Meaning::Integer);
 pub const I32: Format = format("i32", Kind::I32, Meaning::Integer);
 
+pub const I16F16: Format = format("I16F16", Kind::I32, Meaning::Fixed(16));
+pub const Q31: Format = format("Q31", Kind::I32, Meaning::Fixed(31));
+pub const U32: Format = format("u32", Kind::U32, Meaning::Integer);
+pub const Q24: Format = format("Q24", Kind::I32, Meaning::Fixed(24));
+pub const Q62: Format = format("Q62", Kind::I64, Meaning::Fixed(62));
+pub const I34F30: Format = format("I34F30", Kind::I64, Meaning::Fixed(30));
+pub const I8: Format = format("i8", Kind::I8, Meaning::Integer);
+pub const I64: Format = format("i64", Kind::I64, Meaning::Integer);
+pub const BOOL: Format = format("bool", Kind::U8, Meaning::Truth);
+
 /// In the order of the library's `FORMAT_INDEX`.
-const ALL: [Format; 11] = [F32, Q15, PX, Q7, U8, Q12, Q14, Q30, I16, U16, I32];
+const ALL: [Format; 20] = [
+    F32, Q15, PX, Q7, U8, Q12, Q14, Q30, I16, U16, I32, I16F16, Q31, U32, Q24, Q62, I34F30, I8,
+    I64, BOOL,
+];
 
 impl Format {
     pub fn named(name: &str) -> Option<Self> {
@@ -120,9 +151,10 @@ impl Format {
     /// The formats that implement this trait of the library's.
     pub fn within(bound: &str) -> Option<&'static [Self]> {
         match bound {
-            "Element" => Some(&[F32, Q15, PX, Q7, U8]),
-            "Coordinate" => Some(&[F32, Q15, PX]),
-            "Sample" => Some(&[F32, Q15]),
+            "Element" => Some(&[F32, Q15, PX, Q7, U8, I16F16, Q31, I32, U32]),
+            "Coordinate" => Some(&[F32, Q15, PX, I16F16, Q31]),
+            "Reading" => Some(&[F32, Q15, Q31, I32, U32]),
+            "Sample" => Some(&[F32, Q15, Q31]),
             "Channel" => Some(&[F32, U8]),
             _ => None,
         }
@@ -131,23 +163,55 @@ impl Format {
     /// The associated type of this name.
     pub fn associated(self, name: &str) -> Option<Self> {
         let in_fixed_point = match (name, self) {
-            ("Ratio", PX) => Q15,
-            ("Ratio", _) => self,
-            ("Gain", F32 | Q15 | PX) => Q12,
+            ("Ratio", _) => self.ratio(),
+            ("Gain", F32 | Q15 | PX | Q7 | U8) => Q12,
+            ("Gain", _) => Q24,
             ("Coefficient", F32 | Q15) => Q14,
+            ("Coefficient", Q31 | I32 | U32) => Q30,
             ("Fine", F32 | Q15) => Q30,
+            ("Fine", Q31) | ("Square", F32 | Q15 | Q31) => Q62,
+            ("Fine", I32 | U32) => I34F30,
             _ => return None,
         };
         Some(if self == F32 { F32 } else { in_fixed_point })
     }
 
+    /// The format of a fraction of it.
+    pub fn ratio(self) -> Self {
+        match self.kind {
+            Kind::F32 | Kind::U8 => self,
+            Kind::I8 => Q7,
+            Kind::I16 | Kind::U16 => Q15,
+            _ => Q31,
+        }
+    }
+
+    /// The bits after the point, for a format that has one.
+    pub fn fraction_bits(self) -> Option<u32> {
+        match self.meaning {
+            Meaning::Fixed(bits) => Some(bits),
+            Meaning::Integer => Some(0),
+            _ => None,
+        }
+    }
+
+    pub fn is_fixed(self) -> bool {
+        matches!(self.meaning, Meaning::Fixed(_))
+    }
+
+    pub fn is_integer(self) -> bool {
+        matches!(self.meaning, Meaning::Integer | Meaning::Level)
+    }
+
     /// The integer of the same bits.
     pub fn of_bits(self) -> Self {
         match self.kind {
-            Kind::I8 => format("i8", Kind::I8, Meaning::Integer),
+            Kind::I8 => I8,
             Kind::U8 => U8,
             Kind::I16 => I16,
             Kind::U16 => U16,
+            Kind::U32 => U32,
+            Kind::I64 => I64,
             _ => I32,
         }
     }
@@ -162,7 +226,7 @@ impl Format {
         let name = format_ident!("{}", self.name);
         match self.meaning {
             Meaning::Fixed(_) => quote!(::ecs_kernels::#name),
-            _ => self.kind.primitive(),
+            _ => quote!(::core::primitive::#name),
         }
     }
 }

@@ -7,13 +7,13 @@ use syn::parse::Parser;
 use syn::punctuated::Punctuated;
 use syn::{Expr, FnArg, GenericParam, Ident, ItemFn, Lit, Pat, Result, ReturnType, Token, Type};
 
-use crate::format::Format;
+use crate::format::{BOOL, Format};
+use crate::program::Fold;
 use crate::{refuse, text};
 
-/// Each column takes a core register in a Helium loop, and so does a test's result.
-const MAX_COLUMNS: usize = 8;
+const MAX_COLUMNS: usize = 32;
 const MAX_UNIFORMS: usize = 32;
-const MAX_INSTANCES: usize = 128;
+const MAX_INSTANCES: usize = 729;
 /// The generated body imports these, and would take a type parameter of that name for the import.
 const IMPORTED: [&str; 4] = ["bool", "u8", "u32", "usize"];
 
@@ -30,6 +30,8 @@ pub enum Role {
     Written,
     Read,
     Uniform,
+    /// A slice to look things up in.
+    Table,
     /// The element's bit in the output before the call.
     Was,
 }
@@ -48,6 +50,8 @@ pub struct Parameter {
     pub format: FormatName,
     /// The lengths of the arrays that it is, from the outermost. `None` is `N`.
     pub lengths: Vec<Option<usize>>,
+    /// Whether it is one slice of arrays, and not an array of slices.
+    pub is_interleaved: bool,
 }
 
 pub struct Signature {
@@ -59,6 +63,7 @@ pub struct Signature {
     pub modes: Vec<Mode>,
     pub takes_structs: bool,
     pub is_test: bool,
+    pub fold: Option<(Fold, FormatName)>,
 }
 
 /// A value for each generic parameter.
@@ -94,11 +99,8 @@ impl Signature {
             dimensions: Vec::new(),
             modes: Vec::new(),
             takes_structs: false,
-            is_test: match &written.output {
-                ReturnType::Default => false,
-                ReturnType::Type(_, ty) if text(ty) == "bool" => true,
-                output => return refuse(output, "a kernel returns `bool` or nothing"),
-            },
+            is_test: matches!(&written.output, ReturnType::Type(_, ty) if text(ty) == "bool"),
+            fold: None,
         };
         for option in Punctuated::<Expr, Token![,]>::parse_terminated.parse2(options)? {
             this.option(&option)?;
@@ -121,9 +123,36 @@ impl Signature {
             .inputs
             .iter()
             .try_for_each(|input| this.parameter(input))?;
+        if let (ReturnType::Type(_, ty), false) = (&written.output, this.is_test) {
+            this.fold = Some(this.fold(ty)?);
+        }
         this.check_limits()
             .or_else(|message| refuse(written, message))?;
         Ok(this)
+    }
+
+    /// Understands `Sum<T>`, `Min<T>` or `Max<T>`.
+    fn fold(&self, ty: &Type) -> Result<(Fold, FormatName)> {
+        let parse = |input: syn::parse::ParseStream<'_>| {
+            let (name, _, format, _): (Ident, Token![<], Type, Token![>]) = (
+                input.parse()?,
+                input.parse()?,
+                input.parse()?,
+                input.parse()?,
+            );
+            Ok((name.to_string(), format))
+        };
+        let folds = [("Sum", Fold::Sum), ("Min", Fold::Min), ("Max", Fold::Max)];
+        if let Ok((name, format)) = parse.parse2(ty.to_token_stream())
+            && let Some(&(_, fold)) = folds.iter().find(|(own, _)| *own == name)
+            && text(&format) != "bool"
+        {
+            return Ok((fold, self.format_name(format)?));
+        }
+        refuse(
+            ty,
+            "a kernel returns nothing, `bool`, `Sum<T>`, `Min<T>` or `Max<T>`: write each element's result to a `&mut` column",
+        )
     }
 
     fn option(&mut self, option: &Expr) -> Result<()> {
@@ -171,7 +200,7 @@ impl Signature {
                 self.types.push((ty.ident.clone(), bound));
             }
             _ => {
-                let bounds = "`Element`, `Coordinate`, `Sample` or `Channel`";
+                let bounds = "`Element`, `Coordinate`, `Reading`, `Sample` or `Channel`";
                 return refuse(
                     generic,
                     format!("expected `const N: usize`, or a type bound by {bounds}"),
@@ -189,27 +218,34 @@ impl Signature {
             Pat::Ident(plain) if plain.ident == text(&input.pat) => plain.ident.clone(),
             pattern => return refuse(pattern, "expected a plain name"),
         };
-        let (mut ty, mut lengths) = (ungrouped(&input.ty), Vec::new());
-        while let Type::Array(array) = ty {
-            let is_generic = text(&array.len) == "N" && !self.dimensions.is_empty();
-            lengths.push(if is_generic {
-                None
-            } else {
-                Some(length(&array.len)?)
-            });
-            ty = ungrouped(&array.elem);
+        let mut lengths = Vec::new();
+        let outer = self.within_arrays(&input.ty, &mut lengths)?;
+        let (role, mut ty) = match outer {
+            Type::Reference(to) => match (ungrouped(&to.elem), to.mutability) {
+                (Type::Slice(table), None) if lengths.is_empty() => (Role::Table, &*table.elem),
+                (column, Some(_)) => (Role::Written, column),
+                (column, None) => (Role::Read, column),
+            },
+            _ if text(&input.ty) == "bool" && self.is_test => (Role::Was, outer),
+            _ => (Role::Uniform, outer),
+        };
+        let is_interleaved = role != Role::Table && matches!(ty, Type::Array(_));
+        if is_interleaved || role == Role::Table {
+            ty = self.within_arrays(ty, &mut lengths)?;
         }
-        let (role, ty) = match ty {
-            Type::Reference(to) if to.mutability.is_some() => (Role::Written, &*to.elem),
-            Type::Reference(to) => (Role::Read, &*to.elem),
-            _ if text(&input.ty) == "bool" => (Role::Was, ty),
-            _ => (Role::Uniform, ty),
-        };
-        let format = match role {
-            Role::Was if self.is_test => FormatName::Fixed(crate::format::I32),
-            Role::Was => return refuse(input, "a `bool` is the old bit of a test's output"),
-            _ => self.format_name(ty)?,
-        };
+        let format = self.format_name(ty)?;
+        let is_truth = matches!(format, FormatName::Fixed(BOOL));
+        if self.takes_structs
+            && (is_interleaved || is_truth && matches!(role, Role::Read | Role::Written))
+        {
+            return refuse(input, "with `fields`, each column is one number");
+        }
+        if role == Role::Was && self.parameters.iter().any(|other| other.role == role) {
+            return refuse(
+                input,
+                "a test's `bool` is the old bit of its output, so it has only one: write `[bool; 1]` for a uniform",
+            );
+        }
         if lengths.len() > if role == Role::Uniform { 2 } else { 1 } {
             return refuse(input, "these arrays are nested too deeply");
         }
@@ -218,8 +254,24 @@ impl Signature {
             role,
             format,
             lengths,
+            is_interleaved,
         });
         Ok(())
+    }
+
+    /// The innermost item of nested arrays, whose lengths it notes.
+    fn within_arrays<'t>(
+        &self,
+        ty: &'t Type,
+        lengths: &mut Vec<Option<usize>>,
+    ) -> Result<&'t Type> {
+        let mut ty = ungrouped(ty);
+        while let Type::Array(array) = ty {
+            let is_generic = text(&array.len) == "N" && !self.dimensions.is_empty();
+            lengths.push((!is_generic).then(|| length(&array.len)).transpose()?);
+            ty = ungrouped(&array.elem);
+        }
+        Ok(ty)
     }
 
     /// Understands `Q15`, `T` or `T::Ratio`.
@@ -268,11 +320,10 @@ impl Signature {
             };
             parameters.map(size).sum()
         };
-        let max_columns = MAX_COLUMNS - usize::from(self.is_test);
         match (count(&[Role::Written, Role::Read]), count(&[Role::Uniform])) {
             (0, _) => Err("a kernel needs a column".into()),
-            (columns, _) if columns > max_columns => Err(format!(
-                "this kernel has {columns} columns, and Cortex-M has registers for {max_columns}"
+            (columns, _) if columns > MAX_COLUMNS => Err(format!(
+                "this kernel has {columns} columns, and the limit is {MAX_COLUMNS}"
             )),
             (_, uniforms) if uniforms > MAX_UNIFORMS => Err(format!(
                 "this kernel has {uniforms} uniforms, and the limit is {MAX_UNIFORMS}"
@@ -306,7 +357,9 @@ impl Signature {
     pub fn leaves(&self, instance: &Instance, columns: bool) -> Vec<Leaf<'_>> {
         let mut leaves = Vec::new();
         for parameter in &self.parameters {
-            if parameter.role == Role::Was || (parameter.role == Role::Uniform) == columns {
+            if matches!(parameter.role, Role::Was | Role::Table)
+                || (parameter.role == Role::Uniform) == columns
+            {
                 continue;
             }
             let mut paths = vec![Vec::new()];

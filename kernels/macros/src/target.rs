@@ -1,4 +1,4 @@
-//! The back ends, and what each can do in lanes of 8 and 16 bits.
+//! The back ends, and what each can do in lanes.
 
 use crate::format::Kind;
 use crate::program::{Node, Op, Program};
@@ -24,7 +24,7 @@ impl Target {
         matches!(self, Self::Wide | Self::Helium)
     }
 
-    /// Whether it can do `node` in lanes of `bits`, which are 8 or 16.
+    /// Whether it can do `node` in lanes of `bits`.
     pub fn can(self, program: &Program, node: &Node, bits: u32) -> bool {
         let first = node.inputs.first().map(|&input| &program[input]);
         // The other back ends keep `u16` in signed lanes.
@@ -34,8 +34,24 @@ impl Target {
             }
             _ => false,
         };
+        let is_unsigned_word = first
+            .into_iter()
+            .chain([node])
+            .any(|node| node.kind == Kind::U32);
         match (self, node.op) {
-            (Self::Plain, _) => false,
+            (Self::Plain, _)
+            | (_, Op::Fold(_) | Op::Lookup(..) | Op::Call(_) | Op::DivNearest | Op::Rem) => false,
+            (_, Op::Div) if node.kind != Kind::F32 => false,
+            _ if node.kind.bits() > 32 => false,
+            (_, Op::ToFloat(_) | Op::Truncate | Op::ShlBy | Op::ShrBy) if is_unsigned_word => false,
+            (_, Op::ToFloat(33..)) => false,
+            (Self::Helium, _) if bits == 32 => true,
+            (
+                Self::Wide,
+                Op::AddSaturating | Op::SubSaturating | Op::Min | Op::Max | Op::Compare(_),
+            ) if is_unsigned_word => false,
+            _ if bits == 32 => matches!(self, Self::Wide | Self::DspFpu),
+
             (Self::M0, Op::Load(_) | Op::Store(_)) => program.column_bits(node) == bits,
             (Self::M0, Op::AddSaturating | Op::SubSaturating) => node.kind == Kind::I16,
             (Self::M0, op) => matches!(op, Op::Uniform(_) | Op::Constant(_)),

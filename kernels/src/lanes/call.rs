@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use bytemuck::Pod;
+use bytemuck::{NoUninit, Pod};
 
 use super::{Kernel, masks};
 use crate::formats::Format;
@@ -14,10 +14,16 @@ pub const fn format_index<T: Format>() -> usize {
     T::FORMAT_INDEX
 }
 
-/// The bits of a uniform, as the primitive `B`. Only a branch for another format has another size.
+/// The bits of a uniform or a result, as a `B`. Only a branch for another format has another size.
 #[inline(always)]
-pub fn bits_of<T: Format, B: Pod>(uniform: T) -> B {
-    bytemuck::try_cast(uniform).unwrap_or(B::zeroed())
+pub fn bits_of<T: Pod, B: Pod>(number: T) -> B {
+    bytemuck::try_cast(number).unwrap_or(B::zeroed())
+}
+
+/// The same for the items of a table.
+#[inline(always)]
+pub fn table_of<T: NoUninit, B: Pod>(items: &[T]) -> &[B] {
+    bytemuck::try_cast_slice(items).unwrap_or_default()
 }
 
 /// The length of a call's columns.

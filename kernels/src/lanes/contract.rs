@@ -21,8 +21,7 @@ pub unsafe trait Kernel: Copy {
     /// The elements in one of its vectors. If that is one, it has none.
     const LANES: usize = 1;
     /// Roughly the instructions for one element alone.
-    #[cfg(not(backend = "helium"))]
-    const SCALAR_COST: usize;
+    const SCALAR_COST: usize = 0;
     /// Roughly the operations for one vector.
     const VECTOR_COST: usize = 0;
     /// The elements in one round of its loop for the FPU, or zero if it has none.
@@ -44,9 +43,12 @@ pub unsafe trait Kernel: Copy {
     ///
     /// # Safety
     ///
-    /// It is valid for that element.
-    #[cfg(not(backend = "helium"))]
-    unsafe fn scalar(self, was: u32) -> u32;
+    /// It is valid for that element. On Helium, it has one lane.
+    #[inline(always)]
+    unsafe fn scalar(self, _was: u32) -> u32 {
+        // SAFETY: only a kernel with Helium's vectors keeps this method.
+        unsafe { core::hint::unreachable_unchecked() }
+    }
 
     /// Runs on `LANES` elements, and moves on past them.
     ///
@@ -81,7 +83,11 @@ pub unsafe trait Kernel: Copy {
     ///
     /// It is valid for that many.
     #[cfg(backend = "helium")]
-    unsafe fn dense(self, count: usize, was: u32) -> u32;
+    #[inline(always)]
+    unsafe fn dense(self, count: usize, was: u32) -> u32 {
+        // SAFETY: the caller's promise, and a kernel that keeps this method has one lane.
+        unsafe { super::pass::Pass::new(self, count, was) }.finish::<true>()
+    }
 
     /// Runs on the elements whose `bits` are set. A test's bits come back rotated right by the lanes
     /// up to the end of the last vector that has one, and mean nothing for the other elements.
@@ -90,14 +96,22 @@ pub unsafe trait Kernel: Copy {
     ///
     /// `bits` is not zero, and it is valid for those elements.
     #[cfg(backend = "helium")]
-    unsafe fn mixed(self, bits: u32, was: u32) -> u32;
+    #[inline(always)]
+    unsafe fn mixed(self, bits: u32, was: u32) -> u32 {
+        // SAFETY: the caller's promise, and a kernel that keeps this method has one lane.
+        unsafe { super::pass::picked(self, 0, 0, bits, was) }.rotate_left(bits.leading_zeros())
+    }
 
     /// Runs on `count` elements, whose indices are at `list`, each as wide as a lane. A test's bits
     /// are in the order of the list, and come back rotated as those of `mixed` do.
     ///
     /// # Safety
     ///
-    /// It is valid for those elements, which are all different. A test has at most 32.
+    /// It is valid for those elements, which are all different. A test has at most 32. It has vectors.
     #[cfg(backend = "helium")]
-    unsafe fn listed(self, list: *const u8, count: usize, was: u32) -> u32;
+    #[inline(always)]
+    unsafe fn listed(self, _list: *const u8, _count: usize, _was: u32) -> u32 {
+        // SAFETY: only a kernel without vectors keeps this method.
+        unsafe { core::hint::unreachable_unchecked() }
+    }
 }

@@ -16,7 +16,6 @@ mod contract;
 #[allow(unsafe_code)]
 mod masks;
 #[allow(unsafe_code)]
-#[cfg(not(backend = "helium"))]
 mod pass;
 #[allow(unsafe_code)]
 pub mod scalar;
@@ -32,8 +31,9 @@ mod structs;
 mod backend;
 
 use bits::{as_written, each_set_bit, low_bits};
-pub use call::{Elements, Structs, bits_of, format_index};
+pub use call::{Elements, Structs, bits_of, format_index, table_of};
 pub use contract::Kernel;
+pub use libm;
 
 cfg_select! {
     backend = "plain" => { pub use ecs_kernels_macros::plain as kernel; }

@@ -94,7 +94,7 @@ impl<K: Kernel> Pass<K> {
     /// # Safety
     ///
     /// The columns meet the conditions of `access`.
-    #[cfg(not(backend = "plain"))]
+    #[cfg(not(any(backend = "plain", backend = "helium")))]
     #[inline(always)]
     pub unsafe fn vectors<const UNROLLS: bool>(&mut self, access: super::Access) {
         self.rounds::<true, UNROLLS>(
@@ -140,6 +140,7 @@ impl<K: Kernel> Pass<K> {
 }
 
 /// Whether a loop over mixed words goes on with this one.
+#[cfg(not(backend = "helium"))]
 #[inline(always)]
 #[allow(clippy::extra_unused_type_parameters)]
 pub fn stays_mixed<K, V>(bits: u32) -> bool {
@@ -198,7 +199,7 @@ pub unsafe fn picked<K: Kernel>(
 /// Whether it is quicker to test all of a word's elements than to pick out those whose `bits` are
 /// set, on a core that has no vector unit. Counting them would cost a sparse word more than it
 /// could save, so this looks for a few in a row.
-#[cfg(not(backend = "wide"))]
+#[cfg(not(any(backend = "wide", backend = "helium")))]
 #[inline(always)]
 pub fn prefers_dense<K: Kernel>(bits: u32) -> bool {
     /// Roughly the instructions that find a set bit and its elements.

@@ -11,7 +11,7 @@ pub unsafe fn load<T: Copy>(from: *const T) -> T {
     unsafe {
         // This keeps the compiler from vectorising. Its own Helium code would flush subnormals,
         // and some of its comparisons are true for NaN.
-        if cfg!(idle_helium) {
+        if cfg!(any(idle_helium, backend = "helium")) {
             from.read_volatile()
         } else {
             from.read()
@@ -85,6 +85,82 @@ pub fn scale(a: i32, b: i32) -> i32 {
     let (high, low) = ((product >> 32) as i32, product as u32);
     high.saturating_add(high + (((low >> 30) + 1) >> 1).cast_signed())
 }
+
+/// The item at `index`, or else the last. An empty table gives zero.
+#[inline(always)]
+pub fn look_up<T: bytemuck::Pod>(table: &[T], index: u32) -> T {
+    table
+        .get(index as usize)
+        .or(table.last())
+        .copied()
+        .unwrap_or(T::zeroed())
+}
+
+/// Keeps the least number that is not NaN, or with `MAX` the greatest.
+#[inline(always)]
+pub fn improve<const MAX: bool, T: Copy + PartialOrd>(best: &mut Option<T>, value: T) {
+    let is_better = match *best {
+        Some(best) if MAX => value > best,
+        Some(best) => value < best,
+        None => value.partial_cmp(&value).is_some(),
+    };
+    if is_better {
+        *best = Some(value);
+    }
+}
+
+/// A sum over the elements of a call.
+pub trait Total {
+    /// Adds one element's value.
+    fn add(&mut self, value: Self);
+}
+
+impl Total for f32 {
+    #[inline(always)]
+    fn add(&mut self, value: Self) {
+        *self = add(*self, value);
+    }
+}
+
+impl Total for i64 {
+    #[inline(always)]
+    fn add(&mut self, value: Self) {
+        *self = self.wrapping_add(value);
+    }
+}
+
+/// The integers that exact fixed point is computed in.
+pub trait Long {
+    /// The nearest integer to the quotient, a tie upwards, or zero if there is none. Both have two bits to spare.
+    #[must_use]
+    fn nearest_quotient(self, divisor: Self) -> Self;
+
+    /// The nearest integer to the root of its bits without a sign.
+    #[must_use]
+    fn nearest_root(self) -> Self;
+}
+
+macro_rules! long {
+    ($($long:ty),*) => {$(
+        impl Long for $long {
+            #[inline]
+            fn nearest_quotient(self, divisor: Self) -> Self {
+                let dividend = if divisor < 0 { self.wrapping_neg() } else { self };
+                let divisor = divisor.wrapping_abs();
+                dividend.wrapping_add(divisor >> 1).checked_div_euclid(divisor).unwrap_or(0)
+            }
+
+            #[inline]
+            fn nearest_root(self) -> Self {
+                let below = self.cast_unsigned().isqrt();
+                let is_above = self.cast_unsigned().wrapping_sub(below.wrapping_mul(below)) > below;
+                below.wrapping_add(is_above.into()).cast_signed()
+            }
+        }
+    )*};
+}
+
+long!(i32, i64, i128);
 
 /// Operations that the M0 back end has its own forms of.
 macro_rules! operators {

@@ -10,7 +10,7 @@
 
 use bytemuck::cast;
 
-use super::format::{Reducible, Reductions};
+use super::format::{Raw, Reducible, Reductions};
 use super::input::Input;
 use crate::{Error, Mask};
 
@@ -28,7 +28,7 @@ use crate::{Error, Mask};
 #[inline]
 pub fn sum<T: Reducible>(values: &[T], mask: Mask<'_>) -> Result<T::Sum, Error> {
     let input = Input::new(values, values, mask)?;
-    Ok(cast(T::Raw::total::<false, true>(input)))
+    Ok(cast(T::Raw::sum_of(T::Raw::total::<false, true>(input))))
 }
 
 /// As [`dot`](super::dot), but in `f32` within the [bound](self) for any order.

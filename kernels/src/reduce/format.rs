@@ -1,20 +1,25 @@
-//! The number formats, and the two machine types that they come down to.
+//! The number formats, and the machine types that they come down to.
 
 use core::fmt::Debug;
 
 use bytemuck::Pod;
-use fixed::types::{I34F30, I49F15, I54F10, I59F5};
+use fixed::types::{I33F31, I34F30, I48F16, I49F15, I54F10, I59F5, I66F62, I96F32};
 
 use super::input::Input;
-use crate::{Px, Q15};
+use crate::windows::Window;
+use crate::{I16F16, Px, Q15, Q31};
 
-/// A number that can be reduced: `f32`, [`Q15`] or [`Px`]. No other type can implement this.
+/// A number that can be reduced. No other type can implement this.
 ///
 /// | Format | `Sum` | `Product` |
 /// | --- | --- | --- |
 /// | `f32` | `f32` | `f32` |
 /// | [`Q15`] | [`I49F15`] | [`I34F30`] |
 /// | [`Px`] | [`I59F5`] | [`I54F10`] |
+/// | [`Q31`] | [`I33F31`] | [`I66F62`] |
+/// | [`I16F16`] | [`I48F16`] | [`I96F32`] |
+/// | `i32` | `i64` | `i128` |
+/// | `u32` | `u64` | `u128` |
 ///
 /// ```
 /// use ecs_kernels::reduce::{Reducible, dot};
@@ -37,8 +42,8 @@ pub trait Reducible: Copy + Default + PartialOrd + Debug + Send + Sync + Sealed 
 
 /// It declares no methods, since those would compete with a user's own wherever `T: Reducible`.
 pub trait Sealed: Pod {
-    /// The machine type with the same bits. Its `Total` has the bits of `Sum` and of `Product`.
-    type Raw: Reductions;
+    /// The machine type with the same bits. Its `Sum` and `Total` have those of `Sum` and `Product`.
+    type Raw: Reductions + Window;
 }
 
 macro_rules! formats {
@@ -58,9 +63,13 @@ formats! {
     f32: f32, f32, f32;
     Q15: i16, I49F15, I34F30;
     Px: i16, I59F5, I54F10;
+    Q31: i32, I33F31, I66F62;
+    I16F16: i32, I48F16, I96F32;
+    i32: i32, i64, i128;
+    u32: u32, u64, u128;
 }
 
-/// What a back end implements, for `i16` and `f32`.
+/// What a back end implements, for `i16` and `f32`, and `long` for the others.
 pub trait Reductions: Raw {
     /// The sum of the first slice, or with `DOT` the sum of the products of both.
     fn total<const DOT: bool, const FAST: bool>(input: Input<'_, Self>) -> Self::Total;
@@ -73,9 +82,10 @@ pub trait Reductions: Raw {
     fn bounds(input: Input<'_, Self>) -> (Self, Self);
 }
 
-/// `i16` or `f32`.
+/// `i16`, `i32`, `u32` or `f32`.
 pub trait Raw: Pod + PartialOrd {
     type Total: Pod;
+    type Sum: Pod;
     const LOWEST: Self;
     const HIGHEST: Self;
 
@@ -86,31 +96,35 @@ pub trait Raw: Pod + PartialOrd {
     }
 
     /// A test for values that the back end takes as equal to this one, which is not NaN.
-    fn matcher(self) -> impl Fn(Self) -> bool;
-
-    /// The same value, but never `-0.0`.
-    fn without_negative_zero(self) -> Self;
-}
-
-impl Raw for i16 {
-    type Total = i64;
-    const LOWEST: Self = Self::MIN;
-    const HIGHEST: Self = Self::MAX;
-
     #[inline(always)]
     fn matcher(self) -> impl Fn(Self) -> bool {
         move |value| value == self
     }
 
+    /// The same value, but never `-0.0`.
     #[inline(always)]
     fn without_negative_zero(self) -> Self {
         self
     }
+
+    /// A total that is not of products.
+    #[inline(always)]
+    fn sum_of(total: Self::Total) -> Self::Sum {
+        bytemuck::cast(total)
+    }
+}
+
+impl Raw for i16 {
+    type Total = i64;
+    type Sum = i64;
+    const LOWEST: Self = Self::MIN;
+    const HIGHEST: Self = Self::MAX;
 }
 
 // These work on the bits, since a core without an FPU calls a routine for each comparison.
 impl Raw for f32 {
     type Total = Self;
+    type Sum = Self;
     const LOWEST: Self = Self::NEG_INFINITY;
     const HIGHEST: Self = Self::INFINITY;
 

@@ -16,8 +16,8 @@
 //!
 //! An element that is off contributes nothing, even if it is NaN.
 //!
-//! Fixed-point sums are exact. They have 64 bits, so only a [`dot`] of 2³³ elements or more can
-//! overflow, and then it wraps.
+//! Fixed-point sums are exact. They have 64 bits, or 128 for products of 32, so only 2³² elements or more
+//! can overflow, and then they wrap.
 //!
 //! Sums of `f32` are *strict*. Four partial sums `s0` to `s3` start at `+0.0`. In order of index,
 //! the term of element `i` is added to partial sum `i % 4`, and the result is
@@ -31,6 +31,7 @@
 pub mod fast;
 mod format;
 mod input;
+mod long;
 
 // Each of these implements `Reductions`.
 #[cfg(backend = "helium")]
@@ -69,7 +70,7 @@ use crate::WORD;
 #[inline]
 pub fn sum<T: Reducible>(values: &[T], mask: Mask<'_>) -> Result<T::Sum, Error> {
     let input = Input::new(values, values, mask)?;
-    Ok(cast(T::Raw::total::<false, false>(input)))
+    Ok(cast(T::Raw::sum_of(T::Raw::total::<false, false>(input))))
 }
 
 /// The sum of `a[i] * b[i]` over the elements that are on, or zero if none is.

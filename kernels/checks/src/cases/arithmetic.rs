@@ -1,22 +1,52 @@
 //! Element-wise kernels.
 
 use ecs_kernels::{
-    Element, Px, Q7, Q15, abs, clamp, convert, fast, fill, integrate, lerp, max, min, multiply,
-    multiply_add, offset, scale, subtract,
+    Element, I16F16, Px, Q7, Q15, Q31, abs, clamp, convert, exp, fast, fill, integrate, lerp, max,
+    min, multiply, multiply_add, offset, scale, subtract,
 };
 
 use crate::case::{Table, cases, instances};
-use crate::reference::Row;
+use crate::reference::{Row, Value};
 
 pub fn add(table: &mut Table<'_>) {
-    instances!(table, element_wise: [f32] [Q15] [Px] [Q7] [u8]);
+    instances!(table, element_wise: [f32] [Q15] [Px] [Q7] [u8] [Q31] [u32]);
     instances!(table, conversion:
         [f32, f32] [f32, Q15] [f32, Px] [f32, Q7] [f32, u8]
         [Q15, f32] [Q15, Q15] [Q15, Px] [Q15, Q7] [Q15, u8]
         [Px, f32] [Px, Q15] [Px, Px] [Px, Q7] [Px, u8]
         [Q7, f32] [Q7, Q15] [Q7, Px] [Q7, Q7] [Q7, u8]
         [u8, f32] [u8, Q15] [u8, Px] [u8, Q7] [u8, u8]
+        [f32, I16F16] [I16F16, f32] [f32, u32] [u32, f32] [Q31, Q15] [Px, I16F16] [I16F16, u8] [u8, Q31]
+        [Q31, I16F16] [i32, u32] [u32, I16F16] [I16F16, i32]
     );
+    // The others have the same operations, and an emulator would take long.
+    #[cfg(not(target_os = "none"))]
+    {
+        instances!(table, element_wise: [I16F16] [i32]);
+        instances!(table, others: [I16F16] [Q31] [i32] [u32]);
+    }
+    table.format = "f32";
+    cases! { table:
+        [exp, fast::exp] (write(f32)) => exponential;
+    }
+}
+
+#[cfg(not(target_os = "none"))]
+fn others<T: Element>(table: &mut Table<'_>) {
+    macro_rules! with {
+        ($($other:ty),*) => { $(conversion::<T, $other>(table); conversion::<$other, T>(table);)* };
+    }
+    with!(f32, Q15, Px, Q7, u8, I16F16, Q31, i32, u32);
+}
+
+fn exponential(r: &mut Row) {
+    let (power, bound) = if r.is_loose() {
+        (r.c[0].real().clamp(-87.0, 88.0), 1e-5)
+    } else {
+        (r.c[0].real(), 2e-7)
+    };
+    let exact = libm::exp(power);
+    r.c[0] = Value::near(exact, exact, bound).only_if(r.is_loose() || power.abs() <= 87.0);
 }
 
 fn element_wise<T: Element>(table: &mut Table<'_>) {

@@ -2,7 +2,6 @@
 
 use ecs_kernels::{Channel, blend, fade, pack_rgb565};
 
-use super::arithmetic::scaled;
 use crate::case::{Table, cases, instances};
 use crate::format::Format;
 use crate::reference::{Row, Value};
@@ -13,10 +12,22 @@ pub fn add(table: &mut Table<'_>) {
 
 fn channels<T: Channel>(table: &mut Table<'_>) {
     cases! { table:
-        [fade] (write(T), uniform(T)) => scaled;
+        [fade] (write(T), uniform(T)) => faded;
         [blend] (write(T), read(T), uniform(T)) => blended;
         [pack_rgb565] (write(u16), reads(T; 3)) => packed;
     }
+}
+
+pub fn faded(r: &mut Row) {
+    let (level, brightness) = (r.c[0], r.u[0]);
+    r.c[0] = match level * brightness {
+        Value::Fixed(_) => Value::wrapping(
+            Format::LEVEL,
+            level.steps() * (brightness.steps() + 1) / 256,
+        ),
+        dimmed if dimmed.abs() < dimmed.literal(f32::MIN_POSITIVE) => dimmed.zero(),
+        dimmed => dimmed,
+    };
 }
 
 pub fn blended(r: &mut Row) {

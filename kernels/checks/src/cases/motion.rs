@@ -1,14 +1,16 @@
 //! Kernels that move things.
 
-use ecs_kernels::{Coordinate, Px, Q15, accelerate, bounce, coarse, damp, fast, limit_speed, wrap};
+use ecs_kernels::{
+    Coordinate, I16F16, Px, Q15, accelerate, bounce, coarse, damp, fast, limit_speed, wrap,
+};
 
-use super::geometry::{set_length, square};
+use super::geometry::{is_longer, set_length};
 use crate::case::{Table, cases, instances};
 use crate::reference::{ROOT_RANGE, Row, SUM_BOUND, Value, length};
 
 pub fn add(table: &mut Table<'_>) {
-    instances!(table, axes: [f32] [Q15] [Px]);
-    instances!(table, vectors: [f32, 2] [f32, 3] [Q15, 2] [Q15, 3] [Px, 2] [Px, 3]);
+    instances!(table, axes: [f32] [Q15] [Px] [I16F16]);
+    instances!(table, vectors: [f32, 2] [f32, 3] [Q15, 2] [Q15, 3] [Px, 2] [Px, 3] [I16F16, 2]);
 }
 
 fn axes<T: Coordinate>(table: &mut Table<'_>) {
@@ -28,13 +30,19 @@ fn vectors<T: Coordinate, const N: usize>(table: &mut Table<'_>) {
 }
 
 pub fn accelerated(r: &mut Row) {
-    r.c[1] = r.c[1] + r.c[2] * r.u[0];
+    r.c[1] = (r.c[1] + r.c[2] * r.u[0]).rounded();
     r.c[0] = r.c[0] + r.c[1] * r.u[0];
 }
 
 pub fn damped(r: &mut Row) {
-    let slowed = r.c[0] * r.u[0];
-    r.c[0] = if slowed.abs() <= r.u[1] {
+    let (mut slowed, mut rest) = ((r.c[0] * r.u[0]).rounded(), r.u[1]);
+    if rest.format().is_float() {
+        rest = rest.at_least(rest.literal(f32::MIN_POSITIVE));
+    } else {
+        let most = (r.c[0].abs().steps() - 1).max(0);
+        slowed = Value::wrapping(rest.format(), slowed.steps().clamp(-most, most));
+    }
+    r.c[0] = if slowed.abs() <= rest {
         slowed.zero()
     } else {
         slowed
@@ -43,16 +51,19 @@ pub fn damped(r: &mut Row) {
 
 pub fn wrapped(r: &mut Row) {
     let (position, [min, max, ..]) = (r.c[0], r.u);
+    let (size, is_float) = (max.wrapping_sub(min), min.format().is_float());
     if position < min {
-        r.c[0] = position.wrapping_add(max.wrapping_sub(min));
+        let moved = position.wrapping_add(size);
+        r.c[0] = if is_float && moved >= max { min } else { moved };
     } else if position >= max {
-        r.c[0] = position.wrapping_sub(max.wrapping_sub(min));
+        let moved = position.wrapping_sub(size);
+        r.c[0] = if is_float { moved.at_least(min) } else { moved };
     }
 }
 
 pub fn bounced(r: &mut Row) {
     let [min, max, restitution, ..] = r.u;
-    let speed = r.c[1].abs() * restitution;
+    let speed = (r.c[1].abs().rounded() * restitution).rounded();
     if r.c[0] < min {
         [r.c[0], r.c[1]] = [min, speed];
     } else if r.c[0] > max {
@@ -63,7 +74,7 @@ pub fn bounced(r: &mut Row) {
 fn limited(r: &mut Row) {
     let max = r.u[0].at_least(r.u[0].zero());
     if !r.is_loose() {
-        if square(&r.c[..r.columns]) > max * max {
+        if is_longer(&r.c[..r.columns], max) {
             set_length(r, max);
         }
         return;

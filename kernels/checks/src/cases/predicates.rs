@@ -1,17 +1,19 @@
 //! Kernels that yield a mask.
 
 use ecs_kernels::{
-    Comparison, Coordinate, Element, Error, Mask, Px, Q7, Q15, compare, countdown, fast, in_radius,
-    in_range, overlaps, threshold,
+    Comparison, Coordinate, Element, Error, I16F16, Mask, Px, Q7, Q15, compare, countdown, fast,
+    in_radius, in_range, overlaps, threshold,
 };
 
-use super::geometry::squared_distance;
+use super::geometry::{offset, square};
 use crate::case::{Table, cases, instances};
 use crate::reference::{Row, SUM_BOUND};
 
 pub fn add(table: &mut Table<'_>) {
-    instances!(table, numbers: [f32] [Q15] [Px] [Q7] [u8]);
-    instances!(table, vectors: [f32, 2] [f32, 3] [Q15, 2] [Q15, 3] [Px, 2] [Px, 3]);
+    instances!(table, numbers: [f32] [Q15] [Px] [Q7] [u8] [u32]);
+    #[cfg(not(target_os = "none"))]
+    instances!(table, numbers: [I16F16] [i32]);
+    instances!(table, vectors: [f32, 2] [f32, 3] [Q15, 2] [Q15, 3] [Px, 2] [Px, 3] [I16F16, 2]);
 }
 
 macro_rules! comparisons {
@@ -77,7 +79,10 @@ fn has_expired(r: &mut Row) {
 }
 
 fn is_in_radius(r: &mut Row) {
-    let (square, radius) = (squared_distance(&r.c[..r.columns], &r.u), r.u[r.columns]);
+    let (square, radius) = (
+        square(&offset(&r.c[..r.columns], &r.u)[..r.columns]),
+        r.u[r.columns],
+    );
     r.passes_if(radius.is_positive() && square < radius * radius);
     if r.is_loose() && radius.is_positive() {
         let margin = (square - radius * radius).estimate();
@@ -89,6 +94,6 @@ fn is_in_radius(r: &mut Row) {
 
 fn is_overlapping(r: &mut Row) {
     let n = r.columns / 2;
-    let overlaps_on = |i: usize| r.c[i] < r.u[n + i] && r.c[i] + r.c[n + i] > r.u[i];
+    let overlaps_on = |i: usize| r.c[i] < r.u[n + i] && (r.c[i] + r.c[n + i]).rounded() > r.u[i];
     r.passes_if((0..n).all(overlaps_on));
 }

@@ -1,14 +1,12 @@
 //! Element-wise kernels over columns of whole structs.
 
 use ecs_kernels::{
-    Channel, Coordinate, Element, Homogeneous, Px, Q7, Q15, accelerate, blend, bounce, clamp,
-    convert, damp, fade, fast, fill, integrate, lerp, multiply_add, wrap,
+    Channel, Coordinate, Element, Homogeneous, I16F16, Px, Q7, Q15, accelerate, blend, bounce,
+    clamp, convert, damp, fade, fast, fill, integrate, lerp, multiply_add, wrap,
 };
 
-use super::arithmetic::{
-    clamped, converted, filled, integrated, lerped, multiplied_and_added, scaled,
-};
-use super::colour::blended;
+use super::arithmetic::{clamped, converted, filled, integrated, lerped, multiplied_and_added};
+use super::colour::{blended, faded};
 use super::motion::{accelerated, bounced, damped, wrapped};
 use crate::case::{Table, cases, instances};
 
@@ -18,7 +16,7 @@ pub fn add(table: &mut Table<'_>) {
     instances!(table, sizes:
         [[u8; 2]] [[u8; 3]] [[Q7; 4]] [[u8; 5]] [[Q7; 9]] [[[u8; 8]; 5]]
         [[Q15; 2]] [[Px; 3]] [[Q15; 4]] [[Px; 5]] [[Q15; 9]] [[[Q15; 8]; 5]]
-        [[f32; 2]] [[f32; 3]] [[f32; 4]] [[f32; 5]] [[f32; 9]] [[[f32; 8]; 5]]
+        [[I16F16; 2]] [[f32; 2]] [[f32; 3]] [[f32; 4]] [[f32; 5]] [[f32; 9]] [[[f32; 8]; 5]]
     );
     instances!(table, motion: [[Px; 2], [Q15; 2]] [[Q15; 3], [Q15; 3]] [[f32; 3], [f32; 3]]);
     instances!(table, colours: [[u8; 3]] [[u8; 4]] [[f32; 3]]);
@@ -54,7 +52,7 @@ fn motion<S: Homogeneous<Field: Coordinate>, R: Homogeneous<Field = Ratio<S>>>(
 
 fn colours<S: Homogeneous<Field: Channel>>(table: &mut Table<'_>) {
     cases! { table:
-        [fade] (write_structs(S), uniform(S::Field)) => scaled;
+        [fade] (write_structs(S), uniform(S::Field)) => faded;
         [blend] (write_structs(S), read_structs(S), uniform(S::Field)) => blended;
         [lerp] (write_structs(S), read_structs(S), uniform(S::Field)) => lerped;
     }

@@ -83,7 +83,7 @@ fn branches_reference(r: &mut Row) {
     let mut spare = c;
     match (a < limit, b < c) {
         (true, true) => (a, spare) = (b, limit),
-        (true, false) if b > limit => b = b - a,
+        (true, false) if b > limit => b = (b - a).rounded(),
         (true, false) => {}
         _ if c <= a => a = if a - c > b { a - c } else { c },
         _ => (spare, b) = (b, limit),
@@ -111,7 +111,8 @@ fn latch_reference(r: &mut Row) {
         r.c[0] + r.c[1]
     } else {
         r.c[0] - r.c[1]
-    };
+    }
+    .rounded();
     r.c[0] = level;
     r.passes_if(if level >= r.u[0] {
         false

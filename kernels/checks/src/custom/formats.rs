@@ -144,7 +144,7 @@ fn steer<A: Element, B: Element>(a: &mut A, b: &mut B, a_step: A, b_step: B) -> 
 
 fn steer_reference(r: &mut Row) {
     if r.c[1] > r.u[1] {
-        r.c[0] = r.c[0] + r.u[0];
+        r.c[0] = (r.c[0] + r.u[0]).rounded();
     }
     if r.c[0] < r.u[0] {
         r.c[1] = r.c[1] - r.u[1];
@@ -165,7 +165,7 @@ fn particle(
 ) -> bool {
     *x += *x * (Q15::from(*wind) - *drag * dt);
     *glow = glow.lerp(u8::from(*heat), keep);
-    *heat += f32::from(*x) * f32::from(*glow);
+    *heat += f32::from(*x) * f32::from_level(*glow);
     *glow > keep || *wind < 0
 }
 

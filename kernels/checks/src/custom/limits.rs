@@ -75,9 +75,9 @@ fn seven_columns<T: Element>(sums: [&mut T; 2], terms: [&T; 5], gain: T::Ratio, 
 
 fn seven_columns_reference(r: &mut Row) {
     let [sum, _, a, b, c, d, limit, _] = r.c;
-    r.c[0] = sum + a * r.u[0] + b * r.u[0];
+    r.c[0] = (sum + a * r.u[0] + b * r.u[0]).rounded();
     if r.was {
-        r.c[1] = c - d;
+        r.c[1] = (c - d).rounded();
     }
     r.passes_if(r.c[0] > limit && r.c[1] >= a);
 }

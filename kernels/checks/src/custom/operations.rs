@@ -12,6 +12,7 @@ pub fn add(table: &mut Table<'_>) {
     cases! { table:
         [quotients] (writes(f32; 3), read(f32), uniform(f32)) => quotients_reference;
         [roots, roots_fast, roots_coarse] (write(f32), write(f32), read(f32)) => roots_reference;
+        [functions] (write(f32), write(f32), write(f32)) => functions_reference;
         [polynomial_fast] (write(f32), uniforms(f32; 4)) => polynomial_reference;
     }
     table.format = "Q15";
@@ -81,8 +82,7 @@ fn products<T: Element>(out: [&mut T; 3], a: &T, b: &T::Ratio, k: T::Ratio) {
 fn amplify<T: Coordinate>(out: [&mut T; 3], a: &T, b: &T::Gain, k: T::Gain) {
     out[0] = *a * *b + out[0];
     out[1] = out[1] - *a * k;
-    out[2] *= *b;
-    out[2] *= k;
+    out[2] = out[2] * *b * k;
 }
 
 pub fn products_reference(r: &mut Row) {
@@ -211,6 +211,33 @@ fn roots_reference(r: &mut Row) {
     } else {
         square.inverse_sqrt()
     };
+}
+
+/// No back end has these in lanes, so nothing is flushed.
+#[kernel]
+fn functions(a: &mut f32, b: &mut f32, c: &mut f32) {
+    (*a, *b, *c) = (
+        a.sin() + b.exp(),
+        b.atan2(*a) + *a % 1.5,
+        c.abs().powf(2.2) - c.ln(),
+    );
+}
+
+fn functions_reference(r: &mut Row) {
+    use libm::{atan2f, expf, logf, powf, sinf};
+    let [a, b, c] = [0, 1, 2].map(|column| r.c[column].float());
+    let results = [
+        sinf(a) + expf(b),
+        atan2f(b, a) + a % 1.5,
+        powf(c.abs(), 2.2) - logf(c),
+    ];
+    r.c[..3].copy_from_slice(&results.map(|it| {
+        if it.is_nan() {
+            Value::Nan
+        } else {
+            Value::of(it)
+        }
+    }));
 }
 
 /// Has one mode, and so no suffix but its own.

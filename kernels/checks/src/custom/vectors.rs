@@ -36,14 +36,14 @@ fn angles<T: Sample>(table: &mut Table<'_>) {
 
 #[kernel(N = [1, 4])]
 fn range<T: Coordinate, const N: usize>(out: &mut T, point: [&T; N], to: [T; N]) {
-    let square = |vector| dot(vector, vector);
-    *out = square(difference(point, to)).sqrt();
+    let measure = |vector| length(vector);
+    *out = measure(difference(point, to));
 }
 
 #[kernel]
 fn aim<T: Coordinate>(x: &mut T, y: &mut T, speed: T) {
     let velocity = [*x, *y];
-    if !T::IS_FLOAT || dot(velocity, velocity) > 0 {
+    if !T::IS_FLOAT || is_longer(velocity, T::ZERO) {
         let [new_x, new_y] = with_length(velocity, speed);
         *x = new_x;
         *y = new_y;

@@ -4,7 +4,7 @@ mod reference;
 
 use bytemuck::{bytes_of, cast_slice_mut};
 use ecs_kernels::reduce::{self, fast};
-use ecs_kernels::{Error, Mask, Px, Q15};
+use ecs_kernels::{Error, I16F16, Mask, Px, Q15, Q31};
 
 use crate::inputs::{Pattern, Rng};
 use crate::{Failure, Outcome, ensure};
@@ -40,6 +40,14 @@ const _: () = {
     assert!(<Q15 as reduce::Reducible>::Product::FRAC_NBITS == 2 * Q15::FRAC_NBITS);
     assert!(<Px as reduce::Reducible>::Sum::FRAC_NBITS == Px::FRAC_NBITS);
     assert!(<Px as reduce::Reducible>::Product::FRAC_NBITS == 2 * Px::FRAC_NBITS);
+    assert!(
+        <Q31 as reduce::Reducible>::Sum::FRAC_NBITS == 31
+            && <Q31 as reduce::Reducible>::Product::FRAC_NBITS == 62
+    );
+    assert!(
+        <I16F16 as reduce::Reducible>::Sum::FRAC_NBITS == 16
+            && <I16F16 as reduce::Reducible>::Product::FRAC_NBITS == 32
+    );
 };
 
 /// Runs every check of the reductions but [`at_fences`], and hands each outcome to `report`.
@@ -47,8 +55,20 @@ pub fn run(report: &mut dyn FnMut(Outcome)) {
     run_format::<f32>(report);
     run_format::<Q15>(report);
     run_format::<Px>(report);
+    run_format::<Q31>(report);
     #[cfg(not(target_os = "none"))]
-    check::<Q15>("a million", report, million);
+    {
+        run_format::<u32>(report);
+        check::<Q15>("a million", report, |found| {
+            million(found, [Q15::MIN, Q15::MAX])
+        });
+        check::<Q31>("a million", report, |found| {
+            million(found, [Q31::MIN, Q31::MAX])
+        });
+        check::<u32>("a million", report, |found| {
+            million(found, [0xffff, u32::MAX])
+        });
+    }
 }
 
 /// Runs every reduction with each slice, and then the mask, at either end of `fenced`, which has at
@@ -57,6 +77,7 @@ pub fn at_fences(fenced: &mut [u32], report: &mut dyn FnMut(Outcome)) {
     check::<f32>("fences", report, |found| fences::<f32>(found, fenced));
     check::<Q15>("fences", report, |found| fences::<Q15>(found, fenced));
     check::<Px>("fences", report, |found| fences::<Px>(found, fenced));
+    check::<Q31>("fences", report, |found| fences::<Q31>(found, fenced));
 }
 
 fn run_format<T: Format>(report: &mut dyn FnMut(Outcome)) {
@@ -227,11 +248,11 @@ fn every_place<T: Format>(findings: &mut Findings) {
 
 /// Enough of the greatest terms to overflow 32 bits in every lane of the widest vector.
 #[cfg(not(target_os = "none"))]
-fn million(findings: &mut Findings) {
+fn million<T: Format>(findings: &mut Findings, ends: [T; 2]) {
     extern crate std;
 
     const LEN: usize = (1 << 20) + (1 << 16) + 5;
-    let [least, greatest] = [Q15::MIN, Q15::MAX].map(|value| std::vec![value; LEN]);
+    let [least, greatest] = ends.map(|value| std::vec![value; LEN]);
     findings.compare(&least, &least, None);
     findings.compare(
         &greatest,

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, cast};
 use ecs_kernels::reduce::Reducible;
-use ecs_kernels::{BACKEND, Backend, Mask, Px, Q15};
+use ecs_kernels::{BACKEND, Backend, Mask, Px, Q15, Q31};
 
 use crate::inputs::bit;
 
@@ -70,6 +70,36 @@ macro_rules! fixed_format {
 
 fixed_format!(Q15, "q15");
 fixed_format!(Px, "px");
+
+macro_rules! long_format {
+    ($format:ty, $raw:ty, $name:literal) => {
+        impl Format for $format {
+            const NAME: &str = $name;
+            const EXTREMES: &[Self] = &[Self::MIN, Self::MAX];
+
+            fn usual(bits: u32) -> Self {
+                cast(bits)
+            }
+
+            fn tiny(bits: u32) -> Self {
+                cast(bits as $raw >> 28)
+            }
+
+            fn compared(self) -> Self {
+                self
+            }
+
+            fn is_strict(found: impl Pod, terms: impl Iterator<Item = Term<Self>>) -> bool {
+                let wide = |value: Self| i128::from(cast::<_, $raw>(value));
+                let total: i128 = terms.map(|(_, a, b)| wide(a) * b.map_or(1, wide)).sum();
+                total.to_le_bytes().starts_with(bytemuck::bytes_of(&found))
+            }
+        }
+    };
+}
+
+long_format!(Q31, i32, "q31");
+long_format!(u32, u32, "u32");
 
 impl Format for f32 {
     const NAME: &str = "f32";

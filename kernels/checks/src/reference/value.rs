@@ -126,7 +126,7 @@ impl Value {
     /// The exact value, which for fixed point is in steps.
     pub fn real(self) -> f64 {
         match self {
-            Self::Fixed(fixed) => f64::from(fixed.steps() as i32),
+            Self::Fixed(fixed) => fixed.steps() as f64,
             Self::Near(estimate) => estimate.exact,
             _ => flushed(self.float()).into(),
         }
@@ -142,7 +142,7 @@ impl Value {
     /// Whether it is above zero, before any rounding.
     pub fn is_positive(self) -> bool {
         match self {
-            Self::Fixed(fixed) => fixed.numerator() > 0,
+            Self::Fixed(fixed) => fixed.is_positive(),
             _ => self.real() > 0.0,
         }
     }
@@ -165,7 +165,7 @@ impl Value {
 
     pub fn abs(self) -> Self {
         match self {
-            Self::Fixed(a) => Self::Fixed(Fixed::saturating(a.format, a.steps().abs())),
+            Self::Fixed(a) => Self::Fixed(a.abs()),
             _ => Self::computed(self.single().map(f32::abs)),
         }
     }
@@ -185,15 +185,15 @@ impl Value {
     }
 
     pub fn at_least(self, floor: Self) -> Self {
-        self.replaced_if(floor.rounded() > self.rounded(), floor)
+        self.replaced_if(floor > self, floor)
     }
 
     pub fn at_most(self, ceiling: Self) -> Self {
-        self.replaced_if(ceiling.rounded() < self.rounded(), ceiling)
+        self.replaced_if(ceiling < self, ceiling)
     }
 
     fn replaced_if(self, condition: bool, other: Self) -> Self {
-        let chosen = if condition { other } else { self }.rounded();
+        let chosen = if condition { other } else { self };
         match (self, other) {
             // The kernel's own estimate may lie on the other side of the limit.
             (Self::Near(own), _) if condition => {
@@ -208,8 +208,29 @@ impl Value {
     pub fn lerp(self, target: Self, fraction: Self) -> Self {
         match self {
             Self::Fixed(a) => Self::Fixed(a.lerp(target.fixed(), fraction.fixed())),
+            Self::Float(_) | Self::Nan => {
+                let moved = self + (target - self) * fraction;
+                let is_positive = fraction > fraction.zero();
+                let [share, least] = [f32::EPSILON, f32::MIN_POSITIVE]
+                    .map(|it| self.literal(if is_positive { it } else { 0.0 }));
+                let step = self.abs() * share + least;
+                if moved == self {
+                    target.at_least(self - step).at_most(self + step)
+                } else {
+                    moved
+                }
+            }
             _ => self + (target - self) * fraction,
         }
+    }
+
+    /// `numerator / 2^bits` in the format of `self`, however large or fine that is.
+    pub fn dyadic(self, numerator: i64, bits: u32) -> Self {
+        Self::Fixed(Fixed::dyadic(self.format(), numerator, bits))
+    }
+
+    pub fn floor(self) -> Self {
+        Self::Fixed(self.fixed().floor())
     }
 
     pub fn sqrt(self) -> Self {
@@ -230,11 +251,11 @@ impl Value {
     pub fn converted(self, format: Format) -> Self {
         match (self, format.is_float()) {
             (Self::Fixed(a), false) => Self::Fixed(a.converted(format)),
-            (Self::Fixed(a), true) => Self::of(a.steps() as f32 * (1.0 / a.format.one as f32)),
+            (Self::Fixed(a), true) => Self::of(a.float()),
             (_, true) => self,
             (_, false) => {
                 let steps = libm::rintf(self.float() * format.one as f32);
-                Self::Fixed(Fixed::saturating(format, steps as i64))
+                Self::Fixed(Fixed::saturating(format, steps as i128))
             }
         }
     }
@@ -246,7 +267,7 @@ impl Add for Value {
     #[inline(never)]
     fn add(self, other: Self) -> Self {
         match self {
-            Self::Fixed(a) => Self::Fixed(a.sum(other.fixed(), 1)),
+            Self::Fixed(a) => Self::Fixed(a.sum(other.fixed(), false)),
             Self::Loose(_) | Self::Near(_) => Self::Near(self.estimate().plus(other.estimate())),
             _ => Self::computed(self.single().plus(other.single())),
         }
@@ -259,7 +280,7 @@ impl Sub for Value {
     #[inline(never)]
     fn sub(self, other: Self) -> Self {
         match self {
-            Self::Fixed(a) => Self::Fixed(a.sum(other.fixed(), -1)),
+            Self::Fixed(a) => Self::Fixed(a.sum(other.fixed(), true)),
             _ => self.add(-other),
         }
     }
@@ -282,7 +303,10 @@ impl Div for Value {
     type Output = Self;
 
     fn div(self, other: Self) -> Self {
-        Self::computed(self.single().over(other.single()))
+        match self {
+            Self::Fixed(a) => Self::Fixed(a.over(other.fixed())),
+            _ => Self::computed(self.single().over(other.single())),
+        }
     }
 }
 
@@ -291,7 +315,7 @@ impl Neg for Value {
 
     fn neg(self) -> Self {
         match self {
-            Self::Fixed(a) => Self::Fixed(Fixed::saturating(a.format, -a.steps())),
+            Self::Fixed(a) => Self::Fixed(a.negated()),
             Self::Loose(a) => Self::Loose(a.map(f32::neg)),
             Self::Near(a) => Self::near(-a.exact, a.unit, a.bound),
             _ => Self::computed(self.single().map(f32::neg)),

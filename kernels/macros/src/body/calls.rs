@@ -2,83 +2,92 @@
 
 use std::rc::Rc;
 
-use syn::{Error, Expr, ExprCall, ExprMethodCall, ExprPath, FnArg, Item, Path, Result};
+use syn::{Error, Expr, ExprCall, ExprMethodCall, ExprPath, Path, Result};
 
 use super::Body;
-use super::convert::fraction_bits;
-use super::maths::{self, mismatch};
 use super::scope::{Binding, Closure};
 use super::term::{Number, Term};
-use crate::format::{F32, Format, I32, Kind, Meaning, Q15, Q30};
-use crate::program::{Op, Value};
+use super::values::{self, format_of, mismatch};
+use crate::format::{F32, Format, I32, Kind, U8, U32};
+use crate::program::Op;
 use crate::signature::Mode;
 use crate::target::Target;
 use crate::{refuse, text};
 
 const PRELUDE: &str = include_str!("prelude.rs.in");
-/// More than any back end takes for a root.
-const ROOT_OPERATIONS: usize = 80;
+
+/// The methods of `f32` that `libm` computes, each with the name and the number of arguments that it has there.
+const LIBM: [(&str, &str, usize); 17] = [
+    ("acos", "acosf", 1),
+    ("asin", "asinf", 1),
+    ("atan", "atanf", 1),
+    ("atan2", "atan2f", 2),
+    ("cbrt", "cbrtf", 1),
+    ("cos", "cosf", 1),
+    ("exp", "expf", 1),
+    ("exp2", "exp2f", 1),
+    ("hypot", "hypotf", 2),
+    ("ln", "logf", 1),
+    ("log10", "log10f", 1),
+    ("log2", "log2f", 1),
+    ("mul_add", "fmaf", 3),
+    ("powf", "powf", 2),
+    ("sin", "sinf", 1),
+    ("tan", "tanf", 1),
+    ("tanh", "tanhf", 1),
+];
 
 /// The prelude's function of this name. Only that one is parsed.
 fn prelude(name: &str) -> Option<Closure> {
     let source = &PRELUDE[PRELUDE.find(&format!("\nfn {name}("))?..];
     let source = &source[..source.find("\n}")? + 2];
-    let Ok(Item::Fn(function)) = syn::parse_str(source) else {
-        unreachable!("the prelude's `{name}` is a function");
-    };
-    let parameters = function
-        .sig
-        .inputs
-        .into_iter()
-        .filter_map(|input| match input {
-            FnArg::Typed(input) => Some(*input.pat),
-            FnArg::Receiver(_) => None,
-        });
-    Some(Closure {
-        parameters: parameters.collect(),
-        body: Expr::Block(syn::ExprBlock {
-            attrs: Vec::new(),
-            label: None,
-            block: *function.block,
-        }),
-        captured: Vec::new(),
-    })
+    let function = syn::parse_str(source).expect("the prelude has functions");
+    Some(Closure::of_function(&function, Vec::new()))
 }
 
 impl Body<'_> {
     /// A name that is no variable.
     pub(super) fn constant(&mut self, path: &ExprPath) -> Result<Term> {
-        if let Some((format, member)) = self.member(&path.path)? {
-            return match member.as_str() {
-                "IS_FLOAT" => Ok(Term::Known(format == F32)),
-                _ => refuse(path, "the only constant of a format is `IS_FLOAT`"),
+        let named = Term::Named(Rc::new(Expr::Path(path.clone())));
+        if let Some((format, member)) = self.member(&path.path) {
+            let (min, max) = format.kind.range().into_inner();
+            let term = match (member.as_str(), format == F32) {
+                ("IS_FLOAT", is_float) => return Ok(Term::Known(is_float)),
+                ("ZERO", _) => Term::whole(0),
+                ("MIN", true) => Term::number(F32, self.program.float(f32::MIN)),
+                ("MAX", true) => Term::number(F32, self.program.float(f32::MAX)),
+                ("MIN_POSITIVE", true) => Term::number(F32, self.program.float(f32::MIN_POSITIVE)),
+                ("MIN", _) => Term::number(format, self.program.constant(format.kind, min)),
+                ("MAX", _) => Term::number(format, self.program.constant(format.kind, max)),
+                ("DELTA", false) => Term::number(format, self.program.constant(format.kind, 1)),
+                ("BITS", _) => return Ok(Term::whole(format.kind.bits())),
+                _ => named,
             };
+            return self
+                .stored(&term, format)
+                .or_else(|message| refuse(path, message));
         }
-        match (
-            text(path).as_str(),
-            self.instance.dimension,
-            self.is_in_prelude,
-        ) {
-            ("N", Some(dimension), _) => Ok(Term::Literal(dimension as f64, true)),
+        let name = text(path);
+        match (name.as_str(), self.instance.dimension, self.is_in_prelude) {
+            ("N", Some(dimension), _) => Ok(Term::whole(dimension as u32)),
             ("IS_COARSE", _, true) => Ok(Term::Known(self.mode == Mode::Coarse)),
             ("IS_HELIUM", _, true) => Ok(Term::Known(self.target == Target::Helium)),
             ("IS_STRICT", _, true) => Ok(Term::Known(self.mode == Mode::Strict)),
             ("HAS_FPU", _, true) => Ok(Term::Known(self.target.has_fpu())),
+            _ if name.contains(char::is_uppercase) => Ok(named),
             _ => refuse(
                 path,
-                "a kernel sees only its own names: pass this as a parameter",
+                format!("there is no variable `{name}` here, and a constant's name has capitals"),
             ),
         }
     }
 
     /// Splits `T::name` into a format and the name.
-    fn member(&self, path: &Path) -> Result<Option<(Format, String)>> {
+    fn member(&self, path: &Path) -> Option<(Format, String)> {
         let mut owner = path.segments.clone();
-        let member = owner.pop().filter(|_| !owner.is_empty());
+        let member = owner.pop().filter(|_| !owner.is_empty())?;
         owner.pop_punct();
-        member
-            .map(|member| Ok((self.format(owner)?, text(member))))
-            .transpose()
+        Some((self.format(owner).ok()?, text(member)))
     }
 
     pub(super) fn call(&mut self, call: &ExprCall) -> Result<Term> {
@@ -99,7 +108,7 @@ impl Body<'_> {
         let local = path.get_ident().and_then(|name| self.scope.position(name));
         let result = match (
             local.map(|at| &self.scope.names[at].binding),
-            self.member(path)?,
+            self.member(path),
         ) {
             (Some(Binding::Local(Term::Closure(closure))), _) => {
                 return self.enter(&Rc::clone(closure), &arguments, call);
@@ -115,50 +124,92 @@ impl Body<'_> {
         format: Format,
         name: &str,
         arguments: &[Term],
-    ) -> maths::Result<Term> {
+    ) -> values::Result<Term> {
+        // In Rust, `from` takes a `u8` for an integer wherever that fits.
+        let holds_bytes = format.is_fixed()
+            && format.kind.range().end() >> format.fraction_bits().unwrap_or(0) >= 255;
         let value = match (name, arguments) {
-            ("from", [term]) => self.program.convert(term, format, self.target)?,
+            ("from", [term])
+                if term.format() == Some(U8) && format == F32 && !self.has_levels() =>
+            {
+                return Err(
+                    "a `u8` is an integer or a level: write `a as f32` for 0 to 255, \
+                    and `f32::from_level(a)` for 0 to 1"
+                        .into(),
+                );
+            }
+            ("from", [term]) if term.format() == Some(U8) && holds_bytes && !self.has_levels() => {
+                return Err(format!(
+                    "a `u8` is an integer or a level: write `{0}::from(a as i32)` for 0 to 255, and `{0}::from_level(a)` for 0 to 1",
+                    format.name
+                ));
+            }
+            ("from", [term]) => self.convert(term, format)?,
+            ("from_level", [term]) if !format.is_integer() => {
+                let level = self.stored(term, U8)?;
+                self.convert(&level, format)?
+            }
             ("from_bits", [term]) => {
-                let bits = self.program.value_in(term, format.of_bits())?;
+                let bits = match term.format() {
+                    Some(own) if own.is_integer() && own.kind.bits() == format.kind.bits() => own,
+                    _ => format.of_bits(),
+                };
+                let bits = self.value_in(term, bits)?;
+                let bits = self.program.cast(bits, format.of_bits().kind);
                 self.program.cast(bits, format.kind)
             }
-            _ => return Err("a format has the functions `from(a)` and `from_bits(a)`".into()),
+            (_, [receiver, others @ ..]) if !name.starts_with("from") => {
+                let receiver = if receiver.format() == Some(format) {
+                    receiver.clone()
+                } else {
+                    self.stored(receiver, format)?
+                };
+                return self.method(&receiver, name, others);
+            }
+            _ => {
+                return Err(
+                    "a format has the functions `from(a)`, `from_level(a)` and `from_bits(a)`"
+                        .into(),
+                );
+            }
         };
-        Ok(Number { format, value }.into())
+        Ok(Term::number(format, value))
     }
 
-    fn function(&mut self, name: &str, arguments: &[Term]) -> maths::Result<Term> {
+    fn function(&mut self, name: &str, arguments: &[Term]) -> values::Result<Term> {
         match (name, arguments, self.is_in_prelude) {
             ("common_len", [a, b], true) => match (a, b) {
                 (Term::Array(a), Term::Array(b)) if a.len() == b.len() => {
-                    Ok(Term::Literal(a.len() as f64, true))
+                    Ok(Term::whole(a.len() as u32))
                 }
                 _ => mismatch(&a.describe(), b),
             },
-            // The second, which must have the format of the first.
-            ("like", [model, term], true) => {
-                let (format, [_, value]) = self.program.pair(model, term)?;
-                Ok(Number { format, value }.into())
+            // The second, as a variable with the format of the first holds it.
+            ("like", [model, term], true) => self.stored(term, format_of(model, term)?),
+            // The same for the format of a fraction of the first.
+            ("ratio_like", [model, term], true) => {
+                self.stored(term, format_of(model, model)?.ratio())
             }
+            // One of the two that has a format.
+            ("either", [a, b], true) => Ok(if a.is_formless() { b } else { a }.clone()),
             // These bits, saturated, in the format of the first.
             ("with_bits", [model, bits], true) => {
-                let format = self.program.number(model)?.format;
-                let bits = self.program.value_in(bits, I32)?;
-                Ok(Number {
-                    format,
-                    value: self.program.narrow(bits, format.kind),
-                }
-                .into())
+                let (format, bits) = (
+                    format_of(model, model)?,
+                    self.value_in(bits, bits.format().unwrap_or(I32))?,
+                );
+                Ok(Term::number(format, self.program.narrow(bits, format.kind)))
             }
-            (.., false) if name.starts_with('_') => {
-                Err(format!("a kernel has no function `{name}`"))
-            }
+            (.., true) => self.call_prelude(name, arguments),
+            _ if name.starts_with('_') || prelude(name).is_none() => Err(format!(
+                "a kernel has no function `{name}`: define it within the body, before the functions that call it"
+            )),
             _ => self.call_prelude(name, arguments),
         }
     }
 
-    fn call_prelude(&mut self, name: &str, arguments: &[Term]) -> maths::Result<Term> {
-        let function = prelude(name).ok_or_else(|| format!("a kernel has no function `{name}`"))?;
+    pub(super) fn call_prelude(&mut self, name: &str, arguments: &[Term]) -> values::Result<Term> {
+        let function = prelude(name).expect("the prelude has that function");
         let was_in_prelude = std::mem::replace(&mut self.is_in_prelude, true);
         let result = self.enter(&function, arguments, name);
         self.is_in_prelude = was_in_prelude;
@@ -182,197 +233,91 @@ impl Body<'_> {
         result.map_err(|message| Error::new_spanned(call, message))
     }
 
-    fn method(&mut self, a: &Term, name: &str, arguments: &[Term]) -> maths::Result<Term> {
+    fn length_of(&mut self, list: &Expr) -> values::Result<Term> {
+        self.stored(
+            &Term::Named(Rc::new(syn::parse_quote!((#list.len() as u32)))),
+            U32,
+        )
+    }
+
+    fn method(&mut self, a: &Term, name: &str, arguments: &[Term]) -> values::Result<Term> {
+        let all = [std::slice::from_ref(a), arguments].concat();
+        let (is_float, is_integer) = (
+            a.format() == Some(F32),
+            a.format().is_some_and(Format::is_integer),
+        );
         match (a, name, arguments, self.is_in_prelude) {
-            (Term::Array(items), "len", [], _) => Ok(Term::Literal(items.len() as f64, true)),
-            (_, "at_least", [b], _) => self.program.bound(Op::Max, a, b),
-            (_, "at_most", [b], _) => self.program.bound(Op::Min, a, b),
-            (_, "lerp", [b, fraction], _) => self.program.lerp(a, b, fraction),
+            (Term::Array(items), "len", [], _) => Ok(Term::whole(items.len() as u32)),
+            (Term::Named(list), "len", [], _) => self.length_of(list),
+            (&Term::Table(nth), "len", [], _) => {
+                self.length_of(&Rc::clone(&self.tables[nth].expression))
+            }
+            (_, "at_least", [b], _) => self.bound(Op::Max, a, b),
+            (_, "at_most", [b], _) => self.bound(Op::Min, a, b),
             (_, "wrapping_add", [b], _) => self.both(Op::Add, a, b),
             (_, "wrapping_sub", [b], _) => self.both(Op::Sub, a, b),
             (_, "wrapping_mul", [b], _) => self.integers(Op::Mul, a, b),
-            (_, "abs", [], _) => self.one(Op::Abs, a),
+            (_, "saturating_mul", [b], _) if is_integer && !self.has_levels() => {
+                self.integer_product(a, b)
+            }
+            (_, "scale", [b], _) if format_of(a, b)? == U8 => self.both(Op::Scale(8), a, b),
+            (_, "abs", [], _) => self.magnitude(a),
+            (_, "floor", [], _) if !is_float && a.format() != Some(U8) => self.floor(a),
             (_, "sqrt", [], _) => self.root(a, Self::sqrt),
             (_, "inverse_sqrt", [], _) => self.root(a, Self::inverse_sqrt),
             (_, "to_bits", [], _) => {
-                let Number { format, value } = self.program.number(a)?;
-                let format = format.of_bits();
-                Ok(Number {
-                    format,
-                    value: self.program.cast(value, format.kind),
-                }
-                .into())
+                let Number { format, value } = self.number(a)?;
+                Ok(Term::number(
+                    format.of_bits(),
+                    self.program.cast(value, format.of_bits().kind),
+                ))
             }
-            (_, "is_float", [], true) => match self.program.number(a)?.format {
-                Format {
-                    meaning: Meaning::Float,
-                    ..
-                } => Ok(Term::Known(true)),
-                Format {
-                    meaning: Meaning::Fixed(..=15),
-                    ..
-                } => Ok(Term::Known(false)),
-                _ => mismatch("`f32`, or fixed point of at most 16 bits", a),
-            },
+            (_, "is_float", [], true) => Ok(Term::Known(format_of(a, a)? == F32)),
+            (_, "is_fixed", [], true) => Ok(Term::Known(format_of(a, a)?.is_fixed())),
+            (_, "width", [], true) => Ok(Term::whole(format_of(a, a)?.kind.bits())),
+            (_, "between", [b, fraction], true) => self.between(a, b, fraction),
             (_, "leading_zeros", [], true) => self.one(Op::LeadingZeros, a),
-            (_, "shr_logical", &[Term::Literal(shift, _)], true) => {
+            (_, "shr_logical", [shift], true) if let Some(shift) = shift.as_whole() => {
                 self.one(Op::ShrLogical(shift as u32), a)
             }
             // The caller knows that half a step can be added without overflow.
-            (_, "shr_rounding", &[Term::Literal(shift, _)], true) => {
-                let (value, half) = (self.program.value_in(a, I32)?, 1 << (shift as u32 - 1));
-                let room = i32::MIN.into()..=i64::from(i32::MAX) - half;
-                self.program.assume(value, &room);
+            (_, "shr_rounding", [shift], true) if let Some(shift) = shift.as_whole() => {
+                let Number { format, value } = self.number(a)?;
+                let (min, max) = format.kind.range().into_inner();
+                self.program
+                    .assume(value, &(min..=max - (1 << (shift - 1))));
                 self.one(Op::ShrRounding(shift as u32), a)
             }
             (_, "exact_sqrt", [], true) => self.one(Op::Sqrt, a),
-            (_, "min" | "max" | "clamp", ..) => Err(format!(
-                "a kernel has no `{name}`: use `at_least` and `at_most`, which keep a NaN"
-            )),
+            _ if is_float
+                && self.mode != Mode::Strict
+                && prelude(&format!("_fast_{name}")).is_some() =>
+            {
+                self.call_prelude(&format!("_fast_{name}"), &all)
+            }
+            _ if prelude(&format!("__{name}")).is_some() => {
+                self.call_prelude(&format!("__{name}"), &all)
+            }
+            _ if let Some(&(_, function, _)) = LIBM
+                .iter()
+                .find(|entry| (entry.0, entry.2) == (name, all.len())) =>
+            {
+                let inputs = all
+                    .iter()
+                    .map(|term| self.value_in(term, F32))
+                    .collect::<values::Result<Vec<_>>>();
+                let inputs = inputs.map_err(|message| {
+                    format!("{message}: `{name}` is for floats, so write `f32::from(a)`")
+                })?;
+                Ok(Term::number(
+                    F32,
+                    self.program.push(Op::Call(function), Kind::F32, &inputs),
+                ))
+            }
             _ => Err(format!(
-                "a kernel has no method `{name}` of {} arguments",
+                "a kernel has no method `{name}` of {} arguments: the docs of `#[kernel]` list those that it has",
                 arguments.len()
             )),
         }
-    }
-
-    fn one(&mut self, op: Op, a: &Term) -> maths::Result<Term> {
-        let Number { format, value } = self.program.number(a)?;
-        Ok(Number {
-            format,
-            value: self.program.apply(op, &[value]),
-        }
-        .into())
-    }
-
-    fn both(&mut self, op: Op, a: &Term, b: &Term) -> maths::Result<Term> {
-        let (format, inputs) = self.program.pair(a, b)?;
-        Ok(Number {
-            format,
-            value: self.program.apply(op, &inputs),
-        }
-        .into())
-    }
-
-    pub(super) fn integers(&mut self, op: Op, a: &Term, b: &Term) -> maths::Result<Term> {
-        let result = self.both(op, a, b)?;
-        match result.format() {
-            Some(format) if format.of_bits() == format => Ok(result),
-            _ => mismatch("an integer", &result),
-        }
-    }
-
-    pub(super) fn quotient(&mut self, a: &Term, b: &Term) -> maths::Result<Term> {
-        match (a, b) {
-            (&Term::Literal(a, is_a_whole), &Term::Literal(b, is_b_whole)) if b != 0.0 => {
-                let is_whole = is_a_whole && is_b_whole;
-                Ok(Term::Literal(
-                    if is_whole { (a / b).trunc() } else { a / b },
-                    is_whole,
-                ))
-            }
-            _ if a.format().or(b.format()) == Some(F32) => self.both(Op::Div, a, b),
-            _ => Err("only `f32` can be divided".into()),
-        }
-    }
-
-    pub(super) fn shift(&mut self, is_left: bool, a: &Term, b: &Term) -> maths::Result<Term> {
-        if let (&Term::Literal(a, true), &Term::Literal(b @ 0.0..32.0, true)) = (a, b) {
-            return Ok(Term::Literal(
-                (a * (if is_left { b } else { -b }).exp2()).floor(),
-                true,
-            ));
-        }
-        let Number { format, value } = self.program.number(a)?;
-        let value = match *b {
-            _ if format.of_bits() != format => return mismatch("an integer", a),
-            Term::Literal(shift, true) if (0.0..format.kind.bits().into()).contains(&shift) => {
-                let op = match (is_left, format.kind.is_unsigned()) {
-                    (true, _) => Op::Shl,
-                    (false, true) => Op::ShrLogical,
-                    (false, false) => Op::Shr,
-                };
-                self.program.apply(op(shift as u32), &[value])
-            }
-            Term::Literal(..) => {
-                return Err(format!("`{}` cannot be shifted by that", format.name));
-            }
-            _ if format != I32 => return Err("only `i32` can be shifted by a variable".into()),
-            _ => {
-                let mut shift = self.program.value_in(b, I32)?;
-                let (min, max) = self.program[shift].range.clone().into_inner();
-                if min < 0 || max > 31 {
-                    shift = self.program.apply_constant(Op::BitAnd, shift, 31);
-                }
-                self.program
-                    .apply(if is_left { Op::ShlBy } else { Op::ShrBy }, &[value, shift])
-            }
-        };
-        Ok(Number { format, value }.into())
-    }
-
-    /// Back ends take roots in different ways, and the limit on operations is the same for all.
-    fn root(
-        &mut self,
-        a: &Term,
-        take: fn(&mut Self, &Term) -> maths::Result<Term>,
-    ) -> maths::Result<Term> {
-        let before = self.program.nodes.len();
-        let root = take(self, a)?;
-        self.padding += ROOT_OPERATIONS.saturating_sub(self.program.nodes.len() - before);
-        Ok(root)
-    }
-
-    fn approximates_roots(&self) -> bool {
-        self.mode != Mode::Strict && self.target == Target::Helium
-    }
-
-    fn inverse_sqrt(&mut self, a: &Term) -> maths::Result<Term> {
-        self.program.value_in(a, F32)?;
-        if self.approximates_roots() {
-            return self.call_prelude("_approximate_inverse_sqrt", std::slice::from_ref(a));
-        }
-        let root = self.one(Op::Sqrt, a)?;
-        self.both(Op::Div, &Term::Literal(1.0, false), &root)
-    }
-
-    fn sqrt(&mut self, a: &Term) -> maths::Result<Term> {
-        // The square has twice the root's bits after the point.
-        let (format, square) = match (a, a.format()) {
-            (_, Some(F32)) if self.approximates_roots() => {
-                let inverse = self.inverse_sqrt(a)?;
-                return self.program.product(a, &inverse);
-            }
-            (_, Some(F32)) => return self.one(Op::Sqrt, a),
-            (Term::Exact(exact), Some(format))
-                if exact.base.is_none() && fraction_bits(format) == Some(exact.extra_bits) =>
-            {
-                (format, self.program.long_sum(exact))
-            }
-            _ => {
-                let Number { format, value } = self.program.number(a)?;
-                let value = self.program.cast(value, Kind::I32);
-                match (format, fraction_bits(format)) {
-                    (Q30, _) => (Q15, value),
-                    (_, Some(bits)) => (format, self.program.apply(Op::Shl(bits), &[value])),
-                    (_, None) => (format, self.program.apply_constant(Op::Mul, value, 255)),
-                }
-            }
-        };
-        let root = self.integer_sqrt(square)?;
-        Ok(Number {
-            format,
-            value: self.program.narrow(root, format.kind),
-        }
-        .into())
-    }
-
-    fn integer_sqrt(&mut self, square: Value) -> maths::Result<Value> {
-        let value = self.program.apply_constant(Op::Max, square, 0);
-        let root = self.call_prelude("_integer_sqrt", &[Number { format: I32, value }.into()])?;
-        let root = self.program.value_in(&root, I32)?;
-        Ok(self
-            .program
-            .assume(root, &(0..=i64::from(i32::MAX.isqrt()) + 1)))
     }
 }

@@ -2,21 +2,26 @@
 
 mod calls;
 mod convert;
+mod exact;
 mod flow;
 mod maths;
+mod operators;
+mod patterns;
 mod places;
+mod roots;
 mod scope;
 mod term;
+mod values;
 
 use std::rc::Rc;
 
 use quote::ToTokens;
-use syn::{BinOp, Block, Error, Expr, ExprBinary, Lit, Result, Stmt, UnOp};
+use syn::{Block, Error, Expr, Item, Lit, Member, Result, Stmt, UnOp, parse_quote};
 
 use self::scope::{Binding, Closure, Name, Scope};
-use self::term::{Number, Term};
-use crate::format::Format;
-use crate::program::{Op, Program, Relation};
+use self::term::{Literal, Term};
+use crate::format::{Format, U8, U32};
+use crate::program::{Op, Program, Value};
 use crate::signature::{Instance, Mode, Role, Signature};
 use crate::target::Target;
 use crate::{refuse, text};
@@ -26,14 +31,32 @@ const MAX_OPERATIONS: usize = 1000;
 /// Expressions that are evaluated, for loops that record nothing.
 const MAX_STEPS: usize = 50_000;
 
-/// The maths of `block`. Its uniforms are the signature's.
+const NO_MACROS: &str = "a kernel cannot use macros, and cannot panic: give this case a value";
+
+/// An expression of the author's that is evaluated once for a call.
+#[derive(Clone, PartialEq)]
+pub struct External {
+    pub expression: Rc<Expr>,
+    pub format: Format,
+    /// For a table whose items are arrays, their length.
+    pub fields: Option<usize>,
+}
+
+/// The maths of a body, with what it takes from outside.
+pub struct Recording {
+    pub program: Program,
+    /// The uniforms that follow the signature's.
+    pub constants: Vec<External>,
+    pub tables: Vec<External>,
+}
+
 pub fn record(
     signature: &Signature,
     instance: &Instance,
     mode: Mode,
     target: Target,
     block: &Block,
-) -> Result<Program> {
+) -> Result<Recording> {
     let columns = signature.leaves(instance, true);
     let formats: Vec<Format> = columns.iter().map(|leaf| leaf.format).collect();
     let mut body = Body {
@@ -47,6 +70,11 @@ pub fn record(
             assigned: vec![None; formats.len()],
         },
         formats,
+        uniforms: 0,
+        constants: Vec::new(),
+        tables: Vec::new(),
+        conditions: Vec::new(),
+        exits: Vec::new(),
         is_in_prelude: false,
         steps: 0,
         padding: 0,
@@ -54,7 +82,8 @@ pub fn record(
         depth: 0,
     };
     body.bind_parameters();
-    let result = body.block(block)?;
+    let last = body.block(block)?;
+    let result = body.with_exits(last, block)?;
     for (column, leaf) in columns.iter().enumerate() {
         match body.scope.assigned[column] {
             Some(value) => drop(body.program.apply(Op::Store(column), &[value])),
@@ -64,10 +93,14 @@ pub fn record(
     }
     if signature.is_test {
         let truth = body
-            .program
             .truth(&result)
             .or_else(|message| refuse(block, message))?;
         body.program.apply(Op::Test, &[truth]);
+    } else if let Some((fold, format)) = &signature.fold {
+        let value = body
+            .value_in(&result, instance.format(format))
+            .or_else(|message| refuse(block, message))?;
+        body.program.apply(Op::Fold(*fold), &[value]);
     } else if result != Term::Unit {
         return refuse(
             block,
@@ -77,7 +110,12 @@ pub fn record(
             ),
         );
     }
-    Ok(body.program.pruned())
+    body.within_limits(Term::Unit, block)?;
+    Ok(Recording {
+        program: body.program.pruned(),
+        constants: body.constants,
+        tables: body.tables,
+    })
 }
 
 /// The state of a walk over a function.
@@ -90,6 +128,13 @@ struct Body<'a> {
     formats: Vec<Format>,
     program: Program,
     scope: Scope,
+    /// How many the signature has.
+    uniforms: usize,
+    constants: Vec<External>,
+    tables: Vec<External>,
+    /// Those of the branches that it is in, within the present function.
+    conditions: Vec<Value>,
+    exits: Vec<flow::Exit>,
     is_in_prelude: bool,
     steps: usize,
     /// Operations that count towards the limit, because another back end would have them.
@@ -102,30 +147,87 @@ impl Body<'_> {
     fn format(&self, name: impl ToTokens) -> Result<Format> {
         match Format::named(&text(&name)).filter(|_| self.is_in_prelude) {
             Some(format) => Ok(format),
+            // It is as wide as on Cortex-M, on every target.
+            None if text(&name) == "usize" => Ok(U32),
             None => Ok(self.instance.format(&self.signature.format_name(name)?)),
         }
     }
 
+    /// Whether a `u8` stands for a type parameter here, and so is a level.
+    fn has_levels(&self) -> bool {
+        self.instance.formats.contains(&U8)
+    }
+
+    /// The names that a closure or a function can read.
+    fn captured(&self) -> Vec<Name> {
+        let frozen = |name: &Name| Name {
+            is_mutable: false,
+            ..name.clone()
+        };
+        self.scope.names.iter().map(frozen).collect()
+    }
+
+    /// Declares a block's constants and then its functions, which all of it can name.
+    fn items(&mut self, block: &Block) -> Result<()> {
+        let items = block.stmts.iter().filter_map(|statement| match statement {
+            Stmt::Item(item) => Some(item),
+            _ => None,
+        });
+        for item in items.clone() {
+            match item {
+                Item::Const(constant) => {
+                    let term = self.term(&constant.expr)?;
+                    let term = self.typed(term, &constant.ty)?;
+                    self.declare(&constant.ident, Binding::Local(term), false);
+                }
+                Item::Fn(function) if function.sig.generics.params.is_empty() => {}
+                _ => {
+                    return refuse(
+                        item,
+                        "a body can declare only constants, and functions without generics",
+                    );
+                }
+            }
+        }
+        for item in items {
+            if let Item::Fn(function) = item {
+                let closure = Closure::of_function(function, self.captured());
+                self.declare(
+                    &function.sig.ident,
+                    Binding::Local(Term::Closure(Rc::new(closure))),
+                    false,
+                );
+            }
+        }
+        Ok(())
+    }
+
     fn block(&mut self, block: &Block) -> Result<Term> {
         let (outer, mut result) = (self.scope.names.len(), Term::Unit);
+        self.items(block)?;
         for statement in &block.stmts {
-            result = Term::Unit;
-            match statement {
+            result = match statement {
+                Stmt::Item(_) => continue,
                 Stmt::Local(syn::Local {
                     pat,
                     init: Some(init),
                     ..
-                }) if init.diverge.is_none() => {
-                    let term = self.term(&init.expr)?;
-                    self.bind(pat, term)?;
+                }) if init.diverge.is_none() => match self.term(&init.expr)? {
+                    Term::Never => Term::Never,
+                    term => self.bind(pat, term).map(|()| Term::Unit)?,
+                },
+                Stmt::Expr(expression, None) => self.term(expression)?,
+                Stmt::Expr(expression, Some(_)) => match self.term(expression)? {
+                    term @ (Term::Unit | Term::Never) => term,
+                    _ => return refuse(expression, "this value is not used"),
+                },
+                Stmt::Local(_) => {
+                    return refuse(statement, "a kernel's `let` has a value and no `else`");
                 }
-                Stmt::Expr(expression, None) => result = self.term(expression)?,
-                Stmt::Expr(expression, Some(_)) => {
-                    if self.term(expression)? != Term::Unit {
-                        return refuse(expression, "this value is not used");
-                    }
-                }
-                _ => return refuse(statement, "expected `let name = ..` or an expression"),
+                Stmt::Macro(_) => return refuse(statement, NO_MACROS),
+            };
+            if result == Term::Never {
+                break;
             }
         }
         self.scope.names.truncate(outer);
@@ -144,6 +246,12 @@ impl Body<'_> {
             return refuse(
                 place,
                 format!("a kernel has at most {MAX_OPERATIONS} operations: split it"),
+            );
+        }
+        if self.program.is_too_wide {
+            return refuse(
+                place,
+                "this needs over 125 bits to be exact: round a part of it, as by `Q15::from(a * b)`",
             );
         }
         Ok(term)
@@ -165,13 +273,13 @@ impl Body<'_> {
                 None => self.constant(path),
             },
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
-                match self.column_named(&unary.expr) {
-                    Some(column) => Ok(self.column(column)),
-                    None => refuse(unary, "`*` goes only before the name of one column"),
+                match self.dereferenced(&unary.expr) {
+                    Some(term) => Ok(term),
+                    None => refuse(unary, "`*` goes only before the name of a column"),
                 }
             }
             Expr::Unary(unary) => match (unary.op, self.term(&unary.expr)?) {
-                (UnOp::Neg(_), term) => self.program.negate(&term).map_err(here),
+                (UnOp::Neg(_), term) => self.negate(&term).map_err(here),
                 (_, term) => self.not(&term).map_err(here),
             },
             Expr::Binary(binary) => self.binary(binary),
@@ -181,122 +289,97 @@ impl Body<'_> {
             }
             Expr::Cast(cast) => {
                 let (term, format) = (self.term(&cast.expr)?, self.format(&cast.ty)?);
-                let value = self.program.cast_as(&term, format).map_err(here)?;
-                Ok(Number { format, value }.into())
+                if text(&cast.ty) == "usize" && term.as_whole().is_some_and(|whole| whole >= 0) {
+                    return Ok(term);
+                }
+                Ok(Term::number(
+                    format,
+                    self.cast_as(&term, format).map_err(here)?,
+                ))
             }
-            Expr::Array(array) => Ok(Term::Array(
-                array
-                    .elems
+            Expr::Tuple(tuple) if tuple.elems.is_empty() => Ok(Term::Unit),
+            Expr::Array(syn::ExprArray { elems, .. })
+            | Expr::Tuple(syn::ExprTuple { elems, .. }) => Ok(Term::Array(
+                elems
                     .iter()
                     .map(|item| self.term(item))
                     .collect::<Result<_>>()?,
             )),
-            Expr::Repeat(repeat) => match (self.term(&repeat.expr)?, self.term(&repeat.len)?) {
-                (item, Term::Literal(len, true))
-                    if (0.0..=MAX_OPERATIONS as f64).contains(&len) =>
+            Expr::Repeat(repeat) => {
+                match (self.term(&repeat.expr)?, self.term(&repeat.len)?.as_whole()) {
+                    (item, Some(len)) if (0..=MAX_OPERATIONS as i128).contains(&len) => {
+                        Ok(Term::Array(vec![item; len as usize]))
+                    }
+                    _ => refuse(
+                        &repeat.len,
+                        format!("expected a constant up to {MAX_OPERATIONS}"),
+                    ),
+                }
+            }
+            Expr::Index(index) => self.item(index),
+            Expr::Field(field) => match (&self.term(&field.base)?, &field.member) {
+                (Term::Named(named), member) => {
+                    Ok(Term::Named(Rc::new(parse_quote!(#named.#member))))
+                }
+                (Term::Array(items), Member::Unnamed(at))
+                    if let Some(item) = items.get(at.index as usize) =>
                 {
-                    Ok(Term::Array(vec![item; len as usize]))
+                    Ok(item.clone())
                 }
                 _ => refuse(
-                    &repeat.len,
-                    format!("expected a constant up to {MAX_OPERATIONS}"),
+                    field,
+                    "only a tuple or a constant has fields here: give each field a column",
                 ),
             },
-            Expr::Index(index) => {
-                let (mut items, at) = self.indexed(index)?;
-                Ok(items.swap_remove(at))
-            }
             Expr::If(branch) => self.branch(branch),
+            Expr::Match(choice) => self.term(&patterns::as_branches(choice)?),
+            Expr::Return(exit) => self.exit(exit.expr.as_deref()),
             Expr::ForLoop(each) if each.label.is_none() => self.each(each),
             Expr::Call(call) => self.call(call),
             Expr::MethodCall(call) => self.method_call(call),
-            Expr::Closure(closure) if matches!(closure.output, syn::ReturnType::Default) => {
-                let frozen = |name: &Name| Name {
-                    is_mutable: false,
-                    ..name.clone()
-                };
-                Ok(Term::Closure(Rc::new(Closure {
-                    parameters: closure.inputs.iter().cloned().collect(),
-                    body: (*closure.body).clone(),
-                    captured: self.scope.names.iter().map(frozen).collect(),
-                })))
+            Expr::Closure(closure) => Ok(Term::Closure(Rc::new(Closure {
+                parameters: closure.inputs.iter().cloned().collect(),
+                body: (*closure.body).clone(),
+                output: closure.output.clone(),
+                captured: self.captured(),
+            }))),
+            Expr::Loop(_) | Expr::While(_) => refuse(
+                expression,
+                "a kernel has no `loop` or `while`: write `for` over a constant range",
+            ),
+            Expr::Break(_) | Expr::Continue(_) => refuse(
+                expression,
+                "a kernel has no `break` or `continue`: write `if` or `return`",
+            ),
+            Expr::Let(_) => refuse(expression, "a kernel has no `if let`: write `match`"),
+            Expr::Macro(_) => refuse(expression, NO_MACROS),
+            Expr::Reference(_) => {
+                refuse(expression, "a kernel takes no references: pass the value")
             }
-            _ => refuse(expression, "a kernel cannot compute this"),
+            Expr::Struct(_) => refuse(expression, "a kernel has no structs: write a tuple"),
+            _ => refuse(
+                expression,
+                "a kernel cannot compute this: the docs of `#[kernel]` list what it can",
+            ),
         }
     }
 
     fn literal(&mut self, literal: &Lit) -> Result<Term> {
         let term = match literal {
             Lit::Bool(truth) => Term::Known(truth.value),
-            Lit::Int(int) => Term::Literal(int.base10_parse()?, true),
-            Lit::Float(float) => Term::Literal(float.base10_parse()?, false),
-            _ => return refuse(literal, "a kernel cannot compute this"),
+            Lit::Int(int) => Term::whole(int.base10_parse::<u64>()?),
+            Lit::Float(float) => {
+                Term::Literal(Literal::Real(float.base10_parse()?, float.base10_parse()?))
+            }
+            _ => return refuse(literal, "a kernel has only numbers and truths"),
         };
-        if literal.suffix().is_empty() {
+        if matches!(literal.suffix(), "" | "usize") {
             return Ok(term);
         }
         let Some(format) = Format::named(literal.suffix()) else {
             return refuse(literal, "a kernel has no such format");
         };
-        let value = self
-            .program
-            .value_in(&term, format)
-            .or_else(|m| refuse(literal, m))?;
-        Ok(Number { format, value }.into())
-    }
-
-    fn not(&mut self, term: &Term) -> maths::Result<Term> {
-        match *term {
-            Term::Known(truth) => Ok(Term::Known(!truth)),
-            Term::Bool(value) => Ok(Term::Bool(self.program.apply(Op::Not, &[value]))),
-            _ => maths::mismatch("`bool`", term),
-        }
-    }
-
-    fn binary(&mut self, binary: &ExprBinary) -> Result<Term> {
-        use BinOp::*;
-
-        let here = |message| Error::new_spanned(binary, message);
-        if let And(_) | Or(_) = binary.op {
-            return self.short_circuit(binary, matches!(binary.op, And(_)));
-        }
-        let (a, b) = (&self.term(&binary.left)?, &self.term(&binary.right)?);
-        let program = &mut self.program;
-        let result = match binary.op {
-            Add(_) | AddAssign(_) => program.sum(a, b, false),
-            Sub(_) | SubAssign(_) => program.sum(a, b, true),
-            Mul(_) | MulAssign(_) => program.product(a, b),
-            Div(_) | DivAssign(_) => self.quotient(a, b),
-            BitAnd(_) | BitAndAssign(_) => self.integers(Op::BitAnd, a, b),
-            BitOr(_) | BitOrAssign(_) => self.integers(Op::BitOr, a, b),
-            BitXor(_) | BitXorAssign(_) => self.integers(Op::BitXor, a, b),
-            Shl(_) | ShlAssign(_) => self.shift(true, a, b),
-            Shr(_) | ShrAssign(_) => self.shift(false, a, b),
-            Gt(_) => return program.compare(Relation::Greater, a, b).map_err(here),
-            Lt(_) => return program.compare(Relation::Greater, b, a).map_err(here),
-            Ge(_) => {
-                return program
-                    .compare(Relation::GreaterOrEqual, a, b)
-                    .map_err(here);
-            }
-            Le(_) => {
-                return program
-                    .compare(Relation::GreaterOrEqual, b, a)
-                    .map_err(here);
-            }
-            Eq(_) => return program.compare(Relation::Equal, a, b).map_err(here),
-            Ne(_) => {
-                return program
-                    .compare(Relation::Equal, a, b)
-                    .and_then(|eq| self.not(&eq))
-                    .map_err(here);
-            }
-            _ => return refuse(binary.op, "a kernel cannot compute this"),
-        };
-        let result = result.map_err(here)?;
-        if text(binary.op).ends_with('=') {
-            return self.assign(&binary.left, result).map(|()| Term::Unit);
-        }
-        Ok(result)
+        self.stored(&term, format)
+            .or_else(|message| refuse(literal, message))
     }
 }

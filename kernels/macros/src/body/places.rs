@@ -1,31 +1,41 @@
 //! Binding names, and reading and assigning variables and columns.
 
-use syn::{Expr, Pat, Result, UnOp};
+use std::rc::Rc;
 
-use super::Body;
+use syn::{Expr, ExprIndex, Ident, Pat, Result, Type, UnOp, parse_quote};
+
 use super::scope::{Binding, Name};
-use super::term::{Number, Term};
-use crate::format::{Format, Kind};
-use crate::program::{Op, Value};
-use crate::refuse;
+use super::term::Term;
+use super::values::{constant_expression, position};
+use super::{Body, External};
+use crate::format::{Format, Kind, U32};
+use crate::program::{Op, Relation, Value};
 use crate::signature::Role;
+use crate::{refuse, text};
 
 impl Body<'_> {
     pub(super) fn bind_parameters(&mut self) {
-        let (mut columns, mut uniforms) = (0, 0);
+        let mut columns = 0;
         for parameter in &self.signature.parameters {
             let lengths = parameter
                 .lengths
                 .iter()
                 .map(|&length| self.instance.length(length));
-            let lengths: Vec<usize> = lengths.collect();
+            let (lengths, format): (Vec<usize>, _) =
+                (lengths.collect(), self.instance.format(&parameter.format));
             let binding = match (parameter.role, lengths.first()) {
                 (Role::Was, _) => {
                     Binding::Local(Term::Bool(self.program.push(Op::Was, Kind::Bool, &[])))
                 }
-                (Role::Uniform, _) => {
-                    let format = self.instance.format(&parameter.format);
-                    Binding::Local(self.uniform(format, &lengths, &mut uniforms))
+                (Role::Uniform, _) => Binding::Local(self.uniform(format, &lengths)),
+                (Role::Table, _) => {
+                    let name = &parameter.name;
+                    self.tables.push(External {
+                        expression: Rc::new(parse_quote!(#name)),
+                        format,
+                        fields: lengths.first().copied(),
+                    });
+                    Binding::Local(Term::Table(self.tables.len() - 1))
                 }
                 (_, length) => {
                     let first = columns;
@@ -33,49 +43,53 @@ impl Body<'_> {
                     length.map_or(Binding::Column(first), |_| Binding::Columns(first..columns))
                 }
             };
-            let (name, is_mutable) = (parameter.name.to_string(), parameter.role == Role::Written);
-            self.scope.names.push(Name {
-                name,
-                binding,
-                is_mutable,
-            });
+            self.declare(&parameter.name, binding, parameter.role == Role::Written);
         }
     }
 
-    fn uniform(&mut self, format: Format, lengths: &[usize], count: &mut usize) -> Term {
+    pub(super) fn declare(&mut self, name: &Ident, binding: Binding, is_mutable: bool) {
+        self.scope.names.push(Name {
+            name: name.to_string(),
+            binding,
+            is_mutable,
+            ty: None,
+        });
+    }
+
+    fn uniform(&mut self, format: Format, lengths: &[usize]) -> Term {
         if let [length, inner @ ..] = lengths {
-            return Term::Array(
-                (0..*length)
-                    .map(|_| self.uniform(format, inner, count))
-                    .collect(),
-            );
+            return Term::Array((0..*length).map(|_| self.uniform(format, inner)).collect());
         }
-        *count += 1;
-        let value = self.program.push(Op::Uniform(*count - 1), format.kind, &[]);
-        Number { format, value }.into()
+        self.uniforms += 1;
+        let value = self
+            .program
+            .push(Op::Uniform(self.uniforms - 1), format.kind, &[]);
+        self.term_of(format, value)
     }
 
     pub(super) fn bind(&mut self, pattern: &Pat, term: Term) -> Result<()> {
         match (pattern, term) {
             (Pat::Wild(_), _) => Ok(()),
             (Pat::Ident(plain), term) if plain.by_ref.is_none() && plain.subpat.is_none() => {
-                self.scope.names.push(Name {
-                    name: plain.ident.to_string(),
-                    binding: Binding::Local(term),
-                    is_mutable: plain.mutability.is_some(),
-                });
+                self.declare(
+                    &plain.ident,
+                    Binding::Local(term),
+                    plain.mutability.is_some(),
+                );
                 Ok(())
             }
             (Pat::Type(typed), term) => {
-                let format = self.format(&typed.ty)?;
-                let value = self
-                    .program
-                    .value_in(&term, format)
-                    .or_else(|m| refuse(typed, m))?;
-                self.bind(&typed.pat, Number { format, value }.into())
+                let term = self.typed(term, &typed.ty)?;
+                self.bind(&typed.pat, term)?;
+                if let (Pat::Ident(_), Some(name)) = (&*typed.pat, self.scope.names.last_mut()) {
+                    name.ty = Some((*typed.ty).clone());
+                }
+                Ok(())
             }
-            (Pat::Slice(list), Term::Array(items)) if list.elems.len() == items.len() => list
-                .elems
+            (
+                Pat::Slice(syn::PatSlice { elems, .. }) | Pat::Tuple(syn::PatTuple { elems, .. }),
+                Term::Array(items),
+            ) if elems.len() == items.len() => elems
                 .iter()
                 .zip(items)
                 .try_for_each(|(pattern, item)| self.bind(pattern, item)),
@@ -84,6 +98,47 @@ impl Body<'_> {
                 format!("this pattern cannot bind {}", term.describe()),
             ),
         }
+    }
+
+    /// `term` as a variable of this type holds it.
+    pub(super) fn typed(&mut self, term: Term, ty: &Type) -> Result<Term> {
+        let (items, types): (_, Vec<&Type>) = match (ty, term) {
+            (Type::Group(group), term) => return self.typed(term, &group.elem),
+            (Type::Infer(_), term) | (_, term @ Term::Never) => return Ok(term),
+            (Type::Array(array), mut term) => {
+                let len = self
+                    .term(&array.len)?
+                    .as_whole()
+                    .map_or(0, |len| len.clamp(0, 1001) as usize);
+                if let Ok(format) = self.format(&array.elem) {
+                    term = self.spread(term, format, len);
+                }
+                let Term::Array(items) = term else {
+                    return refuse(ty, format!("expected an array, found {}", term.describe()));
+                };
+                (items, vec![&*array.elem; len])
+            }
+            (Type::Tuple(tuple), Term::Array(items)) => (items, tuple.elems.iter().collect()),
+            // It stays a constant, for the length of an array or a loop.
+            (_, term) if text(ty) == "usize" && term.as_whole().is_some() => return Ok(term),
+            (_, term) => {
+                let format = self.format(ty)?;
+                return self
+                    .stored(&term, format)
+                    .or_else(|message| refuse(ty, message));
+            }
+        };
+        if items.len() != types.len() {
+            return refuse(
+                ty,
+                format!("this is not the type of an array of {}", items.len()),
+            );
+        }
+        let items = items
+            .into_iter()
+            .zip(types)
+            .map(|(item, ty)| self.typed(item, ty));
+        Ok(Term::Array(items.collect::<Result<_>>()?))
     }
 
     fn position(&self, expression: &Expr) -> Option<usize> {
@@ -107,11 +162,18 @@ impl Body<'_> {
 
     pub(super) fn column(&mut self, column: usize) -> Term {
         let value = self.assigned_or_loaded(column, self.scope.assigned[column]);
-        Number {
-            format: self.formats[column],
-            value,
+        self.term_of(self.formats[column], value)
+    }
+
+    /// What `*name` gives, if that is a column, or the columns of an array.
+    pub(super) fn dereferenced(&mut self, name: &Expr) -> Option<Term> {
+        match self.name(name)?.binding.clone() {
+            Binding::Column(column) => Some(self.column(column)),
+            Binding::Columns(columns) => Some(Term::Array(
+                columns.map(|column| self.column(column)).collect(),
+            )),
+            Binding::Local(_) => None,
         }
-        .into()
     }
 
     pub(super) fn assigned_or_loaded(&mut self, column: usize, assigned: Option<Value>) -> Value {
@@ -121,20 +183,81 @@ impl Body<'_> {
         })
     }
 
-    /// An array's items, and an index that is within them.
-    pub(super) fn indexed(&mut self, index: &syn::ExprIndex) -> Result<(Vec<Term>, usize)> {
-        match (self.term(&index.expr)?, self.term(&index.index)?) {
-            (Term::Array(items), Term::Literal(at, true))
-                if (0.0..items.len() as f64).contains(&at) =>
-            {
-                Ok((items, at as usize))
+    fn looked_up(&mut self, table: usize, index: Value) -> Term {
+        let External { format, fields, .. } = self.tables[table];
+        let mut field = |field| {
+            let value = self
+                .program
+                .push(Op::Lookup(table, field), format.kind, &[index]);
+            self.term_of(format, value)
+        };
+        match fields {
+            Some(fields) => Term::Array((0..fields).map(field).collect()),
+            None => field(0),
+        }
+    }
+
+    /// A constant of the author's as an array of `len` numbers, and any other term as it is.
+    fn spread(&mut self, term: Term, format: Format, len: usize) -> Term {
+        match term {
+            Term::Item(named, index) => {
+                let table = position(&mut self.tables, &named, format, Some(len));
+                self.looked_up(table, index)
             }
-            (Term::Array(items), _) => refuse(
-                &index.index,
-                format!("expected a constant below {}", items.len()),
-            ),
-            (term, _) => refuse(
-                &index.expr,
+            Term::Named(named) => {
+                let ty = format.path();
+                let item = |at: usize| {
+                    Term::Named(Rc::new(
+                        parse_quote!(::core::convert::identity::<[#ty; #len]>(#named)[#at]),
+                    ))
+                };
+                Term::Array((0..len).map(item).collect())
+            }
+            Term::Either(condition, arms) => {
+                let [yes, no] = arms.clone().map(|arm| self.spread(arm, format, len));
+                self.choose(condition, &yes, &no)
+                    .unwrap_or(Term::Either(condition, arms))
+            }
+            _ => term,
+        }
+    }
+
+    /// `list[index]`. An index that is known only at run time stops at the last item.
+    pub(super) fn item(&mut self, place: &ExprIndex) -> Result<Term> {
+        let (list, index) = (self.term(&place.expr)?, self.term(&place.index)?);
+        match (&list, index.as_whole(), constant_expression(&index)) {
+            (Term::Array(items), Some(at), _) => {
+                return Ok(items[within(items, at, &place.index)?].clone());
+            }
+            (Term::Named(named), _, Some(at)) => {
+                return Ok(Term::Named(Rc::new(parse_quote!(#named[#at as usize]))));
+            }
+            _ => {}
+        }
+        let here = |message| syn::Error::new_spanned(&place.index, message);
+        let index = match index.format() {
+            Some(format) if format != U32 => {
+                return Err(here(
+                    "an index is a `usize`: write `as usize` after it".into(),
+                ));
+            }
+            _ => self.cast_as(&index, U32).map_err(here)?,
+        };
+        match list {
+            Term::Named(named) => Ok(Term::Item(named, index)),
+            Term::Table(nth) => Ok(self.looked_up(nth, index)),
+            Term::Array(mut items) if !items.is_empty() => {
+                let index = self.program.narrow(index, Kind::I32);
+                let mut chosen = items.swap_remove(items.len() - 1);
+                for (at, item) in items.iter().enumerate() {
+                    let at = self.program.constant(Kind::I32, at as i128);
+                    let is_there = self.program.compare_values(Relation::Equal, index, at);
+                    chosen = self.choose(is_there, item, &chosen).map_err(here)?;
+                }
+                Ok(chosen)
+            }
+            term => refuse(
+                &place.expr,
                 format!("expected an array, found {}", term.describe()),
             ),
         }
@@ -144,7 +267,15 @@ impl Body<'_> {
         let (named, is_dereferenced) = match place {
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => (&*unary.expr, true),
             Expr::Index(index) => {
-                let (mut items, at) = self.indexed(index)?;
+                let (Term::Array(mut items), Some(at)) =
+                    (self.term(&index.expr)?, self.term(&index.index)?.as_whole())
+                else {
+                    return refuse(
+                        place,
+                        "only an array can be assigned by an index, and only by a constant one",
+                    );
+                };
+                let at = within(&items, at, &index.index)?;
                 if let Some(Name {
                     binding: Binding::Columns(columns),
                     is_mutable: true,
@@ -155,6 +286,19 @@ impl Body<'_> {
                 }
                 items[at] = term;
                 return self.assign(&index.expr, Term::Array(items));
+            }
+            Expr::Tuple(syn::ExprTuple { elems, .. })
+            | Expr::Array(syn::ExprArray { elems, .. }) => {
+                return match term {
+                    Term::Array(items) if items.len() == elems.len() => elems
+                        .iter()
+                        .zip(items)
+                        .try_for_each(|(place, item)| self.assign(place, item)),
+                    _ => refuse(
+                        place,
+                        format!("{} cannot be assigned to this", term.describe()),
+                    ),
+                };
             }
             _ => (place, false),
         };
@@ -167,17 +311,24 @@ impl Body<'_> {
                 "only a `&mut` column or a `let mut` can be assigned, and not from a closure",
             );
         };
+        let term = match self.scope.names[at].binding.clone() {
+            Binding::Columns(columns) => {
+                self.spread(term, self.formats[columns.start], columns.len())
+            }
+            _ => term,
+        };
         match (self.scope.names[at].binding.clone(), term, is_dereferenced) {
             (Binding::Column(column), term, true) => self.write(column, &term, place),
             (Binding::Column(_), ..) => refuse(place, "a column is a reference: write `*name`"),
-            (Binding::Columns(columns), Term::Array(items), false)
-                if items.len() == columns.len() =>
-            {
+            (Binding::Columns(columns), Term::Array(items), _) if items.len() == columns.len() => {
                 columns
                     .zip(items)
                     .try_for_each(|(column, item)| self.write(column, &item, place))
             }
-            (Binding::Local(_), term, false) => {
+            (Binding::Local(_), mut term, false) => {
+                if let Some(ty) = self.scope.names[at].ty.clone() {
+                    term = self.typed(term, &ty)?;
+                }
                 self.scope.names[at].binding = Binding::Local(term);
                 Ok(())
             }
@@ -189,8 +340,15 @@ impl Body<'_> {
     }
 
     fn write(&mut self, column: usize, term: &Term, place: &Expr) -> Result<()> {
-        let value = self.program.value_in(term, self.formats[column]);
+        let value = self.value_in(term, self.formats[column]);
         self.scope.assigned[column] = Some(value.or_else(|message| refuse(place, message))?);
         Ok(())
+    }
+}
+
+fn within(items: &[Term], at: i128, index: &Expr) -> Result<usize> {
+    match usize::try_from(at) {
+        Ok(at) if at < items.len() => Ok(at),
+        _ => refuse(index, format!("expected a constant below {}", items.len())),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use syn::{Expr, Pat};
+use syn::{Expr, FnArg, ItemFn, Pat, ReturnType, Type};
 
 use super::term::Term;
 use crate::program::Value;
@@ -19,6 +19,8 @@ pub struct Name {
     pub name: String,
     pub binding: Binding,
     pub is_mutable: bool,
+    /// The type that a variable is declared with.
+    pub ty: Option<Type>,
 }
 
 /// All that an assignment can change.
@@ -36,11 +38,31 @@ impl Scope {
     }
 }
 
-/// A closure, or a function of the prelude. It can change nothing outside itself.
+/// A closure or a function. It can change nothing outside itself.
 pub struct Closure {
     pub parameters: Vec<Pat>,
     pub body: Expr,
+    pub output: ReturnType,
     pub captured: Vec<Name>,
+}
+
+impl Closure {
+    pub fn of_function(function: &ItemFn, captured: Vec<Name>) -> Self {
+        let parameters = function.sig.inputs.iter().filter_map(|input| match input {
+            FnArg::Typed(input) => Some(Pat::Type(input.clone())),
+            FnArg::Receiver(_) => None,
+        });
+        Self {
+            parameters: parameters.collect(),
+            body: Expr::Block(syn::ExprBlock {
+                attrs: Vec::new(),
+                label: None,
+                block: (*function.block).clone(),
+            }),
+            output: function.sig.output.clone(),
+            captured,
+        }
+    }
 }
 
 impl PartialEq for Closure {

@@ -2,6 +2,9 @@
 
 use std::rc::Rc;
 
+use syn::Expr;
+
+use super::exact::Exact;
 use super::scope::Closure;
 use crate::format::Format;
 use crate::program::Value;
@@ -12,60 +15,102 @@ pub struct Number {
     pub value: Value,
 }
 
-/// A fixed-point sum of products that has not been rounded.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Exact {
-    pub format: Format,
-    /// How many more bits than `format` the products have after the point.
-    pub extra_bits: u32,
-    pub products: Vec<Signed<[Value; 2]>>,
-    /// A term that is in `format` itself.
-    pub base: Option<Signed<Value>>,
+/// A number that has no format yet.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Literal {
+    /// It is written without a point.
+    Whole(i128),
+    /// As Rust computes it in `f64`, and in `f32`.
+    Real(f64, f32),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Signed<T> {
-    pub is_negative: bool,
-    pub term: T,
+impl Literal {
+    pub fn double(self) -> f64 {
+        match self {
+            Self::Whole(whole) => whole as f64,
+            Self::Real(double, _) => double,
+        }
+    }
+
+    pub fn single(self) -> f32 {
+        match self {
+            Self::Whole(whole) => whole as f32,
+            Self::Real(_, single) => single,
+        }
+    }
 }
 
 #[derive(Clone, PartialEq)]
 pub enum Term {
     Number(Number),
-    Exact(Exact),
-    /// A number that has no format yet, and whether it was written without a point.
-    Literal(f64, bool),
-    /// `if` this, one such number, `else` another.
+    /// Fixed point that has not been rounded to its format.
+    Exact(Format, Exact),
+    Literal(Literal),
+    /// Constants of the author's, which Rust evaluates. They take the format that their use asks for.
+    Named(Rc<Expr>),
+    /// An item of such a constant, at an index that is known only at run time.
+    Item(Rc<Expr>, Value),
+    /// A parameter that is a slice.
+    Table(usize),
+    /// `if` this, one term without a format, `else` another.
     Either(Value, Box<[Term; 2]>),
     Bool(Value),
     /// A truth that is known while compiling.
     Known(bool),
+    /// An array or a tuple.
     Array(Vec<Term>),
     Closure(Rc<Closure>),
     Unit,
+    /// The function has returned.
+    Never,
 }
 
 impl Term {
-    pub fn format(&self) -> Option<Format> {
-        match self {
-            Self::Number(Number { format, .. }) | Self::Exact(Exact { format, .. }) => {
-                Some(*format)
-            }
+    pub fn number(format: Format, value: Value) -> Self {
+        Self::Number(Number { format, value })
+    }
+
+    pub fn whole(whole: impl Into<i128>) -> Self {
+        Self::Literal(Literal::Whole(whole.into()))
+    }
+
+    /// Its value, if it is a whole literal.
+    pub fn as_whole(&self) -> Option<i128> {
+        match *self {
+            Self::Literal(Literal::Whole(whole)) => Some(whole),
             _ => None,
         }
+    }
+
+    pub fn format(&self) -> Option<Format> {
+        match self {
+            Self::Number(Number { format, .. }) | Self::Exact(format, _) => Some(*format),
+            _ => None,
+        }
+    }
+
+    /// Whether it is a number that takes the format of its use.
+    pub fn is_formless(&self) -> bool {
+        matches!(
+            self,
+            Self::Literal(_) | Self::Named(_) | Self::Item(..) | Self::Either(..)
+        )
     }
 
     /// For an error.
     pub fn describe(&self) -> String {
         match self {
-            Self::Number(Number { format, .. }) | Self::Exact(Exact { format, .. }) => {
+            Self::Number(Number { format, .. }) | Self::Exact(format, _) => {
                 format!("`{}`", format.name)
             }
-            Self::Literal(..) | Self::Either(..) => "a literal".into(),
+            Self::Literal(_) | Self::Either(..) => "a literal".into(),
+            Self::Named(_) | Self::Item(..) => "a constant".into(),
+            Self::Table(..) => "a table".into(),
             Self::Bool(_) | Self::Known(_) => "`bool`".into(),
             Self::Array(items) => format!("an array of {}", items.len()),
             Self::Closure(_) => "a closure".into(),
             Self::Unit => "`()`".into(),
+            Self::Never => "`return`".into(),
         }
     }
 
@@ -74,7 +119,9 @@ impl Term {
         let all_same = |a: &[Self], b: &[Self]| a.iter().zip(b).all(|(a, b)| a.is_same(b));
         self == other
             && match (self, other) {
-                (Self::Literal(a, _), Self::Literal(b, _)) => a.to_bits() == b.to_bits(),
+                (Self::Literal(a), Self::Literal(b)) => {
+                    a.double().to_bits() == b.double().to_bits()
+                }
                 (Self::Either(_, a), Self::Either(_, b)) => all_same(&a[..], &b[..]),
                 (Self::Array(a), Self::Array(b)) => all_same(a, b),
                 _ => true,
@@ -84,16 +131,9 @@ impl Term {
     /// How many terms it is made of.
     pub fn size(&self) -> usize {
         match self {
-            Self::Exact(exact) => exact.products.len(),
             Self::Either(_, arms) => 1 + arms.iter().map(Self::size).sum::<usize>(),
             Self::Array(items) => 1 + items.iter().map(Self::size).sum::<usize>(),
             _ => 1,
         }
-    }
-}
-
-impl From<Number> for Term {
-    fn from(number: Number) -> Self {
-        Self::Number(number)
     }
 }

@@ -1,5 +1,5 @@
 //! Writes lowered programs out. The text names the kernel as `self`, with a pointer `c0`, `c1`..
-//! into each column and the uniforms `u0`, `u1`.., and the library's `lanes` as `__lanes`.
+//! into each column, the uniforms `u0`, `u1`.. and the tables `t0`, `t1`.., and the library's `lanes` as `__lanes`.
 
 mod allocate;
 mod assembly;
@@ -24,6 +24,10 @@ fn uniform(uniform: usize) -> Ident {
     format_ident!("u{uniform}")
 }
 
+fn table(table: usize) -> Ident {
+    format_ident!("t{table}")
+}
+
 fn variable(value: Value) -> Ident {
     format_ident!("v{value}")
 }
@@ -39,7 +43,7 @@ fn invariant_bits(node: &Node) -> TokenStream {
             }
         }
         Op::Constant(bits) => {
-            let bits = bits.cast_unsigned();
+            let bits = bits as u32;
             quote!(#bits)
         }
         op => unreachable!("{op:?} is in no core register"),

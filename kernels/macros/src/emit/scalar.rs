@@ -1,12 +1,12 @@
-//! Rust for one element, from a program in 32 bits.
+//! Rust for one element, from a program in 32 bits or more.
 
-use proc_macro2::TokenStream;
-use quote::quote;
+use proc_macro2::{Literal, TokenStream};
+use quote::{format_ident, quote};
 
 use super::guards::{Write, guards};
 use super::variable;
 use crate::format::Kind;
-use crate::program::{Node, Op, Program, Relation, Value};
+use crate::program::{Fold, Node, Op, Program, Relation, Value};
 
 /// Where a program's uniforms are, and what its stores do.
 #[derive(Clone, Copy, PartialEq)]
@@ -42,12 +42,17 @@ pub fn statements(program: &Program, context: Context) -> TokenStream {
     groups.collect()
 }
 
-fn constant(kind: Kind, bits: i32) -> TokenStream {
-    let (unsigned, truth) = (bits.cast_unsigned(), bits != 0);
+fn constant(kind: Kind, bits: i128) -> TokenStream {
+    let (unsigned, truth) = (bits as u32, bits != 0);
     match kind {
         Kind::Bool => quote!(#truth),
         Kind::F32 => quote!(::core::primitive::f32::from_bits(#unsigned)),
-        _ => quote!((#bits)),
+        _ => {
+            let literal: Literal = format!("{bits}{}", kind.name())
+                .parse()
+                .expect("it is an integer");
+            quote!((#literal))
+        }
     }
 }
 
@@ -66,6 +71,15 @@ impl Emitter<'_> {
             Op::Test => {
                 let truth = variable(node.inputs[0]);
                 quote!(#truth as ::core::primitive::u32)
+            }
+            Op::Fold(fold) => {
+                let value = variable(node.inputs[0]);
+                let (total, folded) = (quote!(unsafe { &mut *self.total }), quote!(#value as _));
+                match fold {
+                    Fold::Sum => quote!(__lanes::scalar::Total::add(#total, #folded);),
+                    Fold::Min => quote!(__lanes::scalar::improve::<false, _>(#total, #folded);),
+                    Fold::Max => quote!(__lanes::scalar::improve::<true, _>(#total, #folded);),
+                }
             }
             _ => {
                 let (name, expression) = (variable(value), self.expression(node));
@@ -103,6 +117,8 @@ impl Emitter<'_> {
             .inputs
             .first()
             .is_some_and(|&a| self.program[a].kind == Kind::F32);
+        // The back ends have their own forms only of operations on `i32` and `f32`.
+        let is_long = |kind| matches!(kind, Kind::U32 | Kind::I64 | Kind::I128);
         match node.op {
             Op::Load(column) => {
                 let field = super::column(column);
@@ -114,10 +130,19 @@ impl Emitter<'_> {
                 (Context::Element, name) if Kind::I16.holds(&node.range) => {
                     quote!(self.#name as ::core::primitive::i16 as #ty)
                 }
-                (Context::Element, name) => quote!(self.#name),
+                (Context::Element, name)
+                    if Kind::I32.holds(&node.range) && node.kind.bits() > 32 =>
+                {
+                    quote!(self.#name as ::core::primitive::i32 as #ty)
+                }
+                (Context::Element, name) => quote!(self.#name as #ty),
             },
             Op::Constant(bits) => constant(node.kind, bits),
             Op::Was => quote!(was & 1 == 1),
+            Op::Lookup(table, field) => {
+                let table = super::table(table);
+                quote!(__lanes::scalar::look_up(unsafe { &*self.#table }, #a as ::core::primitive::u32)[#field] as #ty)
+            }
 
             Op::Compare(Relation::Greater) if is_from_float => {
                 quote!(__lanes::scalar::greater(#a, #b))
@@ -138,23 +163,44 @@ impl Emitter<'_> {
             Op::Sub if is_float => quote!(__lanes::scalar::sub(#a, #b)),
             Op::Mul if is_float => quote!(__lanes::scalar::mul(#a, #b)),
             Op::Abs if is_float => quote!(#a.abs()),
-            Op::Cast if is_float => quote!(#ty::from_bits(#a.cast_unsigned())),
-            Op::Cast if is_from_float => quote!(#a.to_bits().cast_signed()),
-            Op::Div => quote!(#a / #b),
+            Op::Cast if is_float => quote!(#ty::from_bits(#a as ::core::primitive::u32)),
+            Op::Cast if is_from_float => quote!(#a.to_bits() as #ty),
+            Op::Div if is_float => quote!(#a / #b),
+            Op::Call(name) => {
+                let (name, inputs) = (
+                    format_ident!("{name}"),
+                    node.inputs.iter().copied().map(variable),
+                );
+                quote!(__lanes::libm::#name(#(#inputs),*))
+            }
             Op::Neg => quote!(-#a),
-            Op::Sqrt => quote!(__lanes::scalar::sqrt(#a)),
+            Op::Sqrt if is_float => quote!(__lanes::scalar::sqrt(#a)),
             Op::Fma => quote!(__lanes::scalar::fma(#a, #b, #c)),
             Op::Fms => quote!(__lanes::scalar::fma(#a, -#b, #c)),
             Op::ToFloat(0) => quote!(#a as #ty),
             Op::ToFloat(bits) => {
-                let step = constant(
-                    Kind::F32,
-                    (0.5_f32.powi(bits as i32)).to_bits().cast_signed(),
-                );
+                let step = constant(Kind::F32, (0.5_f32.powi(bits as i32)).to_bits().into());
                 quote!(__lanes::scalar::mul(#a as #ty, #step))
             }
             Op::RoundToEven => quote!(__lanes::scalar::round_to_even(#a)),
-            Op::Truncate => quote!(#a as #ty),
+            Op::Truncate | Op::Cast => quote!(#a as #ty),
+
+            Op::Div => quote!(if #b == 0 { 0 } else { #a.saturating_div(#b) }),
+            Op::Rem => quote!(if #b == 0 { #a } else { #a.wrapping_rem(#b) }),
+            Op::DivNearest => quote!(__lanes::scalar::Long::nearest_quotient(#a, #b)),
+            Op::Sqrt => quote!(__lanes::scalar::Long::nearest_root(#a)),
+            Op::Abs if node.kind.is_unsigned() => quote!(#a),
+            Op::Abs if is_long(node.kind) => quote!(#a.saturating_abs()),
+            Op::AddSaturating if is_long(node.kind) => quote!(#a.saturating_add(#b)),
+            Op::SubSaturating if is_long(node.kind) => quote!(#a.saturating_sub(#b)),
+            Op::Min if is_long(node.kind) => quote!(::core::cmp::Ord::min(#a, #b)),
+            Op::Max if is_long(node.kind) => quote!(::core::cmp::Ord::max(#a, #b)),
+            Op::Saturate(to) if is_long(node.kind) => {
+                let [min, max] =
+                    [to.range().start(), to.range().end()].map(|&end| constant(node.kind, end));
+                quote!(::core::cmp::Ord::min(::core::cmp::Ord::max(#a, #min), #max))
+            }
+            Op::ShrLogical(shift) if node.kind.is_unsigned() => quote!(#a >> #shift),
 
             Op::Add => quote!(#a.wrapping_add(#b)),
             Op::Sub => quote!(#a.wrapping_sub(#b)),
@@ -181,9 +227,9 @@ impl Emitter<'_> {
             Op::Shl(shift) => quote!(#a << #shift),
             Op::Shr(shift) => quote!(#a >> #shift),
             Op::ShrLogical(shift) => quote!((#a.cast_unsigned() >> #shift).cast_signed()),
-            Op::ShlBy => quote!(#a.wrapping_shl(#b.cast_unsigned())),
-            Op::ShrBy => quote!(#a.wrapping_shr(#b.cast_unsigned())),
-            Op::LeadingZeros => quote!(#a.leading_zeros().cast_signed()),
+            Op::ShlBy => quote!(#a.wrapping_shl(#b as ::core::primitive::u32)),
+            Op::ShrBy => quote!(#a.wrapping_shr(#b as ::core::primitive::u32)),
+            Op::LeadingZeros => quote!(#a.leading_zeros() as #ty),
             Op::Wrap(to) => {
                 let to = to.primitive();
                 quote!(#a as #to as #ty)

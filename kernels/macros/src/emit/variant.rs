@@ -4,10 +4,10 @@ use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
 use super::scalar::{self, Context};
-use super::{column, guards, helium, uniform, vector, vfp};
+use super::{column, guards, helium, table, uniform, vector, vfp};
 use crate::format::Kind;
 use crate::lower::Lowered;
-use crate::program::{Op, Program};
+use crate::program::{Fold, Op, Program};
 use crate::target::Target;
 
 /// About what a routine for a float operation takes, in instructions.
@@ -15,14 +15,53 @@ const SOFT_FLOAT_COST: usize = 50;
 /// A test of a higher cost is quicker one element at a time, if it can stop early then.
 const MAX_CHAIN_COST: usize = 20;
 
-/// Declares `name`, with `name::new(columns.., uniforms..)`, where `parameters` has the uniforms'
-/// kinds. On Helium, the caller then points the field `table` at the result of the method `table`.
-pub fn declare(
-    name: &Ident,
-    lowered: &Lowered,
-    parameters: &[Kind],
-    target: Target,
-) -> TokenStream {
+/// What decides the code of an instance.
+#[derive(PartialEq)]
+pub struct Variant {
+    pub lowered: Lowered,
+    /// How its uniforms are held, and the items of its tables, each with its number of fields.
+    pub parameters: Vec<Kind>,
+    pub tables: Vec<(Kind, usize)>,
+    /// For each column, the numbers from one element to the next.
+    pub strides: Vec<usize>,
+    pub fold: Option<(Fold, Kind)>,
+}
+
+impl Variant {
+    /// The type of what a fold has so far.
+    pub fn total(&self) -> Option<TokenStream> {
+        Some(match self.fold? {
+            (Fold::Sum, Kind::F32) => Kind::F32.primitive(),
+            (Fold::Sum, _) => Kind::I64.primitive(),
+            (_, kind) => {
+                let number = kind.primitive();
+                quote!(::core::option::Option<#number>)
+            }
+        })
+    }
+}
+
+/// Declares `name`, with `name::new(columns.., uniforms.., tables.., total)`. If it has vectors on
+/// Helium, the caller then points the field `table` at the result of the method `table`.
+pub fn declare(name: &Ident, variant: &Variant, target: Target) -> TokenStream {
+    let Variant {
+        lowered,
+        parameters,
+        strides,
+        ..
+    } = variant;
+    let tables = variant
+        .tables
+        .iter()
+        .enumerate()
+        .map(|(nth, (kind, fields))| {
+            let item = kind.primitive();
+            (table(nth), quote!(*const [[#item; #fields]]))
+        });
+    let total = variant
+        .total()
+        .map(|ty| (quote::format_ident!("total"), quote!(*mut #ty)));
+    let (others, other_types): (Vec<_>, Vec<_>) = tables.chain(total).unzip();
     let programs = lowered
         .scalar
         .iter()
@@ -94,13 +133,13 @@ pub fn declare(
     };
     quote! {
         #[derive(::core::clone::Clone, ::core::marker::Copy)]
-        struct #name { #(#columns: *mut #column_types,)* #(#uniforms: #uniform_types,)* #fields }
+        struct #name { #(#columns: *mut #column_types,)* #(#uniforms: #uniform_types,)* #(#others: #other_types,)* #fields }
 
         impl #name {
             #[inline(always)]
-            fn new(#(#pointers: *mut #column_types,)* #(#arguments: #argument_types),*) -> Self {
+            fn new(#(#pointers: *mut #column_types,)* #(#arguments: #argument_types,)* #(#others: #other_types),*) -> Self {
                 #prologue
-                Self { #(#columns: #pointers,)* #(#uniforms: #results,)* #initialisers }
+                Self { #(#columns: #pointers,)* #(#uniforms: #results,)* #(#others,)* #initialisers }
             }
             #inherent
         }
@@ -112,7 +151,7 @@ pub fn declare(
 
             #[inline(always)]
             fn skip(self, count: usize) -> Self {
-                Self { #(#columns: self.#columns.wrapping_add(count),)* ..self }
+                Self { #(#columns: self.#columns.wrapping_add(count.wrapping_mul(#strides)),)* ..self }
             }
 
             #[inline(always)]
@@ -151,7 +190,7 @@ fn rust_methods(lowered: &Lowered, target: Target, is_test: bool) -> TokenStream
     let scalar = lowered
         .scalar
         .as_ref()
-        .expect("only Helium has no scalar code");
+        .expect("only Helium's vectors come without scalar code");
     let no_bits = (!is_test).then(|| quote!(0));
     let vector = match &lowered.vector {
         // A loop in assembly takes every branch.
@@ -220,6 +259,9 @@ fn cost(program: &Program, target: Target) -> usize {
             Op::Cast => 0,
             Op::Load(_) | Op::Store(_) | Op::Select | Op::Abs | Op::Neg => 1,
             _ if has_float && !target.has_fpu() => SOFT_FLOAT_COST,
+            Op::Call(_) | Op::DivNearest => SOFT_FLOAT_COST,
+            Op::Sqrt | Op::Div | Op::Rem if node.kind.bits() > 32 => SOFT_FLOAT_COST,
+            _ if node.kind.bits() > 32 => node.kind.bits() as usize / 32,
             Op::Scale(_) | Op::ScaleAdd | Op::Lerp => 5,
             Op::Min | Op::Max | Op::SelectIf(_) | Op::Compare(_) => 2,
             _ => 1,

@@ -20,9 +20,20 @@ pub fn in_halves(program: &Program) -> Option<Program> {
     });
     let is_long = |value: &Value| program[*value].kind.bits() == 32;
     let is_from_pairs = |value: Value| {
-        matches!(program[value].op, Op::MulLong { .. }) || program[value].inputs.iter().any(is_long)
+        matches!(program[value].op, Op::MulLong { .. } | Op::Constant(0))
+            || program[value].inputs.iter().any(is_long)
     };
-    let fits = (0..program.nodes.len()).filter(is_long).all(is_from_pairs);
+    let is_in_halves = |value: Value| {
+        let node = &program[value];
+        let takes_long = matches!(
+            node.op,
+            Op::Add | Op::Sub | Op::AddSaturating | Op::SubSaturating | Op::Narrow { .. }
+        );
+        node.kind.bits() <= 32
+            && (takes_long || !node.inputs.iter().any(is_long))
+            && (!is_long(&value) || is_from_pairs(value))
+    };
+    let fits = (0..program.nodes.len()).all(is_in_halves);
     (fits && program.has(|op| matches!(op, Op::MulLong { .. }))).then_some(program)
 }
 
@@ -48,6 +59,10 @@ fn half_sum(new: &mut Program, sum: Value, odd: bool) -> Option<Value> {
         _ => None,
     };
     match op {
+        Op::Sub if new[a].op == Op::Constant(0) => {
+            let term = half_sum(new, b, odd)?;
+            Some(new.apply(op, &[a, term]))
+        }
         Op::Mul => Some(mul_long(new, odd, half(a)?, half(b)?)),
         Op::Add | Op::Sub | Op::AddSaturating | Op::SubSaturating => {
             let terms = [half_sum(new, a, odd)?, half_sum(new, b, odd)?];
@@ -86,7 +101,7 @@ pub fn select(program: &Program, bits: u32) -> Program {
             }
             (Op::Fma, &[a, b, c]) if is_source(new, a) => new.apply(Op::FmaOnto, &[b, c, a]),
             (Op::ShrBy, &[a, b]) => {
-                let zero = new.constant(Kind::I32, 0);
+                let zero = new.constant(new[b].kind, 0);
                 let negated = new.apply(Op::Sub, &[zero, b]);
                 new.apply(Op::ShlBy, &[a, negated])
             }

@@ -17,20 +17,26 @@ use crate::target::Target;
 pub struct Lowered {
     /// Runs once per call. It stores the other programs' uniforms, as its columns.
     pub prologue: Program,
-    /// For one element, in 32 bits. Helium has none.
+    /// For one element, in 32 bits or more. Helium has it only where it has no vectors.
     pub scalar: Option<Program>,
     /// The width of a lane, and a program without truth values whose nodes all have that width.
     pub vector: Option<(u32, Program)>,
 }
 
-pub fn lower(program: &Program, target: Target, mode: Mode) -> Lowered {
+/// Each column takes a core register in a loop in assembly, and so does a test's result.
+const COLUMN_REGISTERS: usize = 8;
+
+/// Unless each column `is_dense`, with its numbers side by side, the result has no vectors.
+pub fn lower(program: &Program, target: Target, mode: Mode, is_dense: bool) -> Lowered {
     let mut uniforms = Uniforms::default();
     let mut program = uniforms.hoist(program, |_| true);
+    let unfused = program.clone();
     // On a scalar FPU, a fused operation takes longer than its two parts.
     if mode != Mode::Strict && target.has_vector_unit() {
         program = fuse(&program);
     }
-    let scalar = (target != Target::Helium).then(|| for_one_element(&program, target));
+    let registers = program.columns.len() + usize::from(program.has(|op| op == Op::Test));
+    let has_registers = registers <= COLUMN_REGISTERS;
 
     let mut straight = program.straightened();
     let mut widest = straight.nodes.iter().map(|node| node.kind.bits()).max();
@@ -39,7 +45,9 @@ pub fn lower(program: &Program, target: Target, mode: Mode) -> Lowered {
     {
         (straight, widest) = (paired, Some(16));
     }
-    let mut widths = [8, 16, 32].into_iter().filter(|&bits| Some(bits) >= widest);
+    let mut widths = [8, 16, 32]
+        .into_iter()
+        .filter(|&bits| is_dense && Some(bits) >= widest);
     let vector = widths.find_map(|bits| {
         let extras = if target == Target::Helium {
             Extras::Helium
@@ -47,13 +55,12 @@ pub fn lower(program: &Program, target: Target, mode: Mode) -> Lowered {
             Extras::None
         };
         let mut lanes = promote(&straight, bits, extras);
-        let fits = match bits {
-            32 => target.has_vector_unit() || target == Target::DspFpu,
-            _ => lanes
+        let is_assembly = target == Target::Helium || bits == 32 && target == Target::DspFpu;
+        let fits = (has_registers || !is_assembly)
+            && lanes
                 .nodes
                 .iter()
-                .all(|node| target.can(&lanes, node, bits)),
-        };
+                .all(|node| target.can(&lanes, node, bits));
         if fits && target == Target::Helium {
             // The prologue is scalar, so only what is the same there can still leave the loop.
             let is_plain = |op| {
@@ -71,6 +78,11 @@ pub fn lower(program: &Program, target: Target, mode: Mode) -> Lowered {
             )
         })
     });
+    let scalar = match (target, &vector) {
+        (Target::Helium, Some(_)) => None,
+        (_, Some(_)) => Some(for_one_element(&program, target)),
+        (_, None) => Some(for_one_element(&unfused, target)),
+    };
     Lowered {
         prologue: promote(&uniforms.finish(), 32, Extras::None),
         scalar,
@@ -89,12 +101,40 @@ fn for_one_element(program: &Program, target: Target) -> Program {
     program.rewrite(|new, value, inputs| match (program[value].op, inputs) {
         (Op::Saturate(to), &[a])
             if target == Target::M0
+                && new[a].kind == Kind::I32
                 && (to.is_unsigned() || to.range().contains(new[a].range.start())) =>
         {
             clamp(new, a, to)
         }
+        (Op::Mul, &[a, b])
+            if target == Target::M0
+                && let Some(product) = by_halves(new, a, b).or_else(|| by_halves(new, b, a)) =>
+        {
+            product
+        }
         _ => new.copy(&program[value], inputs),
     })
+}
+
+/// 32 bits times 16 as two short products, for a core that would call a routine for a long one.
+fn by_halves(new: &mut Program, a: Value, b: Value) -> Option<Value> {
+    if new[a].kind != Kind::I64
+        || !Kind::I32.holds(&new[a].range)
+        || !Kind::I16.holds(&new[b].range)
+    {
+        return None;
+    }
+    let [a, b] = [a, b].map(|factor| new.cast(factor, Kind::I32));
+    let halves = [
+        new.apply(Op::Shr(16), &[a]),
+        new.apply_constant(Op::BitAnd, a, 0xffff),
+    ];
+    let [high, low] = halves.map(|half| {
+        let product = new.apply(Op::Mul, &[half, b]);
+        new.cast(product, Kind::I64)
+    });
+    let high = new.apply(Op::Shl(16), &[high]);
+    Some(new.apply(Op::Add, &[high, low]))
 }
 
 fn clamp(new: &mut Program, value: Value, to: Kind) -> Value {

@@ -24,11 +24,22 @@ pub fn promote(program: &Program, bits: u32, extras: Extras) -> Program {
         };
         let value = match (node.op, inputs) {
             (Op::Store(column), &[a]) => return store(lanes.new, column, a),
+            (Op::Fold(_), _) => return lanes.new.apply(node.op, inputs),
             _ if node.kind.is_integer() && node.kind.bits() < bits => lanes.narrow(node, inputs),
             (Op::ShrRounding(shift), &[a]) => lanes.shr_rounding(a, shift),
             (Op::RoundSum(shift), &[a]) => lanes.round_sum(a, shift),
-            (Op::Scale(_), &[a, b]) if node.kind == Kind::I32 && extras == Extras::None => {
+            (Op::Scale(15), &[a, b]) if node.kind == Kind::I32 && extras == Extras::None => {
                 lanes.scale_long(a, b)
+            }
+            (Op::Scale(31), &[b, c]) if extras != Extras::Helium => {
+                let halves = lanes.halves_of_product(b, c);
+                lanes.new.apply(Op::AddSaturating, &halves)
+            }
+            (Op::ScaleAdd, &[a, b, c]) if node.kind == Kind::I32 && extras != Extras::Helium => {
+                let halves = lanes.halves_of_product(b, c).into_iter();
+                halves.fold(a, |sum, half| {
+                    lanes.new.apply(Op::AddSaturating, &[sum, half])
+                })
             }
             _ => lanes.new.copy(node, inputs),
         };
@@ -103,7 +114,7 @@ impl Lanes<'_> {
     }
 
     fn shr_rounding(&mut self, a: Value, shift: u32) -> Value {
-        let (new, half) = (&mut *self.new, 1 << shift >> 1);
+        let (new, half) = (&mut *self.new, 1_i128 << shift >> 1);
         if self.is_helium {
             new.apply(Op::ShrRounding(shift), &[a])
         } else if new[a].range.end() + half <= *new[a].kind.range().end() {
@@ -123,7 +134,9 @@ impl Lanes<'_> {
         let (new, half) = (&mut *self.new, 1 << shift >> 1);
         if let (op @ (Op::AddSaturating | Op::SubSaturating), &[a, b]) =
             (new[sum].op, &new[sum].inputs[..])
-            && Kind::I32.holds(&(new[b].range.start() - half..=new[b].range.end() + half))
+            && new[b]
+                .kind
+                .holds(&(new[b].range.start() - half..=new[b].range.end() + half))
             && !self.is_helium
         {
             let biased = new.apply_constant(
@@ -145,6 +158,18 @@ impl Lanes<'_> {
         let high = self.new.apply(Op::Mul, &[high, b]);
         let sum = self.new.apply(Op::AddSaturating, &[low, high]);
         self.new.apply(Op::AddSaturating, &[sum, high])
+    }
+
+    /// Two numbers that are not of opposite signs, and add up to the rounded `a * b >> 31`.
+    fn halves_of_product(&mut self, a: Value, b: Value) -> [Value; 2] {
+        let new = &mut *self.new;
+        let factors = [a, b].map(|factor| new.cast(factor, Kind::I64));
+        let product = new.apply(Op::Mul, &factors);
+        let raised = new.apply_constant(Op::Add, product, 1 << 30);
+        let high = new.apply(Op::Shr(32), &[raised]);
+        let [high, low] = [high, raised].map(|long| new.cast(long, Kind::I32));
+        let odd = new.apply(Op::ShrLogical(31), &[low]);
+        [high, new.apply(Op::Add, &[high, odd])]
     }
 
     /// `a * b / 255`, or `(a * (255 - c) + b * c) / 255`, rounded.

@@ -61,13 +61,12 @@ impl Uniforms {
         hoisted
     }
 
-    /// The prologue, which stores each result as an `i32` or an `f32`.
+    /// The prologue, which stores each result in 32 bits or more.
     pub fn finish(mut self) -> Program {
         for (nth, value) in self.results.into_iter().flatten().enumerate() {
-            let kind = if self.prologue[value].kind == Kind::F32 {
-                Kind::F32
-            } else {
-                Kind::I32
+            let kind = match self.prologue[value].kind {
+                kind @ (Kind::F32 | Kind::I64 | Kind::I128) => kind,
+                _ => Kind::I32,
             };
             let value = self.prologue.cast(value, kind);
             self.prologue.columns.push(kind);

@@ -7,8 +7,8 @@ pub use super::masks::{test_words, update_words};
 use super::pass::Pass;
 pub use super::pass::{picked as mixed, prefers_dense, stays_mixed};
 
-/// Whether every column starts at a multiple of four bytes. `ldr` and `str` take any address, but
-/// `ldrd` and `strd` fault on an unaligned one.
+/// Whether every column starts at a multiple of four bytes. `ldr` and `str` take any address unless the build
+/// has `+strict-align`, but /// `ldrd` and `strd` fault on an unaligned one.
 #[derive(Clone, Copy)]
 pub struct Access {
     is_aligned: bool,
@@ -32,10 +32,15 @@ pub unsafe fn dense<K: Kernel>(kernel: K, count: usize, was: u32) -> u32 {
         if const { K::LANES == 1 } {
             return pass.finish::<true>();
         }
-        if kernel.address_bits().is_multiple_of(4) {
+        let is_aligned = kernel.address_bits().is_multiple_of(4);
+        if is_aligned {
             pass.vectors::<true>(Access { is_aligned: true });
         }
-        pass.vectors::<false>(Access { is_aligned: false });
+        if is_aligned || !cfg!(strict_align) {
+            pass.vectors::<false>(Access {
+                is_aligned: cfg!(strict_align),
+            });
+        }
         pass.finish::<false>()
     }
 }

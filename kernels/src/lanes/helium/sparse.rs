@@ -51,11 +51,11 @@ struct List<'a, K, V> {
 }
 
 impl<'a, K: Kernel, V: Homogeneous> List<'a, K, V> {
-    const INDEX_BYTES: usize = 16 / K::LANES;
+    const INDEX_BYTES: usize = if K::LANES > 1 { 16 / K::LANES } else { 4 };
     /// The words whose indices fit in a lane.
     const MAX_WORDS: usize =
         (usize::MAX >> (32 - 8 * Self::INDEX_BYTES)).div_ceil(WORD) / fields::<V>();
-    const CAN_LIST: bool = Self::MAX_WORDS > 0;
+    const CAN_LIST: bool = K::LANES > 1 && Self::MAX_WORDS > 0;
 
     /// Lists words until one is not sparse or might not fit, and clears their bits in `out`, if that
     /// is given. Returns the list, and how many words it has.
@@ -103,7 +103,7 @@ impl<'a, K: Kernel, V: Homogeneous> List<'a, K, V> {
                     fields = in(reg) const { fields::<V>() },
                     index = out(reg) _,
                     t = out(reg) _,
-                    WIDTH = const 16 / K::LANES,
+                    WIDTH = const Self::INDEX_BYTES,
                     $($operands)*
                     // The bits of a word. `cbz` takes only a low register.
                     out("r4") _,
@@ -237,7 +237,7 @@ unsafe fn update_listed<K: Kernel, V: Homogeneous>(mut kernel: K, words: &[u32])
 pub unsafe fn test_words<K: Kernel>(kernel: K, words: Words<'_>, out: &mut [u32]) -> usize {
     // SAFETY: the caller's promise.
     unsafe {
-        match is_sparse::<K>(*words.words.get_unchecked(0)) {
+        match List::<K, u8>::CAN_LIST && is_sparse::<K>(*words.words.get_unchecked(0)) {
             true => test_listed(kernel, words.words, out),
             false => masks::test_words(kernel, words, out),
         }

@@ -18,7 +18,7 @@ const FEW: usize = 2;
 /// Whether it is quicker to test all of a word's elements than those whose `bits` are set.
 #[inline(always)]
 pub fn prefers_dense<K: Kernel>(_bits: u32) -> bool {
-    K::VECTOR_COST <= CHEAP
+    K::LANES > 1 && K::VECTOR_COST <= CHEAP
 }
 
 /// Runs on `count` elements, and returns a test's bits.
@@ -56,7 +56,7 @@ pub unsafe fn dense<K: Kernel>(kernel: K, mut count: usize, was: u32) -> u32 {
 #[inline(always)]
 pub unsafe fn mixed<K: Kernel>(kernel: K, start: usize, count: usize, bits: u32, was: u32) -> u32 {
     let (mut found, mut done) = (0, 0);
-    while done + K::LANES <= count {
+    while K::LANES > 1 && done + K::LANES <= count {
         let on = bits >> done;
         if K::VECTOR_COST <= CHEAP || on & low_bits(K::LANES) != 0 {
             // SAFETY: the whole vector is within `count`.

@@ -38,6 +38,20 @@ pub trait Groups<T: Copy>: Fold<T> {
     /// Takes in the groups of `a` and `b`, of which there are equally many.
     #[inline(always)]
     fn groups(&mut self, a: &[[T; GROUP]], b: &[[T; GROUP]]) {
+        self.one_by_one(a, b);
+    }
+
+    /// The same, but with `+strict-align` it loads no pairs from slices that start within a word.
+    #[inline(always)]
+    fn any_groups(&mut self, a: &[[T; GROUP]], b: &[[T; GROUP]]) {
+        match cfg!(strict_align) && (a.as_ptr().addr() | b.as_ptr().addr()) % 4 != 0 {
+            true => self.one_by_one(a, b),
+            false => self.groups(a, b),
+        }
+    }
+
+    #[inline(always)]
+    fn one_by_one(&mut self, a: &[[T; GROUP]], b: &[[T; GROUP]]) {
         let mut at = Cursor::<T>(a.as_ptr().cast(), b.as_ptr().cast());
         let end = at.skip(GROUP * a.len().min(b.len()));
         while at.0 != end.0 {
@@ -144,7 +158,7 @@ unsafe fn dense<T: Copy, F: Groups<T>>(result: &mut F, at: Cursor<T>, len: usize
     };
     let ((a, a_rest), (b, b_rest)) = (a.as_chunks(), b.as_chunks());
     let mut state = *result;
-    state.groups(a, b);
+    state.any_groups(a, b);
     for (a, b) in a_rest.iter().zip(b_rest) {
         step(&mut state, 0, a, b);
         state.rotate();

@@ -163,7 +163,7 @@ impl<'a> Emitter<'a> {
             let offset = self.plan.offset(value);
             return emit!(self.out, "ldr {register}, [{{table}}, #{offset}]");
         };
-        let bits = bits.cast_unsigned();
+        let bits = bits as u32;
         emit!(self.out, "movw {register}, #{:#x}", bits & 0xffff);
         if bits > 0xffff {
             emit!(self.out, "movt {register}, #{:#x}", bits >> 16);
@@ -232,8 +232,8 @@ impl<'a> Emitter<'a> {
         let (ty, code) = match (kind, relation) {
             (Kind::F32, _) => ('f', condition(relation, holds)),
             (_, Relation::Equal) => ('i', condition(relation, holds)),
-            (Kind::U8 | Kind::U16, Relation::Greater) => ('u', "hi"),
-            (Kind::U8 | Kind::U16, _) => ('u', "cs"),
+            (_, Relation::Greater) if kind.is_unsigned() => ('u', "hi"),
+            _ if kind.is_unsigned() => ('u', "cs"),
             _ => ('s', condition(relation, holds)),
         };
         emit!(self.out, "{mnemonic}.{ty}{} {code}, {a}, {b}", kind.bits());

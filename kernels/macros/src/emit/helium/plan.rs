@@ -141,7 +141,7 @@ pub fn immediate(node: &Node) -> Option<(u32, u32)> {
         return None;
     };
     let width = node.kind.bits();
-    let value = value.cast_unsigned() & u32::MAX >> (32 - width);
+    let value = value as u32 & u32::MAX >> (32 - width);
     let is_one_byte = (0..4).any(|byte| value & !(0xff << (8 * byte)) == 0);
     is_one_byte.then_some((width, value))
 }

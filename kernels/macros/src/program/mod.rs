@@ -2,7 +2,10 @@
 
 use std::collections::HashMap;
 
+mod ranges;
+
 use crate::format::{Kind, Range};
+pub use ranges::{product_range, sum_range};
 
 /// The result of the node at this position.
 pub type Value = usize;
@@ -15,6 +18,14 @@ pub enum Relation {
     Equal,
 }
 
+/// How the elements' values make one result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Fold {
+    Sum,
+    Min,
+    Max,
+}
+
 /// What a node does to its inputs `a`, `b`, `c` and `d`. They have the node's kind, unless its
 /// operation says otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,13 +34,17 @@ pub enum Op {
     Load(usize),
     Uniform(usize),
     /// An integer, or the bits of a float.
-    Constant(i32),
+    Constant(i128),
     /// The element's bit in the output before the call. In a vector, it is zero or not.
     Was,
     /// Writes the low bits of `a` to this column.
     Store(usize),
     /// Makes `a` the kernel's result.
     Test,
+    /// Takes `a` into the result of the whole call.
+    Fold(Fold),
+    /// Of this table's item at the `U32` index `a`, or else of its last, this field.
+    Lookup(usize, usize),
 
     Compare(Relation),
     And,
@@ -52,7 +67,7 @@ pub enum Op {
     Min,
     Max,
     /// `a * b >> shift`, rounded and saturated. In `U8` it is `a * b / 255`. In `I32` the shift is
-    /// 15, and `b` is within 16 bits.
+    /// 31, or else 15 with a `b` within 16 bits.
     Scale(u32),
     /// `a + b * c` in fractions from -1 to 1, rounded and saturated once.
     ScaleAdd,
@@ -68,19 +83,27 @@ pub enum Op {
     ShrRounding(u32),
     /// The same for a sum whose result is saturated afterwards, so that it may saturate before.
     RoundSum(u32),
-    /// These three are for `I32`, and `b` is from 0 to 31.
+    /// These three are for 32 bits and more, and `b` is below that width.
     ShlBy,
     ShrBy,
     LeadingZeros,
     /// Clamps to the range of a narrower kind.
     Saturate(Kind),
 
+    /// In an integer, it truncates and saturates, and is zero if `b` is.
     Div,
+    /// The same, but it rounds to the nearest, a tie upwards. It has two bits to spare.
+    DivNearest,
+    /// In an integer, it is `a` if `b` is zero.
+    Rem,
+    /// In an integer, it is the nearest to the root of the bits without a sign.
     Sqrt,
+    /// The function of `libm` with this name.
+    Call(&'static str),
     Neg,
-    /// From an `I32` with so many bits after the point.
+    /// From an integer of 32 bits or more, with so many bits after the point.
     ToFloat(u32),
-    /// These two go from a float to `I32`. They saturate, and NaN becomes zero.
+    /// These two go from a float to `I32`, and the second also to a wider kind. They saturate, and NaN becomes zero.
     RoundToEven,
     Truncate,
 
@@ -121,7 +144,7 @@ impl Op {
     pub fn is_effect(self) -> bool {
         matches!(
             self,
-            Self::Store(_) | Self::Test | Self::Gather | Self::GatherIf(..)
+            Self::Store(_) | Self::Test | Self::Fold(_) | Self::Gather | Self::GatherIf(..)
         )
     }
 
@@ -158,6 +181,8 @@ pub struct Program {
     /// The branches that new nodes are in. Two branches share no node of their own, so that scalar
     /// code can skip all of one that is not taken.
     pub branches: Vec<u32>,
+    /// Whether an exact number has needed more bits than any kind has.
+    pub is_too_wide: bool,
     known: HashMap<(Op, Kind, Vec<Value>), Vec<Value>>,
 }
 
@@ -213,7 +238,7 @@ impl Program {
             return twin;
         }
         twins.push(self.nodes.len());
-        let is_invariant = !matches!(op, Op::Load(_) | Op::Was)
+        let is_invariant = !matches!(op, Op::Load(_) | Op::Was | Op::Lookup(..))
             && !op.is_effect()
             && inputs.iter().all(|&input| self[input].is_invariant);
         let branches = if is_invariant {
@@ -238,21 +263,43 @@ impl Program {
     }
 
     /// Pushes `op` of `a` and a constant.
-    pub fn apply_constant(&mut self, op: Op, a: Value, constant: i64) -> Value {
+    pub fn apply_constant(&mut self, op: Op, a: Value, constant: i128) -> Value {
         let constant = self.constant(self[a].kind, constant);
         self.apply(op, &[a, constant])
     }
 
-    pub fn constant(&mut self, kind: Kind, value: i64) -> Value {
-        self.push(Op::Constant(value as i32), kind, &[])
+    pub fn constant(&mut self, kind: Kind, value: i128) -> Value {
+        self.push(Op::Constant(value), kind, &[])
     }
 
     pub fn float(&mut self, value: f32) -> Value {
-        self.constant(Kind::F32, value.to_bits().into())
+        self.constant(Kind::F32, value.to_bits().cast_signed().into())
     }
 
     pub fn cast(&mut self, value: Value, kind: Kind) -> Value {
         self.push(Op::Cast, kind, &[value])
+    }
+
+    /// `value`, saturated to `kind` and held in it.
+    pub fn narrow(&mut self, mut value: Value, kind: Kind) -> Value {
+        let own = self[value].kind;
+        if own.is_unsigned() {
+            value = self.apply_constant(Op::Min, value, *kind.range().end().min(own.range().end()));
+        } else if own.bits() > kind.bits() {
+            value = self.apply(Op::Saturate(kind), &[value]);
+        } else if kind.is_unsigned() {
+            value = self.apply_constant(Op::Max, value, 0);
+        }
+        self.cast(value, kind)
+    }
+
+    pub fn compare_values(&mut self, relation: Relation, a: Value, b: Value) -> Value {
+        self.push(Op::Compare(relation), Kind::Bool, &[a, b])
+    }
+
+    /// `if condition { a } else { b }`
+    pub fn select(&mut self, condition: Value, a: Value, b: Value) -> Value {
+        self.push(Op::Select, self[a].kind, &[condition, a, b])
     }
 
     /// Records that `value` is within `range`, for a reason that its inputs' ranges do not show.
@@ -279,61 +326,15 @@ impl Program {
             (Op::Add | Op::AddSaturating, Some(b)) if kind.is_integer() && ends(a) == (0, 0) => {
                 return Some(b);
             }
-            (Op::Select, Some(b)) if b == inputs[2] => return Some(b),
+            (Op::Select, Some(b)) if b == inputs[2] || self[a].op == Op::Constant(1) => {
+                return Some(b);
+            }
+            (Op::Select, _) if self[a].op == Op::Constant(0) => return Some(inputs[2]),
+            (Op::And, Some(b)) => self[b].op == Op::Constant(1),
+            (Op::Or, Some(b)) => self[b].op == Op::Constant(0),
             _ => false,
         };
         is_same.then_some(a)
-    }
-
-    /// The range of an integer operation's result before it wraps or saturates, if that is known.
-    pub fn exact_range(&self, op: Op, kind: Kind, inputs: &[Value]) -> Option<Range> {
-        let ends = |nth: usize| {
-            let input = inputs.get(nth).map(|&input| self[input].range.clone());
-            input.map_or((0, 0), Range::into_inner)
-        };
-        let ((a0, a1), (b0, b1), (c0, c1)) = (ends(0), ends(1), ends(2));
-        let corners = [a0 * b0, a0 * b1, a1 * b0, a1 * b1];
-        let (p0, p1) = (*corners.iter().min()?, *corners.iter().max()?);
-        let rounded = |value: i64, shift: u32| (value + (1 << shift >> 1)) >> shift;
-        Some(match op {
-            Op::Constant(value) => value.into()..=value.into(),
-            Op::Load(column) => self.columns[column].range(),
-            Op::Select => b0.min(c0)..=b1.max(c1),
-            Op::Lerp | Op::SelectIf(_) => a0.min(b0)..=a1.max(b1),
-            Op::Add | Op::AddSaturating => a0 + b0..=a1 + b1,
-            Op::Sub | Op::SubSaturating => a0 - b1..=a1 - b0,
-            Op::Mul if inputs[0] == inputs[1] => p0.max(0)..=p1,
-            Op::Mul => p0..=p1,
-            Op::Abs => 0..=a1.max(-a0),
-            Op::Cast => a0..=a1,
-            Op::Min => a0.min(b0)..=a1.min(b1),
-            Op::Max => a0.max(b0)..=a1.max(b1),
-            Op::Scale(shift) if kind != Kind::U8 => rounded(p0, shift)..=rounded(p1, shift),
-            Op::BitAnd if b0 >= 0 => 0..=if a0 >= 0 { a1.min(b1) } else { b1 },
-            Op::BitOr | Op::BitXor if a0.min(b0) >= 0 => {
-                0..=(1 << (i64::BITS - a1.max(b1).leading_zeros())) - 1
-            }
-            Op::Shl(shift) => a0 << shift..=a1 << shift,
-            Op::ShrLogical(shift) if a0 < 0 => 0..=((1 << kind.bits()) - 1) >> shift,
-            Op::Shr(shift) | Op::ShrLogical(shift) => a0 >> shift..=a1 >> shift,
-            Op::ShrRounding(shift) => rounded(a0, shift)..=rounded(a1, shift),
-            Op::RoundSum(shift) => a0 >> shift..=rounded(a1, shift),
-            Op::ShrBy => a0.min(0)..=a1.max(0),
-            Op::LeadingZeros => 0..=32,
-            Op::Saturate(to) => clamped(a0..=a1, to),
-            Op::Wrap(to) => to.range(),
-            _ => return None,
-        })
-    }
-
-    fn saturated_range(&self, op: Op, kind: Kind, inputs: &[Value]) -> Range {
-        let saturates = matches!(
-            op,
-            Op::AddSaturating | Op::SubSaturating | Op::Abs | Op::Scale(_)
-        );
-        let exact = self.exact_range(op, kind, inputs);
-        let exact = exact.filter(|_| saturates && kind.is_integer());
-        exact.map_or(kind.range(), |exact| clamped(exact, kind))
     }
 
     /// Whether any node's operation is `wanted`.
@@ -426,9 +427,4 @@ impl Program {
         }
         (0..needed.len()).filter(|&value| needed[value]).collect()
     }
-}
-
-fn clamped(range: Range, kind: Kind) -> Range {
-    let (min, max) = kind.range().into_inner();
-    (*range.start()).clamp(min, max)..=(*range.end()).clamp(min, max)
 }
