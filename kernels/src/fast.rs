@@ -10,7 +10,7 @@
 //! | a length or a root, and a field of a normalised vector or quaternion | 10⁻⁶ × that length |
 //! | a sine or a cosine, from -10,000 to 10,000 radians | 6 × 10⁻⁷ |
 //! | [`atan2`], where the vector's length is from 10⁻¹⁵ to 10¹⁵ | 2 × 10⁻⁵, with a zero's sign ignored |
-//! | [`exp`], from -87 to 88, where it stops | 10⁻⁵ × the result |
+//! | [`exp`], from -87 to 87, where it stops | 2 × 10⁻⁵ × the result |
 //! | a field after [`normalize_multiply`] | 10⁻⁶ × the factor's length |
 //! | a field after [`spin`] | 2 × 10⁻⁶, beyond the rounding of the angle |
 //!

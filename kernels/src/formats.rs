@@ -6,8 +6,6 @@ use bytemuck::Pod;
 use fixed::types::{I1F7, I1F15, I1F31, I2F14, I2F30, I2F62, I4F12, I8F24, I11F5};
 pub use fixed::types::{I16F16, I34F30};
 
-use crate::reduce::Reducible;
-
 /// A 16-bit fixed-point number from -1 to just under 1, in steps of 2⁻¹⁵.
 ///
 /// ```
@@ -65,10 +63,10 @@ pub trait Element:
 }
 
 /// A number for motion and geometry: `f32`, [`I16F16`], [`Q31`], [`Q15`] or [`Px`].
-pub trait Coordinate: Element + Reducible {}
+pub trait Coordinate: Element {}
 
 /// A number for filters and controllers: `f32`, [`Q15`], [`Q31`], `i32` or `u32`.
-pub trait Reading: Element + Reducible {
+pub trait Reading: Element {
     /// A filter's coefficient: `f32`, [`Q14`] for [`Q15`], and otherwise [`Q30`].
     type Coefficient: Default + PartialOrd + Debug + Send + Sync + Format;
     /// A state with more precision than a reading: `f32`, [`Q30`] for [`Q15`], [`Q62`] for [`Q31`], and

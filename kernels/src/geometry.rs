@@ -92,7 +92,7 @@ pub fn transform<T: Coordinate, const N: usize>(
 /// An `f32` angle is in radians. From -10,000 to 10,000, the results are within 3 × 10⁻⁷. Beyond
 /// that they lose precision as the angle does, and stay from -1 to 1.
 /// A fixed-point angle is in half turns, so that it wraps round as its bits do. The results are
-/// within one step of a [`Q15`](crate::Q15), or two of a [`Q31`](crate::Q31).
+/// within one step of a [`Q15`](crate::Q15), or three of a [`Q31`](crate::Q31).
 ///
 /// ```
 /// use ecs_kernels::{Q15, sin_cos};

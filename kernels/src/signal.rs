@@ -108,12 +108,16 @@ pub fn pid<T: Reading>(
     let fine = |number| T::Fine::from(number);
     let ([old, last_error], [kp, ki, kd]) = (state, gains);
     let direct = fine(*errors * kp + (*errors * 1.0 - T::from(last_error)) * kd);
-    let integral = old
+    let mut integral = old
         .saturating_add(fine(*errors * ki))
-        .at_most(old.at_least(fine(max).saturating_sub(direct)))
-        .at_least(old.at_most(fine(min).saturating_sub(direct)))
         .clamp(fine(min.at_most(0)), fine(max.at_least(0)));
-    *outputs = T::from(integral.saturating_add(direct)).clamp(min, max);
+    let sum = integral.saturating_add(direct);
+    let limited = sum.clamp(fine(min), fine(max));
+    if limited != sum {
+        let room = limited.saturating_sub(direct);
+        integral = integral.clamp(old.at_most(room), old.at_least(room));
+    }
+    *outputs = T::from(limited);
     state = [integral, fine(*errors)];
 }
 

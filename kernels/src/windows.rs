@@ -3,6 +3,7 @@
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use crate::lanes::scalar::{add, mul};
+use crate::reduce::Reducible;
 use crate::{Error, Mask, Reading, WORD, check};
 
 /// The arithmetic of a window, on the bits of a [`Reading`].
@@ -63,7 +64,7 @@ windows! {
 
 /// Moves each sample into its window, and replaces it with what `filter` makes of that.
 #[inline(always)]
-fn each_window<T: Reading, const N: usize>(
+fn each_window<T: Reading + Reducible, const N: usize>(
     samples: &mut [T],
     windows: &mut [[T; N]],
     mask: Mask<'_>,
@@ -110,7 +111,7 @@ fn each_window<T: Reading, const N: usize>(
 /// assert_eq!((microvolts, windows), ([3_500_000], [[4_000_000, 2_000_000]]));
 /// # Ok::<(), ecs_kernels::Error>(())
 /// ```
-pub fn fir<T: Reading, const N: usize>(
+pub fn fir<T: Reading + Reducible, const N: usize>(
     samples: &mut [T],
     windows: &mut [[T; N]],
     taps: &[T::Ratio; N],
@@ -134,7 +135,7 @@ pub fn fir<T: Reading, const N: usize>(
 /// assert_eq!((counts, windows), ([5], [[9, 3, 3]]));
 /// # Ok::<(), ecs_kernels::Error>(())
 /// ```
-pub fn moving_average<T: Reading, const N: usize>(
+pub fn moving_average<T: Reading + Reducible, const N: usize>(
     samples: &mut [T],
     windows: &mut [[T; N]],
     mask: Mask<'_>,

@@ -103,16 +103,18 @@ impl Expander<'_> {
                 .map(|leaf| leaf.format)
                 .chain(constants.iter().map(|it| it.format));
             let stride = |leaf: &Leaf<'_>| match leaf.parameter.lengths[..] {
-                [length] if leaf.parameter.is_interleaved => instance.length(length),
-                _ => 1,
+                [length] if leaf.parameter.is_interleaved => {
+                    (instance.length(length), leaf.indices[0])
+                }
+                _ => (1, 0),
             };
-            let strides: Vec<usize> = columns.iter().map(stride).collect();
+            let strides: Vec<_> = columns.iter().map(stride).collect();
             let variant = Variant {
                 lowered: lower(
                     &program,
                     self.target,
                     mode,
-                    strides.iter().all(|&stride| stride == 1),
+                    strides.iter().all(|&(stride, _)| stride == 1),
                 ),
                 parameters: formats.map(|format| format.kind).collect(),
                 tables: tables
@@ -374,24 +376,14 @@ impl Expander<'_> {
         let [mask, out, shape, kernel, table, total, value] =
             ["mask", "out", "shape", "kernel", "table", "total", "value"].map(hygienic);
 
-        // A slice of arrays is borrowed once, for the pointers to all its fields.
-        let (mut pointers, mut borrows): (Vec<Ident>, _) = (Vec::new(), Vec::new());
-        for (nth, leaf) in columns.iter().enumerate() {
-            let (pointer, place, ty) = (
-                hygienic(&format!("pointer{nth}")),
-                place(leaf),
-                leaf.format.kind.primitive(),
-            );
-            let start = match (leaf.parameter.role, pointers.last()) {
-                (_, Some(last)) if leaf.parameter.is_interleaved && leaf.indices != [0] => {
-                    quote!(#last.wrapping_add(1))
-                }
-                (Role::Written, _) => quote!(<[_]>::as_mut_ptr(#place).cast()),
-                _ => quote!(<[_]>::as_ptr(#place).cast_mut().cast()),
-            };
-            borrows.push(quote!(let #pointer: *mut #ty = #start;));
-            pointers.push(pointer);
-        }
+        let firsts = columns
+            .iter()
+            .zip(&variant.strides)
+            .filter(|(_, stride)| stride.1 == 0);
+        let pointers = firsts.map(|(leaf, _)| match (leaf.parameter.role, place(leaf)) {
+            (Role::Written, place) => quote!(<[_]>::as_mut_ptr(#place).cast()),
+            (_, place) => quote!(<[_]>::as_ptr(#place).cast_mut().cast()),
+        });
         let constants = constants.iter().map(
             |External {
                  expression, format, ..
@@ -460,7 +452,6 @@ impl Expander<'_> {
         quote! {
             let #shape = __lanes::#shape_of::of(#first);
             #(#shape.check(#others)?;)*
-            #(#borrows)*
             #(let #names = #tables;)*
             #start
             let #kernel = #name::new(#(#pointers,)* #(#uniforms,)* #(#names,)* #folded);

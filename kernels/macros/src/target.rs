@@ -27,13 +27,6 @@ impl Target {
     /// Whether it can do `node` in lanes of `bits`.
     pub fn can(self, program: &Program, node: &Node, bits: u32) -> bool {
         let first = node.inputs.first().map(|&input| &program[input]);
-        // The other back ends keep `u16` in signed lanes.
-        let needs_unsigned_order = match node.op {
-            Op::AddSaturating | Op::SubSaturating | Op::Min | Op::Max | Op::Compare(_) => {
-                first.is_some_and(|first| first.kind == Kind::U16)
-            }
-            _ => false,
-        };
         let is_unsigned_word = first
             .into_iter()
             .chain([node])
@@ -46,10 +39,6 @@ impl Target {
             (_, Op::ToFloat(_) | Op::Truncate | Op::ShlBy | Op::ShrBy) if is_unsigned_word => false,
             (_, Op::ToFloat(33..)) => false,
             (Self::Helium, _) if bits == 32 => true,
-            (
-                Self::Wide,
-                Op::AddSaturating | Op::SubSaturating | Op::Min | Op::Max | Op::Compare(_),
-            ) if is_unsigned_word => false,
             _ if bits == 32 => matches!(self, Self::Wide | Self::DspFpu),
 
             (Self::M0, Op::Load(_) | Op::Store(_)) => program.column_bits(node) == bits,
@@ -60,7 +49,6 @@ impl Target {
             (_, Op::Scale(_) | Op::Lerp) if node.kind == Kind::U8 => false,
             (Self::Helium, _) => true,
 
-            _ if needs_unsigned_order => false,
             (_, Op::Mul | Op::Scale(_) | Op::ScaleAdd | Op::Lerp) if bits == 8 => false,
             (_, Op::Shl(_) | Op::Shr(_) | Op::ShrLogical(_)) => bits == 16,
             (Self::Wide, Op::Scale(shift)) => shift == 15,

@@ -29,8 +29,10 @@ fn lowered(target: Target, source: &str) -> Lowered {
     let function: syn::ItemFn = syn::parse2(function).unwrap();
     let signature = Signature::parse(options, &function).unwrap();
     let (instance, mode) = (&signature.instances()[0], signature.modes[0]);
-    let program = body::record(&signature, instance, mode, target, &function.block).unwrap();
-    lower(&program, target, mode)
+    let program = body::record(&signature, instance, mode, target, &function.block)
+        .unwrap()
+        .program;
+    lower(&program, target, mode, true)
 }
 
 fn error(target: Target, source: &str) -> String {
@@ -45,16 +47,92 @@ fn error(target: Target, source: &str) -> String {
 fn mistakes_are_explained_alike_on_every_target() {
     for (source, expected) in [
         ("fn f(a: f32) {}", "needs a column"),
+        (
+            "fn f<T: Element>(a: &mut T, b: T::Fine) {}",
+            "expected a format",
+        ),
+        (
+            "fn f(a: &f32, b: bool, c: bool) -> bool { b }",
+            "so it has only one",
+        ),
+        (
+            "fn f(a: [&mut f32; 32], b: &f32) {}",
+            "33 columns, and the limit is 32",
+        ),
+        (
+            "fields; fn f(a: &mut [u8; 3]) {}",
+            "each column is one number",
+        ),
+        (
+            "fn f(a: &f32) -> u8 { 0 }",
+            "`Sum<T>`, `Min<T>` or `Max<T>`",
+        ),
+        ("fn f(a: &mut f32) { *a = a.gamma(); }", "no method `gamma`"),
+        (
+            "fn f(a: &mut Q15) { *a = a.exp(); }",
+            "write `f32::from(a)`",
+        ),
+        (
+            "fn f<T: Channel>(a: &mut T) { *a *= 2; }",
+            "would be times 2/255",
+        ),
+        (
+            "fn f(row: &mut u8, width: u8, col: u8) { *row = *row * width + col; }",
+            "`a as u16 * b as u16` or `a.saturating_mul(b)`, and for `a * b / 255` write `a.scale(b)`",
+        ),
+        (
+            "fn f(a: &mut f32, b: &u8) { *a = f32::from(*b); }",
+            "`a as f32` for 0 to 255, and `f32::from_level(a)`",
+        ),
+        (
+            "fn f(a: &mut Px, b: &u8) { *a = Px::from(*b); }",
+            "`Px::from_level(a)`",
+        ),
+        (
+            "fn f(a: &mut Px) { *a += 0.01; }",
+            "0.01 rounds to nothing in `Px`",
+        ),
+        (
+            "fn f(a: &Px) -> bool { *a == 0.01 }",
+            "compare with `Px::from(0.01)`",
+        ),
+        (
+            "fn f(a: &mut f32) { *a = gravity; }",
+            "no variable `gravity`",
+        ),
+        (
+            "fn f(a: &mut f32) { *a = f32::from(COUNT); }",
+            "give the constant its format",
+        ),
+        ("fn f(a: &mut f32) { loop {} }", "write `for`"),
+        (
+            "fn f(a: &mut u8) { *a = match *a { 0 => 1, 1..=255 => 2 }; }",
+            "ends in `_ => ..`",
+        ),
+        (
+            "fn f(a: &mut u8) { *a = match *a { 0 => 1, _ => unreachable!() }; }",
+            "cannot panic",
+        ),
+        ("fn f(a: &mut u8) { *a = TABLE[*a]; }", "write `as usize`"),
+        ("fn f(a: &mut i16) { *a /= 0; }", "divides by zero"),
+        (
+            "fn f<T: Sample>(a: &mut T) { *a = 2.0; }",
+            "cannot hold 2.0, where `T` is `Q15`",
+        ),
+        (
+            "fn f(a: &mut Q31) { *a = a.powi(5); }",
+            "round a part of it",
+        ),
+        (
+            "fn f(a: &mut i32) { let mut n = 0; if *a > 1 { n += 1; } *a = n + n; }",
+            "`let n: i32 = 0`",
+        ),
         ("fn f(#[cfg(x)] a: &mut f32) {}", "no attributes"),
         (
             "fn f(a: &mut f32) { #[cfg(x)] let b = *a; }",
             "no attributes",
         ),
         ("fn f(a: &mut f64) {}", "expected a format"),
-        (
-            "fn f<T: Element>(a: &mut T, b: T::Gain) {}",
-            "expected a format",
-        ),
         ("fn f<U>(a: &mut U) {}", "a type bound by"),
         ("fn f<u8: Element>(a: &mut u8) {}", "primitive's name"),
         ("fn f<const N: usize>(a: [&mut f32; N]) {}", "`N = [2, 3]`"),
@@ -64,18 +142,8 @@ fn mistakes_are_explained_alike_on_every_target() {
             "fields; fn f(a: &f32) -> bool { true }",
             "cannot take structs",
         ),
-        ("fn f(a: &mut f32, on: bool) {}", "old bit of a test"),
         ("fn f(a: [&mut f32; 0]) {}", "a length from 1 to 32"),
-        (
-            "fn f(a: [&mut f32; 9]) {}",
-            "9 columns, and Cortex-M has registers for 8",
-        ),
-        (
-            "fn f(a: [&f32; 8]) -> bool { true }",
-            "8 columns, and Cortex-M has registers for 7",
-        ),
         ("fn f(a: &mut f32, b: [[f32; 6]; 6]) {}", "36 uniforms"),
-        ("fn f(a: &f32) -> u8 { 0 }", "`bool` or nothing"),
         (
             "fn f(a: &f32) -> bool { *a }",
             "expected `bool`, found `f32`",
@@ -97,27 +165,10 @@ fn mistakes_are_explained_alike_on_every_target() {
             "fn f(a: &mut f32) { *a = _long(*a); }",
             "no function `_long`",
         ),
-        ("fn f(a: &mut f32) { *a = a.exp(); }", "no method `exp`"),
-        ("fn f(a: &mut f32) { *a = a.max(0.0); }", "use `at_least`"),
-        ("fn f(a: &mut u8) { *a *= 2; }", "would be times 2/255"),
-        (
-            "fn f(a: &mut f32) { *a = GRAVITY; }",
-            "pass this as a parameter",
-        ),
-        ("fn f(a: &mut f32) { loop {} }", "cannot compute"),
         (
             "fn f(a: &mut f32, b: Q15) { *a += b; }",
             "expected `f32`, found `Q15`",
         ),
-        (
-            "fn f<T: Sample>(a: &mut T) { *a += 2.0; }",
-            "cannot hold 2.0, where `T` is `Q15`",
-        ),
-        (
-            "fn f(a: &mut Q15) { *a /= *a; }",
-            "only `f32` can be divided",
-        ),
-        ("fn f(a: &mut i16) { *a *= *a; }", "can overflow"),
         ("fn f(a: &mut i16) { *a <<= 16; }", "cannot be shifted"),
         ("fn f(a: &mut Q15) { *a &= *a; }", "expected an integer"),
         (
@@ -176,10 +227,6 @@ fn mistakes_are_explained_alike_on_every_target() {
             "fn f(a: &mut f32) { let mut s = 0; for i in 1..99 { if *a > 0 { if *a > i { s = i; } } } }",
             "split it",
         ),
-        (
-            "fn f(a: &mut i32) { let mut n = 0; if *a > 1 { n += 1; } *a = n + 1; }",
-            "`let n: i32 = 0`",
-        ),
     ] {
         for target in TARGETS {
             let error = error(target, source);
@@ -207,10 +254,26 @@ fn a_kernel_runs_in_the_narrowest_lanes_that_the_back_end_has_for_it() {
         ("fn f(a: &mut Q15, b: &Q15) { *a += *b; }", [16, 16, 16, 16]),
         ("fn f(a: &mut Q7, b: &Q7) { *a += *b; }", [0, 8, 8, 8]),
         (
-            "fn f(a: &mut Px, b: &Px, c: Q15) { *a -= *b * c; }",
+            "fn f(a: &mut Px, b: &Px, c: Q15) { *a += *b * c; }",
             [0, 16, 16, 16],
         ),
-        ("fn f(a: &mut u8, b: u8) { *a *= b; }", [0, 16, 16, 16]),
+        (
+            "fn f(a: &mut Px, b: &Px) { *a -= *b * 0.3; }",
+            [0, 16, 16, 16],
+        ),
+        (
+            "fn f(a: &mut u16, b: &u16) { *a = *a - (*b >> 3) + *b; }",
+            [0, 16, 16, 16],
+        ),
+        (
+            "fn f(a: &mut Q31, b: &Q31, c: Q31) { *a += *b * c; }",
+            [0, 0, 0, 32],
+        ),
+        ("fn f(a: &mut i16, b: &i16) { *a /= *b; }", [0; 4]),
+        (
+            "fn f(a: &mut u8, b: u8) { *a = a.scale(b); }",
+            [0, 16, 16, 16],
+        ),
         ("fn f(a: &mut Q7, b: Q7) { *a *= b; }", [0, 16, 16, 8]),
         (
             "fn f(a: &mut Q15, b: Q15) { *a = *a * b + *a * *a; }",

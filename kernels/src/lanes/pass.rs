@@ -31,7 +31,7 @@ impl<K: Kernel> Pass<K> {
     /// Takes rounds of steps while enough elements are left. Each step does one vector or one element,
     /// and moves the kernel past it. The steps are written out, because the compiler does not unroll
     /// when it optimises for size. Their number is a constant, so that the compiler never sees the
-    /// others: it would inline the kernel into all 16 before it removed any.
+    /// others: it would inline the kernel into all 32 before it removed any.
     #[inline(always)]
     fn rounds<const VECTORS: bool, const UNROLLS: bool>(
         &mut self,
@@ -54,7 +54,7 @@ impl<K: Kernel> Pass<K> {
                     }
                 )*};
             }
-            steps!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
+            steps!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31);
             self.was = self.was.wrapping_shr(round as u32);
             self.kernel = self.kernel.concealed();
         }
@@ -66,7 +66,7 @@ impl<K: Kernel> Pass<K> {
         if vectors { K::LANES } else { 1 }
     }
 
-    /// How many steps make a good round, which is at most 16.
+    /// How many steps make a good round, which is at most 32.
     pub const fn steps(vectors: bool, unrolls: bool) -> usize {
         let cost = if vectors {
             K::VECTOR_COST
@@ -76,6 +76,7 @@ impl<K: Kernel> Pass<K> {
         let width = Self::width(vectors);
         let steps = match (cost, width) {
             _ if !unrolls => 1,
+            (4, 1) if cfg!(no_clz) => 32,
             (0..=8, 1) => 16,
             (0..=4, 2) => 8,
             (0..=16, _) | (17..=24, 1) => 4,

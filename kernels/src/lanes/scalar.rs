@@ -86,6 +86,45 @@ pub fn scale(a: i32, b: i32) -> i32 {
     high.saturating_add(high + (((low >> 30) + 1) >> 1).cast_signed())
 }
 
+/// The product in 64 bits. In a loop, the compiler would widen a uniform first, and then take three products.
+#[inline(always)]
+pub fn product(a: i32, b: i32) -> i64 {
+    cfg_select! {
+        any(backend = "dsp", backend = "helium") => {
+            let (low, high): (u32, i32);
+            // SAFETY: the instruction writes only its operands.
+            unsafe {
+                core::arch::asm!("smull {}, {}, {}, {}", lateout(reg) low, lateout(reg) high, in(reg) a, in(reg) b, options(pure, nomem, nostack, preserves_flags));
+            }
+            i64::from(high) << 32 | i64::from(low)
+        }
+        // The routine that the compiler calls is for two factors of 64 bits. No sum here overflows.
+        no_clz => {
+            let ([a0, b0], [a1, b1]) = ([a & 0xffff, b & 0xffff], [a >> 16, b >> 16]);
+            let first = a1 * b0 + (a0.wrapping_mul(b0).cast_unsigned() >> 16).cast_signed();
+            let second = a0 * b1 + (first & 0xffff);
+            i64::from(a1 * b1 + (first >> 16) + (second >> 16)) << 32 | i64::from(a.wrapping_mul(b).cast_unsigned())
+        }
+        _ => i64::from(a) * i64::from(b),
+    }
+}
+
+/// `sum + a * b`, which wraps.
+#[inline(always)]
+pub fn add_product(sum: i64, a: i32, b: i32) -> i64 {
+    cfg_select! {
+        any(backend = "dsp", backend = "helium") => {
+            let (mut low, mut high) = (sum as u32, (sum >> 32) as i32);
+            // SAFETY: the instruction writes only its operands.
+            unsafe {
+                core::arch::asm!("smlal {}, {}, {}, {}", inout(reg) low, inout(reg) high, in(reg) a, in(reg) b, options(pure, nomem, nostack, preserves_flags));
+            }
+            i64::from(high) << 32 | i64::from(low)
+        }
+        _ => sum.wrapping_add(product(a, b)),
+    }
+}
+
 /// The item at `index`, or else the last. An empty table gives zero.
 #[inline(always)]
 pub fn look_up<T: bytemuck::Pod>(table: &[T], index: u32) -> T {

@@ -4,34 +4,73 @@ use super::format::{Raw, Reductions};
 use super::input::{Input, Selection};
 use crate::WORD;
 
-/// The most elements whose products are summed before the sums are joined.
-const RUN: usize = 4096;
-
-/// Calls `visit` with the index and the elements of each run that is on, in order.
+/// Only the M0's own form is quicker than what the compiler makes of a loop of these.
 #[inline(always)]
-fn each_run<T>(input: Input<'_, T>, mut visit: impl FnMut(usize, &[T], &[T])) {
-    let (a, b, Selection { words, last }) = input.parts();
-    let (mut index, mut word) = (0, 0_u32);
-    while index < a.len() {
-        let mut len = RUN.min(a.len() - index);
-        if let Some(words) = words {
-            if index % WORD == 0 {
-                word = *words.get(index / WORD).unwrap_or(&last);
-            }
-            if word == 0 {
-                index = (index / WORD + 1) * WORD;
-                continue;
-            }
-            let off = word.trailing_zeros();
-            index += off as usize;
-            len = (word >> off).trailing_ones() as usize;
-            word = (word >> off).unbounded_shr(len as u32);
-        }
-        if let (Some(a), Some(b)) = (a.get(index..index + len), b.get(index..index + len)) {
-            visit(index, a, b);
-        }
-        index += len;
+fn long_product(a: i32, b: i32) -> i64 {
+    if cfg!(no_clz) {
+        crate::lanes::scalar::product(a, b)
+    } else {
+        i64::from(a) * i64::from(b)
     }
+}
+
+/// The most elements that are summed before the sums are joined, and the same for products, of which Helium's
+/// sum has 72 bits.
+const RUN: usize = 1 << 16;
+const DOT_RUN: usize = if cfg!(backend = "helium") { 256 } else { 4096 };
+
+/// Calls `visit` with each run of elements that are all on and the index of its first, and with those of any other
+/// word and its bits.
+#[inline(always)]
+fn each_run<T>(
+    input: Input<'_, T>,
+    longest: usize,
+    mut visit: impl FnMut(usize, &[T], &[T], Option<u32>),
+) {
+    let (a, b, Selection { words, last }) = input.parts();
+    let len = if words.is_some() { WORD } else { longest };
+    for (nth, (a, b)) in a.chunks(len).zip(b.chunks(len)).enumerate() {
+        match words.map(|words| *words.get(nth).unwrap_or(&last)) {
+            Some(0) => {}
+            bits => visit(nth * len, a, b, bits.filter(|&bits| bits != u32::MAX)),
+        }
+    }
+}
+
+/// Takes the elements of such a run into `state`.
+#[inline(always)]
+fn fold<T: Copy, S>(
+    a: &[T],
+    b: &[T],
+    bits: Option<u32>,
+    mut state: S,
+    step: impl Fn(S, T, T) -> S,
+) -> S {
+    let Some(mut bits) = bits else {
+        return a
+            .iter()
+            .zip(b)
+            .fold(state, |state, (&a, &b)| step(state, a, b));
+    };
+    if cfg!(no_clz) {
+        for (&a, &b) in a.iter().zip(b) {
+            if bits & 1 == 1 {
+                state = step(state, a, b);
+                if bits == 1 {
+                    break;
+                }
+            }
+            bits >>= 1;
+        }
+        return state;
+    }
+    let b = b.get(..a.len()).unwrap_or_default();
+    while let at = bits.trailing_zeros() as usize
+        && at < a.len().min(b.len()).min(WORD)
+    {
+        (state, bits) = (step(state, a[at], b[at]), bits & (bits - 1));
+    }
+    state
 }
 
 macro_rules! long {
@@ -51,15 +90,26 @@ macro_rules! long {
         impl Reductions for $raw {
             fn total<const DOT: bool, const FAST: bool>(input: Input<'_, Self>) -> i128 {
                 let mut total = 0_i128;
-                each_run(input, |_, a, b| {
+                each_run(input, if DOT { DOT_RUN } else { RUN }, |_, a, b, bits| {
                     // The sum in 64 bits wraps. That of the upper halves' products is near enough to tell how often.
-                    let (mut low, mut rough) = (0_i64, 0_i64);
-                    for (&a, &b) in a.iter().zip(b) {
-                        low = low.wrapping_add(i64::from(a).wrapping_mul(if DOT { b.into() } else { 1 }));
-                        if DOT {
-                            rough = rough.wrapping_add(i64::from(a >> 16).wrapping_mul((b >> 16).into()));
-                        }
-                    }
+                    let (start, done) = cfg_select! {
+                        any(backend = "dsp", backend = "helium") => match DOT && Self::MIN != 0 && bits.is_none() {
+                            true => super::long_dot::groups(bytemuck::cast_slice(a), bytemuck::cast_slice(b)),
+                            false => ([0; 2], 0),
+                        },
+                        _ => ([0; 2], 0),
+                    };
+                    let [a, b] = [a, b].map(|all| all.get(done..).unwrap_or_default());
+                    let [low, rough] = fold(a, b, bits, start, |[low, rough]: [i64; 2], a, b| match DOT {
+                        true => [
+                            low.wrapping_add(match Self::MIN {
+                                0 => i64::from(a).wrapping_mul(b.into()),
+                                _ => long_product(bytemuck::cast(a), bytemuck::cast(b)),
+                            }),
+                            rough.wrapping_add(((a >> 16).wrapping_mul(b >> 16)).into()),
+                        ],
+                        false => [low.wrapping_add(a.into()), 0],
+                    });
                     let rough = i128::from(rough) << 32;
                     total = total.wrapping_add(rough).wrapping_add(low.wrapping_sub(rough as i64).into());
                 });
@@ -68,8 +118,8 @@ macro_rules! long {
 
             fn extreme<const MAX: bool>(input: Input<'_, Self>) -> (usize, Self) {
                 let mut found = (0, Self::worst::<MAX>());
-                each_run(input, |index, a, _| {
-                    let best = a.iter().fold(found.1, |best, &a| if MAX { best.max(a) } else { best.min(a) });
+                each_run(input, RUN, |index, a, _, bits| {
+                    let best = fold(a, a, bits, found.1, |best, a, _| if MAX { best.max(a) } else { best.min(a) });
                     if best != found.1 {
                         found = (index, best);
                     }
@@ -79,7 +129,7 @@ macro_rules! long {
 
             fn bounds(input: Input<'_, Self>) -> (Self, Self) {
                 let mut bounds = (Self::MAX, Self::MIN);
-                each_run(input, |_, a, _| bounds = a.iter().fold(bounds, |(low, high), &a| (low.min(a), high.max(a))));
+                each_run(input, RUN, |_, a, _, bits| bounds = fold(a, a, bits, bounds, |(low, high), a, _| (low.min(a), high.max(a))));
                 bounds
             }
         }

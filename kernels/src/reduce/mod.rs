@@ -32,6 +32,9 @@ pub mod fast;
 mod format;
 mod input;
 mod long;
+#[cfg(any(backend = "dsp", backend = "helium"))]
+#[allow(unsafe_code)]
+mod long_dot;
 
 // Each of these implements `Reductions`.
 #[cfg(backend = "helium")]

@@ -16,7 +16,7 @@ use core::ops::Range;
 
 use ecs_emulated::{InstructionCounter, fail};
 use ecs_kernels::reduce::{self, Reducible, fast};
-use ecs_kernels::{Error, Mask, Q15};
+use ecs_kernels::{Error, Mask, Q15, Q31};
 use rand_xoshiro::Xoshiro128PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
@@ -51,6 +51,7 @@ fn main() -> ! {
     };
     q15_cases(bench, rng);
     f32_cases(bench, rng);
+    q31_cases(bench, rng);
     let len = black_box(ELEMENTS);
     bench.case(
         "count",
@@ -98,6 +99,28 @@ fn q15_cases(bench: &mut Bench, rng: &mut impl Rng) {
         black_box(&a_column.0),
         key,
         Q15::MAX,
+    );
+}
+
+#[inline(never)]
+fn q31_cases(bench: &mut Bench, rng: &mut impl Rng) {
+    let mut column = || Column(array::from_fn(|_| Q31::from_bits(rng.next_u32() as i32)));
+    let (a_column, b_column) = (column(), column());
+    let (a, b) = black_box((&a_column.0[..], &b_column.0[..]));
+    let long = |value: &Q31| i64::from(value.to_bits());
+    bench.case(
+        "sum_q31",
+        PartialEq::eq,
+        [a],
+        |[a], mask| Ok(reduce::sum(a, mask)?.to_bits()),
+        |mask| fold(a.iter(), mask, 0, |sum, a| sum + long(a)),
+    );
+    bench.case(
+        "dot_q31",
+        PartialEq::eq,
+        [a, b],
+        |[a, b], mask| Ok(reduce::dot(a, b, mask)?.to_bits()),
+        |mask| fold(a.iter().zip(b), mask, 0, |sum, (a, b)| sum + i128::from(long(a) * long(b))),
     );
 }
 

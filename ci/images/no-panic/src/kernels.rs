@@ -22,6 +22,12 @@ pub fn keep_all() {
     elements::<Px>();
     elements::<Q7>();
     elements::<u8>();
+    elements::<I16F16>();
+    elements::<u32>();
+    coordinates::<I16F16>();
+    samples::<Q31>();
+    readings::<i32>();
+    readings::<u32>();
     coordinates::<f32>();
     coordinates::<Q15>();
     coordinates::<Px>();
@@ -30,6 +36,7 @@ pub fn keep_all() {
     channels::<f32>();
     channels::<u8>();
     quaternions();
+    others();
     crate::keep![sqrt];
 }
 
@@ -47,6 +54,7 @@ fn elements<T: Element>() {
         convert: (Write<T>, Read<Px>, _);
         convert: (Write<T>, Read<Q7>, _);
         convert: (Write<T>, Read<u8>, _);
+        convert: (Write<T>, Read<Q31>, _);
         compare, in_range, threshold: (Read<T>, _, _, _, _);
         countdown: (Write<T>, _, _, _);
         // Whole structs, whose masks are spread over their fields.
@@ -79,14 +87,22 @@ fn vectors<T: Coordinate, const N: usize>() {
     }
 }
 
-fn samples<T: Sample>() {
+fn samples<T: Sample + reduce::Reducible>() {
     keep_kernels! {
         sin_cos, fast::sin_cos, coarse::sin_cos: (Write<T>, _, _, _);
+        running_rms, fast::running_rms, coarse::running_rms: (Write<T>, _, _, _, _);
+    }
+    readings::<T>();
+}
+
+fn readings<T: Reading + reduce::Reducible>() {
+    keep_kernels! {
+        fir: (Write<T>, Write<[T; 5]>, _, _);
+        moving_average: (Write<T>, Write<[T; 5]>, _);
         calibrate, low_pass, running_bounds: (Write<T>, _, _, _);
         biquad, fast::biquad: (Write<T>, _, _, _, _);
         pid, fast::pid: (Write<T>, _, _, _, _, _, _);
         running_mean, fast::running_mean: (Write<T>, _, _, _, _);
-        running_rms, fast::running_rms, coarse::running_rms: (Write<T>, _, _, _, _);
     }
 }
 
@@ -104,5 +120,15 @@ fn quaternions() {
         multiply_quaternions, fast::multiply_quaternions: (_, _, _);
         normalize_multiply, fast::normalize_multiply, coarse::normalize_multiply: (_, _, _);
         spin, fast::spin, coarse::spin: (_, _, _, _, _);
+    }
+}
+
+fn others() {
+    keep_kernels! {
+        exp, fast::exp: (Write<f32>, _);
+        atan2, fast::atan2, palette: (_, _, _, _);
+        hsv_to_rgb: (_, _, _);
+        gamma: (Write<[u8; 3]>, _);
+        noise: (_, [Read<I16F16>; 3], _, _);
     }
 }

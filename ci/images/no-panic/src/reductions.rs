@@ -1,7 +1,7 @@
 //! Every reduction, in every format.
 
 use ecs_kernels::reduce::{Reducible, bounds, count, dot, fast, max, min, sum};
-use ecs_kernels::{Px, Q15};
+use ecs_kernels::{Px, Q15, Q31};
 
 use crate::keep;
 
@@ -9,6 +9,8 @@ use crate::keep;
 pub fn keep_all() {
     keep_format::<f32>();
     keep_format::<Q15>();
+    keep_format::<Q31>();
+    keep_format::<u32>();
     keep_format::<Px>();
     keep![count];
 }

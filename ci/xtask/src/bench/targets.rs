@@ -12,32 +12,42 @@ pub struct Targets {
 
 const M4: Targets = Targets {
     limits: &[
-        ("add_q15", 2.0),
-        ("add_q7", 1.0),
-        ("integrate_q15", 4.0),
-        ("dot_q15", 1.6),
-        ("clamp_q15", 4.0),
+        ("add_q15", 1.5),
+        ("add_q7", 0.76),
+        ("integrate_q15", 3.5),
+        ("dot_q15", 1.26),
+        ("clamp_q15", 2.8),
         ("integrate_f32", 3.5),
-        ("quat_f32", 62.0),
+        ("quat_f32", 49.0),
+        ("add_q31", 2.6),
+        ("integrate_q31", 6.0),
+        ("dot_q31", 3.8),
+        ("atan2_f32", 28.0),
+        ("exp_f32", 25.0),
     ],
     gain: Some(1.5),
 };
 
 const M55: Targets = Targets {
     limits: &[
-        ("add_q15", 0.62),
-        ("add_q7", 0.33),
-        ("integrate_q15", 0.85),
+        ("add_q15", 0.6),
+        ("add_q7", 0.32),
+        ("integrate_q15", 0.6),
         ("dot_q15", 0.5),
-        ("clamp_q15", 0.7),
-        ("integrate_f32", 1.3),
-        ("quat_f32", 20.0),
+        ("clamp_q15", 0.6),
+        ("integrate_f32", 1.15),
+        ("quat_f32", 15.0),
+        ("add_q31", 1.15),
+        ("integrate_q31", 1.25),
+        ("dot_q31", 1.0),
+        ("atan2_f32", 12.0),
+        ("exp_f32", 5.0),
     ],
     gain: Some(3.0),
 };
 
 const M0: Targets = Targets {
-    limits: &[("add_q15", 8.0), ("integrate_q15", 14.0)],
+    limits: &[("add_q15", 7.6), ("integrate_q15", 11.8)],
     gain: None,
 };
 

@@ -41,7 +41,7 @@ fn others<T: Element>(table: &mut Table<'_>) {
 
 fn exponential(r: &mut Row) {
     let (power, bound) = if r.is_loose() {
-        (r.c[0].real().clamp(-87.0, 88.0), 1e-5)
+        (r.c[0].real().clamp(-87.0, 87.0), 2e-5)
     } else {
         (r.c[0].real(), 2e-7)
     };

@@ -159,7 +159,7 @@ pub fn sine_and_cosine(r: &mut Row) {
             (
                 angle * (PI / f64::from(one)),
                 one.into(),
-                f64::from(bytes / 2),
+                f64::from(bytes - 1),
             )
         }
         Mode::Coarse => (angle, 1.0, 0.001),

@@ -69,13 +69,18 @@ fn controlled(r: &mut Row) {
     );
     let direct = fine(error * kp + (error - coarse(last_error)) * kd);
     let integral = (old + fine(error * ki))
-        .at_most(old.at_least(fine(max) - direct))
-        .at_least(old.at_most(fine(min) - direct))
+        .rounded()
         .at_least(fine(min.at_most(min.zero())))
         .at_most(fine(max.at_least(max.zero())));
+    let sum = (integral + direct).rounded();
+    let limited = sum.at_least(fine(min)).at_most(fine(max));
+    let room = limited - direct;
+    let kept = integral
+        .at_least(old.at_most(room))
+        .at_most(old.at_least(room));
     r.c[..3].copy_from_slice(&[
-        coarse(integral + direct).at_least(min).at_most(max),
-        integral,
+        coarse(limited),
+        if limited == sum { integral } else { kept },
         fine(error),
     ]);
 }

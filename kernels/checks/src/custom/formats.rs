@@ -163,7 +163,7 @@ fn particle(
     dt: Q15,
     keep: u8,
 ) -> bool {
-    *x += *x * (Q15::from(*wind) - *drag * dt);
+    *x += *x * Q15::from(Q15::from(*wind) - *drag * dt);
     *glow = glow.lerp(u8::from(*heat), keep);
     *heat += f32::from(*x) * f32::from_level(*glow);
     *glow > keep || *wind < 0
@@ -171,7 +171,7 @@ fn particle(
 
 fn particle_reference(r: &mut Row) {
     let ([x, glow, heat, wind, drag, ..], [dt, keep, ..]) = (r.c, r.u);
-    let x = (x + x * (wind.converted(drag.format()) - drag * dt)).rounded();
+    let x = (x + x * (wind.converted(drag.format()) - drag * dt).rounded()).rounded();
     let glow = glow.lerp(heat.converted(glow.format()), keep);
     let heat = heat + x.converted(heat.format()) * glow.converted(heat.format());
     r.c[..3].copy_from_slice(&[x, glow, heat]);

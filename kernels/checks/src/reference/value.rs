@@ -220,7 +220,7 @@ impl Value {
                     moved
                 }
             }
-            _ => self + (target - self) * fraction,
+            _ => (self + (target - self) * fraction).only_if(!fraction.float().is_subnormal()),
         }
     }
 

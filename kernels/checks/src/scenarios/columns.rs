@@ -227,7 +227,7 @@ fn noises() -> Result<(), Failure> {
 }
 
 fn windows() -> Result<(), Failure> {
-    fn run<T: Reading>(
+    fn run<T: Reading + reduce::Reducible>(
         inputs: [T; 3],
         taps: [T::Ratio; 3],
         expected: [T; 2],

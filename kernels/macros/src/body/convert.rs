@@ -207,6 +207,11 @@ impl Program {
 
     pub(super) fn shl_saturating(&mut self, value: Value, shift: u32) -> Value {
         let kind = self[value].kind;
+        if shift <= 3 {
+            return (0..shift).fold(value, |value, _| {
+                self.apply(Op::AddSaturating, &[value, value])
+            });
+        }
         let (min, max) = kind.range().into_inner();
         let raised = self.apply_constant(Op::Max, value, min >> shift);
         let shifted = self.apply(Op::Shl(shift), &[raised]);

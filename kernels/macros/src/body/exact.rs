@@ -245,44 +245,36 @@ impl Program {
 
     /// An addition may saturate if it is the last, or if no later one can go back.
     fn clamped_sum(&mut self, parts: &[Part], bits: u32, kind: Kind) -> Value {
-        let fits = |this: &Self, parts: &[Part]| kind.holds(&this.parts_range(parts, bits));
-        let each_fits = parts.iter().all(|&part| {
-            fits(
-                self,
-                &[Part {
-                    is_negative: false,
-                    ..part
-                }],
-            )
-        });
-        let (Some((&last, first @ [_, ..])), true) = (
-            parts.split_last(),
-            each_fits && kind != Kind::I128 && !fits(self, parts),
-        ) else {
-            return self.whole_sum(parts, bits);
-        };
+        let fits = |parts: &[Part]| kind.holds(&self.parts_range(parts, bits));
         let only_rises = parts
             .iter()
-            .all(|&part| *self.part_range(part, bits).start() >= 0);
-        let (sum, term, op) = if only_rises || fits(self, first) {
-            let op = if last.is_negative {
-                Op::SubSaturating
-            } else {
-                Op::AddSaturating
-            };
-            (
-                self.clamped_sum(first, bits, kind),
-                self.unsigned(last, bits),
-                op,
-            )
-        } else if !last.is_negative && fits(self, &negated(first)) {
-            // Two products of halves can reach 2³¹, but their negatives fit.
-            let opposite = self.whole_sum(&negated(first), bits);
-            (self.unsigned(last, bits), opposite, Op::SubSaturating)
-        } else {
+            .all(|&part| fits(&[part]) && *self.part_range(part, bits).start() >= 0);
+        let saturates = kind != Kind::I128 && !fits(parts);
+        let splits = (1..parts.len())
+            .rev()
+            .filter(|_| saturates)
+            .map(|at| parts.split_at(at));
+        let direct = splits.clone().find_map(|split| match split {
+            (first, [last]) if last.is_negative && fits(first) && fits(&[last.negated()]) => {
+                Some((Op::SubSaturating, first.to_vec(), vec![last.negated()]))
+            }
+            (first, last) if fits(last) && (only_rises || fits(first)) => {
+                Some((Op::AddSaturating, first.to_vec(), last.to_vec()))
+            }
+            _ => None,
+        });
+        // Two products of halves can reach 2³¹, but their negatives fit.
+        let opposed = splits.filter(|(first, last)| fits(last) && fits(&negated(first)));
+        let split = direct.or(opposed
+            .map(|(first, last)| (Op::SubSaturating, last.to_vec(), negated(first)))
+            .next());
+        let Some((op, a, b)) = split else {
             return self.whole_sum(parts, bits);
         };
-        let inputs = [sum, term].map(|value| self.cast(value, kind));
+        let inputs = [a, b].map(|parts| {
+            let sum = self.clamped_sum(&parts, bits, kind);
+            self.cast(sum, kind)
+        });
         self.apply(op, &inputs)
     }
 
@@ -342,10 +334,20 @@ impl Program {
 
     /// What has no more bits than the result is added after the rounding, which keeps the sum narrow.
     fn round_sum(&mut self, parts: &[Part], bits: u32, kind: Kind) -> Value {
-        let (early, mut late): (Vec<Part>, Vec<Part>) =
+        // But a uniform can join the last product for free, if there is room beside that.
+        let most = most_bits(parts);
+        let has_room =
+            |part: Part| Kind::I32.holds(&product_range(&self.part_range(part, most), &(4..=4)));
+        let (mut early, mut late): (Vec<Part>, Vec<Part>) =
             parts.iter().partition(|part| part.bits > bits);
+        if let ([part], 1..=3) = (&late[..], early.len())
+            && self[part.value].is_invariant
+            && has_room(*part)
+        {
+            early.append(&mut late);
+        }
         if !early.is_empty() {
-            let (most, rest) = (most_bits(&early), self.parts_range(&late, bits));
+            let rest = self.parts_range(&late, bits);
             let is_harmless = |limit: &Kind| {
                 let (min, max) = limit.range().into_inner();
                 (min >> (most - bits)).saturating_add(*rest.end()) <= *kind.range().start()

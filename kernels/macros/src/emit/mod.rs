@@ -3,7 +3,7 @@
 
 mod allocate;
 mod assembly;
-mod guards;
+mod blocks;
 mod helium;
 mod scalar;
 pub mod variant;

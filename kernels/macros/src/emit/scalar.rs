@@ -1,45 +1,24 @@
 //! Rust for one element, from a program in 32 bits or more.
 
 use proc_macro2::{Literal, TokenStream};
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
 
-use super::guards::{Write, guards};
+use super::blocks::{Block, Statement, blocks};
 use super::variable;
 use crate::format::Kind;
 use crate::program::{Fold, Node, Op, Program, Relation, Value};
 
 /// Where a program's uniforms are, and what its stores do.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Context {
+pub enum Context<'a> {
     /// They are the variables `u0`, `u1`.., and a store binds `c0`, `c1`..
     Prologue,
-    /// They are fields of `self`. A test ends in its bit.
-    Element,
+    /// They are fields of `self`. A test ends in its bit. It has the variant's strides.
+    Element(&'a [(usize, usize)]),
 }
 
-pub fn statements(program: &Program, context: Context) -> TokenStream {
-    let emitter = Emitter { program, context };
-    let guards = guards(program).into_iter().enumerate();
-    let nodes: Vec<_> = guards
-        .filter_map(|(value, guard)| Some((value, guard?)))
-        .collect();
-    let groups = nodes.chunk_by(|(_, a), (_, b)| a == b).map(|group| {
-        let values = group.iter().map(|(value, _)| *value);
-        if group[0].1.is_empty() {
-            return values.map(|value| emitter.statement(value)).collect();
-        }
-        let conditions = group[0].1.iter().map(|&(condition, holds)| {
-            let (not, condition) = ((!holds).then(|| quote!(!)), variable(condition));
-            quote!(#not #condition)
-        });
-        let names: Vec<_> = values.clone().map(variable).collect();
-        let unused = values.clone().map(|value| constant(program[value].kind, 0));
-        let statements = values.map(|value| emitter.statement(value));
-        quote! {
-            let (#(#names,)*) = if #(#conditions)&&* { #(#statements)* (#(#names,)*) } else { (#(#unused,)*) };
-        }
-    });
-    groups.collect()
+pub fn statements(program: &Program, context: Context<'_>) -> TokenStream {
+    Emitter { program, context }.block(&blocks(program))
 }
 
 fn constant(kind: Kind, bits: i128) -> TokenStream {
@@ -58,16 +37,68 @@ fn constant(kind: Kind, bits: i128) -> TokenStream {
 
 struct Emitter<'a> {
     program: &'a Program,
-    context: Context,
+    context: Context<'a>,
 }
 
 impl Emitter<'_> {
+    fn block(&self, block: &Block) -> TokenStream {
+        let statements = block.iter().map(|statement| match statement {
+            Statement::Node(value) => self.statement(*value),
+            &Statement::Store(column, value) => {
+                let (field, value, ty) = (
+                    super::column(column),
+                    variable(value),
+                    self.program.columns[column].primitive(),
+                );
+                match self.context {
+                    Context::Prologue => quote!(let #field = #value;),
+                    Context::Element(_) => {
+                        let pointer = self.pointer(column);
+                        quote!(unsafe { *#pointer = #value as #ty };)
+                    }
+                }
+            }
+            Statement::Branch(condition, values, sides) => {
+                let [yes, no] = [0, 1].map(|side| {
+                    let results =
+                        values
+                            .iter()
+                            .map(|&value| match (self.program[value].op, side) {
+                                (Op::And, 1) => quote!(false),
+                                (Op::Or, 0) => quote!(true),
+                                (op, _) => variable(
+                                    self.program[value].inputs
+                                        [if op == Op::Select { 1 + side } else { 1 }],
+                                )
+                                .into_token_stream(),
+                            });
+                    let work = self.block(&sides[side]);
+                    quote!({ #work (#(#results,)*) })
+                });
+                let (names, condition) =
+                    (values.iter().copied().map(variable), variable(*condition));
+                quote!(let (#(#names,)*) = if #condition #yes else #no;)
+            }
+        });
+        statements.collect()
+    }
+
+    fn pointer(&self, column: usize) -> TokenStream {
+        let field = match self.context {
+            Context::Element(strides) => strides[column].1,
+            Context::Prologue => 0,
+        };
+        let first = super::column(column - field);
+        if field == 0 {
+            quote!(self.#first)
+        } else {
+            quote!(self.#first.add(#field))
+        }
+    }
+
     fn statement(&self, value: Value) -> TokenStream {
         let node = &self.program[value];
         match node.op {
-            Op::Store(column) => {
-                self.write(column, &Write::of(self.program, column, node.inputs[0]))
-            }
             Op::Test => {
                 let truth = variable(node.inputs[0]);
                 quote!(#truth as ::core::primitive::u32)
@@ -88,27 +119,6 @@ impl Emitter<'_> {
         }
     }
 
-    fn write(&self, column: usize, write: &Write) -> TokenStream {
-        let (field, ty) = (
-            super::column(column),
-            self.program.columns[column].primitive(),
-        );
-        match write {
-            Write::Nothing => quote!(),
-            Write::Value(value) => match (self.context, variable(*value)) {
-                (Context::Prologue, value) => quote!(let #field = #value;),
-                (Context::Element, value) => quote!(unsafe { *self.#field = #value as #ty };),
-            },
-            Write::If(condition, arms) => {
-                let (condition, [yes, no]) = (
-                    variable(*condition),
-                    arms.each_ref().map(|arm| self.write(column, arm)),
-                );
-                quote!(if #condition { #yes } else { #no })
-            }
-        }
-    }
-
     fn expression(&self, node: &Node) -> TokenStream {
         let input = |nth: usize| node.inputs.get(nth).copied().map(variable);
         let (a, b, c) = (input(0), input(1), input(2));
@@ -121,21 +131,21 @@ impl Emitter<'_> {
         let is_long = |kind| matches!(kind, Kind::U32 | Kind::I64 | Kind::I128);
         match node.op {
             Op::Load(column) => {
-                let field = super::column(column);
-                quote!(unsafe { __lanes::scalar::load(self.#field) } as #ty)
+                let pointer = self.pointer(column);
+                quote!(unsafe { __lanes::scalar::load(#pointer) } as #ty)
             }
             Op::Uniform(nth) => match (self.context, super::uniform(nth)) {
                 (Context::Prologue, name) => quote!(#name as #ty),
                 // The compiler then knows that the instructions for halves will do.
-                (Context::Element, name) if Kind::I16.holds(&node.range) => {
+                (Context::Element(_), name) if Kind::I16.holds(&node.range) => {
                     quote!(self.#name as ::core::primitive::i16 as #ty)
                 }
-                (Context::Element, name)
+                (Context::Element(_), name)
                     if Kind::I32.holds(&node.range) && node.kind.bits() > 32 =>
                 {
                     quote!(self.#name as ::core::primitive::i32 as #ty)
                 }
-                (Context::Element, name) => quote!(self.#name as #ty),
+                (Context::Element(_), name) => quote!(self.#name as #ty),
             },
             Op::Constant(bits) => constant(node.kind, bits),
             Op::Was => quote!(was & 1 == 1),
@@ -154,10 +164,7 @@ impl Emitter<'_> {
             Op::Compare(Relation::Greater) => quote!(#a > #b),
             Op::Compare(Relation::GreaterOrEqual) => quote!(#a >= #b),
             Op::Compare(Relation::Equal) => quote!(#a == #b),
-            Op::And => quote!(#a && #b),
-            Op::Or => quote!(#a || #b),
             Op::Not => quote!(!#a),
-            Op::Select => quote!(if #a { #b } else { #c }),
 
             Op::Add if is_float => quote!(__lanes::scalar::add(#a, #b)),
             Op::Sub if is_float => quote!(__lanes::scalar::sub(#a, #b)),
@@ -185,6 +192,7 @@ impl Emitter<'_> {
             Op::RoundToEven => quote!(__lanes::scalar::round_to_even(#a)),
             Op::Truncate | Op::Cast => quote!(#a as #ty),
 
+            Op::MulAddLong => quote!(__lanes::scalar::add_product(#a, #b, #c)),
             Op::Div => quote!(if #b == 0 { 0 } else { #a.saturating_div(#b) }),
             Op::Rem => quote!(if #b == 0 { #a } else { #a.wrapping_rem(#b) }),
             Op::DivNearest => quote!(__lanes::scalar::Long::nearest_quotient(#a, #b)),
@@ -204,6 +212,7 @@ impl Emitter<'_> {
 
             Op::Add => quote!(#a.wrapping_add(#b)),
             Op::Sub => quote!(#a.wrapping_sub(#b)),
+            Op::MulLong { .. } => quote!(__lanes::scalar::product(#a, #b)),
             Op::Mul => quote!(#a.wrapping_mul(#b)),
             Op::Abs if *self.program[node.inputs[0]].range.start() > i32::MIN.into() => {
                 quote!(__lanes::scalar::abs(#a))

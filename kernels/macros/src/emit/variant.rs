@@ -4,16 +4,20 @@ use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
 use super::scalar::{self, Context};
-use super::{column, guards, helium, table, uniform, vector, vfp};
+use super::{blocks, column, helium, table, uniform, vector, vfp};
 use crate::format::Kind;
 use crate::lower::Lowered;
-use crate::program::{Fold, Op, Program};
+use crate::program::{Fold, Node, Op, Program, Relation, Value};
 use crate::target::Target;
 
 /// About what a routine for a float operation takes, in instructions.
 const SOFT_FLOAT_COST: usize = 50;
 /// A test of a higher cost is quicker one element at a time, if it can stop early then.
 const MAX_CHAIN_COST: usize = 20;
+/// A loop for the FPU does both sides of a branch, if those have at most so many operations.
+const MAX_WASTED: usize = 2;
+/// A longer kernel has too few registers for four elements.
+const MAX_FOURS_COST: usize = 16;
 
 /// What decides the code of an instance.
 #[derive(PartialEq)]
@@ -22,8 +26,8 @@ pub struct Variant {
     /// How its uniforms are held, and the items of its tables, each with its number of fields.
     pub parameters: Vec<Kind>,
     pub tables: Vec<(Kind, usize)>,
-    /// For each column, the numbers from one element to the next.
-    pub strides: Vec<usize>,
+    /// For each column, the numbers from one element to the next, and which of those it is. Only the first has a pointer.
+    pub strides: Vec<(usize, usize)>,
     pub fold: Option<(Fold, Kind)>,
 }
 
@@ -70,12 +74,13 @@ pub fn declare(name: &Ident, variant: &Variant, target: Target) -> TokenStream {
         .into_iter()
         .next()
         .expect("every back end has a program");
-    let columns: Vec<Ident> = (0..program.columns.len()).map(column).collect();
-    let column_types: Vec<_> = program
-        .columns
-        .iter()
-        .map(|kind| kind.primitive())
+    let firsts = (0..strides.len()).filter(|&nth| strides[nth].1 == 0);
+    let columns: Vec<Ident> = firsts.clone().map(column).collect();
+    let column_types: Vec<_> = firsts
+        .clone()
+        .map(|nth| program.columns[nth].primitive())
         .collect();
+    let strides = firsts.map(|nth| strides[nth].0);
     let uniforms: Vec<Ident> = (0..lowered.prologue.columns.len()).map(uniform).collect();
     let uniform_types = lowered.prologue.columns.iter().map(|kind| kind.primitive());
     let results = (0..uniforms.len()).map(column);
@@ -129,7 +134,7 @@ pub fn declare(name: &Ident, variant: &Variant, target: Target) -> TokenStream {
                 #listed
             }
         }
-        _ => rust_methods(lowered, target, is_test),
+        _ => rust_methods(variant, target, is_test),
     };
     quote! {
         #[derive(::core::clone::Clone, ::core::marker::Copy)]
@@ -186,7 +191,8 @@ fn assembly_method(
     }
 }
 
-fn rust_methods(lowered: &Lowered, target: Target, is_test: bool) -> TokenStream {
+fn rust_methods(variant: &Variant, target: Target, is_test: bool) -> TokenStream {
+    let lowered = &variant.lowered;
     let scalar = lowered
         .scalar
         .as_ref()
@@ -194,7 +200,7 @@ fn rust_methods(lowered: &Lowered, target: Target, is_test: bool) -> TokenStream
     let no_bits = (!is_test).then(|| quote!(0));
     let vector = match &lowered.vector {
         // A loop in assembly takes every branch.
-        Some((32, _)) if target == Target::DspFpu && guards::can_skip_work(scalar) => None,
+        Some((32, _)) if target == Target::DspFpu && blocks::skippable(scalar) > MAX_WASTED => None,
         Some((32, program)) if target == Target::DspFpu => {
             vfp::run(program).map(|(lanes, block)| {
                 let method = assembly_method(quote!(fpu_loop), quote!(count: usize), block, false);
@@ -205,8 +211,13 @@ fn rust_methods(lowered: &Lowered, target: Target, is_test: bool) -> TokenStream
         Some((_, program))
             if is_test
                 && !target.has_vector_unit()
-                && guards::can_skip_work(scalar)
+                && blocks::skippable(scalar) > 0
                 && cost(program, target) > MAX_CHAIN_COST =>
+        {
+            None
+        }
+        Some((bits, program))
+            if !target.has_vector_unit() && wins_by_branches(scalar, program, *bits, target) =>
         {
             None
         }
@@ -229,9 +240,15 @@ fn rust_methods(lowered: &Lowered, target: Target, is_test: bool) -> TokenStream
         }
         None => None,
     };
-    let statements = scalar::statements(scalar, Context::Element);
+    let is_dense = variant.strides.iter().all(|&(stride, _)| stride == 1);
+    let vector = vector.or_else(|| {
+        (is_dense && !is_test)
+            .then(|| in_fours(scalar, target))
+            .flatten()
+    });
+    let statements = scalar::statements(scalar, Context::Element(&variant.strides));
     // A chain of `&&` stops about halfway.
-    let stops_early = is_test && guards::can_skip_work(scalar);
+    let stops_early = is_test && blocks::skippable(scalar) > 0;
     let cost = cost(scalar, target) / if stops_early { 2 } else { 1 };
     quote! {
         const SCALAR_COST: usize = #cost;
@@ -246,26 +263,82 @@ fn rust_methods(lowered: &Lowered, target: Target, is_test: bool) -> TokenStream
     }
 }
 
+/// A short kernel on words that loads four of each column at once, runs on those, and stores them.
+fn in_fours(program: &Program, target: Target) -> Option<TokenStream> {
+    let (cost, columns) = (cost(program, target), &program.columns);
+    let are_words = columns.len() <= 2
+        && columns
+            .iter()
+            .all(|kind| matches!(kind, Kind::I32 | Kind::U32));
+    let fits = are_words && cost <= MAX_FOURS_COST && blocks::skippable(program) == 0;
+    let names: Vec<Ident> = (0..columns.len()).map(column).collect();
+    let is_written = |nth: &usize| program.has(|op| op == Op::Store(*nth));
+    let (all, advances) = (
+        0..columns.len(),
+        (0..columns.len()).map(|nth| !is_written(&nth)),
+    );
+    let (stored, lanes) = (all.clone().filter(is_written), 0..4_usize);
+    let written = stored.clone().map(column);
+    (fits && matches!(target, Target::Dsp | Target::DspFpu)).then(|| {
+        quote! {
+            const LANES: usize = 4;
+            const VECTOR_COST: usize = 4 * #cost;
+
+            #[inline(always)]
+            unsafe fn vector(&mut self, _: __lanes::Access, _: u32) -> u32 {
+                #(let mut #names = unsafe { __lanes::vectors::load_four::<#all, _>(&mut self.#names, #advances) };)*
+                let four = Self { #(#names: #names.as_mut_ptr().cast(),)* ..*self };
+                #(unsafe { four.skip(#lanes).scalar(0) };)*
+                #(unsafe { __lanes::vectors::store_four::<#stored, _>(&mut self.#written, #written) };)*
+                0
+            }
+        }
+    })
+}
+
+/// Whether scalar code that takes each side of a branch half of the time beats lanes of `bits` in a core register.
+fn wins_by_branches(scalar: &Program, lanes: &Program, bits: u32, target: Target) -> bool {
+    let expected = blocks::total(&blocks::blocks(scalar), 0.5, &|value| {
+        node_cost(scalar, value, target)
+    });
+    // Lanes test for equality in one more instruction, and have registers for only a few invariants.
+    let count = |wanted: fn(&Node) -> bool| lanes.nodes.iter().filter(|node| wanted(node)).count();
+    let extra = count(|node| node.op == Op::SelectIf(Relation::Equal))
+        + 2 * count(|node| node.is_invariant).saturating_sub(3);
+    blocks::skippable(scalar) > 0
+        && expected * ((32 / bits) as f32) < (cost(lanes, target) + extra) as f32
+}
+
 /// Roughly the instructions that `program` takes.
 fn cost(program: &Program, target: Target) -> usize {
-    let nodes = program.nodes.iter().filter(|node| !node.is_invariant);
-    let costs = nodes.map(|node| {
-        let has_float = node.kind == Kind::F32
-            || node
-                .inputs
-                .iter()
-                .any(|&input| program[input].kind == Kind::F32);
-        match node.op {
-            Op::Cast => 0,
-            Op::Load(_) | Op::Store(_) | Op::Select | Op::Abs | Op::Neg => 1,
-            _ if has_float && !target.has_fpu() => SOFT_FLOAT_COST,
-            Op::Call(_) | Op::DivNearest => SOFT_FLOAT_COST,
-            Op::Sqrt | Op::Div | Op::Rem if node.kind.bits() > 32 => SOFT_FLOAT_COST,
-            _ if node.kind.bits() > 32 => node.kind.bits() as usize / 32,
-            Op::Scale(_) | Op::ScaleAdd | Op::Lerp => 5,
-            Op::Min | Op::Max | Op::SelectIf(_) | Op::Compare(_) => 2,
-            _ => 1,
-        }
-    });
-    costs.sum()
+    (0..program.nodes.len())
+        .map(|value| node_cost(program, value, target))
+        .sum()
+}
+
+fn node_cost(program: &Program, value: Value, target: Target) -> usize {
+    let node = &program[value];
+    let has_float = node
+        .inputs
+        .iter()
+        .chain([&value])
+        .any(|&each| program[each].kind == Kind::F32);
+    match node.op {
+        _ if node.is_invariant => 0,
+        Op::Cast => 0,
+        Op::Load(_)
+        | Op::Store(_)
+        | Op::Select
+        | Op::Abs
+        | Op::Neg
+        | Op::MulLong { .. }
+        | Op::MulAddLong => 1,
+        _ if has_float && !target.has_fpu() => SOFT_FLOAT_COST,
+        Op::Call(_) | Op::DivNearest => SOFT_FLOAT_COST,
+        Op::Sqrt | Op::Div | Op::Rem if node.kind.bits() > 32 => SOFT_FLOAT_COST,
+        _ if node.kind.bits() > 32 => node.kind.bits() as usize / 32,
+        Op::Scale(_) | Op::ScaleAdd | Op::Lerp => 5,
+        Op::Min | Op::Max | Op::SelectIf(_) | Op::Compare(_) => 2,
+        _ => 1,
+    }
 }

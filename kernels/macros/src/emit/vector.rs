@@ -13,7 +13,9 @@ pub fn module(kind: Kind) -> TokenStream {
     let name = match kind {
         Kind::I8 => quote!(signed8),
         Kind::U8 => quote!(unsigned8),
-        Kind::I16 | Kind::U16 => quote!(signed16),
+        Kind::I16 => quote!(signed16),
+        Kind::U16 => quote!(unsigned16),
+        Kind::U32 => quote!(unsigned32),
         Kind::F32 => quote!(float),
         _ => quote!(signed32),
     };
@@ -84,8 +86,9 @@ pub fn statements(program: &Program, bits: u32, target: Target) -> TokenStream {
                     _ => node.kind,
                 };
                 let function = in_pairs.then(|| without_carry(program, node)).flatten();
+                let has_order = matches!(node.op, Op::AddSaturating | Op::SubSaturating | Op::Min | Op::Max | Op::SelectIf(_));
                 let (module, function) = (
-                    module(kind),
+                    module(if has_order || !kind.is_unsigned() { kind } else { Kind::signed(bits) }),
                     function.unwrap_or_else(|| function_of(node.op)),
                 );
                 quote!(#module::#function(#inputs))

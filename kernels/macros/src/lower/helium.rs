@@ -100,6 +100,12 @@ pub fn select(program: &Program, bits: u32) -> Program {
                 new.apply(Op::BitAnd, &inputs)
             }
             (Op::Fma, &[a, b, c]) if is_source(new, a) => new.apply(Op::FmaOnto, &[b, c, a]),
+            (Op::AddSaturating, &[a, b]) if a == b && node.kind == Kind::I32 => match new[a].op {
+                Op::ShlSaturating(shift @ ..31) => {
+                    new.apply(Op::ShlSaturating(shift + 1), &[new[a].inputs[0]])
+                }
+                _ => new.apply(Op::ShlSaturating(1), &[a]),
+            },
             (Op::ShrBy, &[a, b]) => {
                 let zero = new.constant(new[b].kind, 0);
                 let negated = new.apply(Op::Sub, &[zero, b]);

@@ -1,6 +1,7 @@
 //! Fits a program to a back end.
 
 mod helium;
+mod long;
 mod promote;
 mod selections;
 mod uniforms;
@@ -96,7 +97,7 @@ fn for_one_element(program: &Program, target: Target) -> Program {
     } else {
         Extras::LongProducts
     };
-    let program = promote(program, 32, extras);
+    let program = long::products(&promote(program, 32, extras), target);
     // Without an instruction that saturates, one side is cheaper than both.
     program.rewrite(|new, value, inputs| match (program[value].op, inputs) {
         (Op::Saturate(to), &[a])
@@ -106,35 +107,8 @@ fn for_one_element(program: &Program, target: Target) -> Program {
         {
             clamp(new, a, to)
         }
-        (Op::Mul, &[a, b])
-            if target == Target::M0
-                && let Some(product) = by_halves(new, a, b).or_else(|| by_halves(new, b, a)) =>
-        {
-            product
-        }
         _ => new.copy(&program[value], inputs),
     })
-}
-
-/// 32 bits times 16 as two short products, for a core that would call a routine for a long one.
-fn by_halves(new: &mut Program, a: Value, b: Value) -> Option<Value> {
-    if new[a].kind != Kind::I64
-        || !Kind::I32.holds(&new[a].range)
-        || !Kind::I16.holds(&new[b].range)
-    {
-        return None;
-    }
-    let [a, b] = [a, b].map(|factor| new.cast(factor, Kind::I32));
-    let halves = [
-        new.apply(Op::Shr(16), &[a]),
-        new.apply_constant(Op::BitAnd, a, 0xffff),
-    ];
-    let [high, low] = halves.map(|half| {
-        let product = new.apply(Op::Mul, &[half, b]);
-        new.cast(product, Kind::I64)
-    });
-    let high = new.apply(Op::Shl(16), &[high]);
-    Some(new.apply(Op::Add, &[high, low]))
 }
 
 fn clamp(new: &mut Program, value: Value, to: Kind) -> Value {

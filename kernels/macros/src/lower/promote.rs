@@ -129,23 +129,29 @@ impl Lanes<'_> {
         }
     }
 
-    /// The half goes into the last term, where a multiply-add takes it for free.
+    /// The half goes into a term, where a multiply-add takes it for free.
     fn round_sum(&mut self, sum: Value, shift: u32) -> Value {
         let (new, half) = (&mut *self.new, 1 << shift >> 1);
         if let (op @ (Op::AddSaturating | Op::SubSaturating), &[a, b]) =
             (new[sum].op, &new[sum].inputs[..])
-            && new[b]
-                .kind
-                .holds(&(new[b].range.start() - half..=new[b].range.end() + half))
             && !self.is_helium
         {
-            let biased = new.apply_constant(
-                Op::Add,
-                b,
-                if op == Op::AddSaturating { half } else { -half },
-            );
-            let sum = new.apply(op, &[a, biased]);
-            return new.apply(Op::Shr(shift), &[sum]);
+            let mut terms = [a, b];
+            let has_room = |term: Value| {
+                new[term]
+                    .kind
+                    .holds(&(new[term].range.start() - half..=new[term].range.end() + half))
+            };
+            if let Some(nth) = (0..2).rfind(|&nth| has_room(terms[nth])) {
+                let bias = if (op, nth) == (Op::SubSaturating, 1) {
+                    -half
+                } else {
+                    half
+                };
+                terms[nth] = new.apply_constant(Op::Add, terms[nth], bias);
+                let sum = new.apply(op, &terms);
+                return new.apply(Op::Shr(shift), &[sum]);
+            }
         }
         self.shr_rounding(sum, shift)
     }

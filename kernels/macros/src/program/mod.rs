@@ -113,6 +113,8 @@ pub enum Op {
     /// `a + b * c`, `a - b * c`; either may be fused.
     Fma,
     Fms,
+    /// The `I64` `a`, plus the product of the `I32`s `b` and `c`.
+    MulAddLong,
     /// `b` where `c` and `d` are in this relation, and `a` elsewhere.
     SelectIf(Relation),
     /// What a lane must hold for `Gather` to set its bit.
@@ -125,9 +127,11 @@ pub enum Op {
     FmaOnto,
     /// `Gather` of `a`, where `b` and `c` are in this relation, or else where they are not.
     GatherIf(Relation, bool),
+    /// `Shl`, which saturates.
+    ShlSaturating(u32),
     /// `Saturate` to half the width, which leaves the upper half undefined.
     SaturateLow(Kind),
-    /// The products of the even or the odd lanes, in twice the width.
+    /// The products of the even or the odd lanes, or of two scalars, in twice the width.
     MulLong {
         odd: bool,
     },

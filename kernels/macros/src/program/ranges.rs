@@ -35,6 +35,12 @@ impl Program {
             Op::Select => b0.min(c0)..=b1.max(c1),
             Op::Lerp | Op::SelectIf(_) => a0.min(b0)..=a1.max(b1),
             Op::Add | Op::AddSaturating => a0 + b0..=a1 + b1,
+            // A moving average takes a share from a number.
+            Op::Sub | Op::SubSaturating
+                if let Some(shift) = self.share_of(inputs[1], inputs[0]) =>
+            {
+                a0 - (a0 >> shift)..=a1 - (a1 >> shift)
+            }
             Op::Sub | Op::SubSaturating => a0 - b1..=a1 - b0,
             Op::Mul if inputs[0] == inputs[1] => p0.max(0)..=p1,
             Op::Mul => p0..=p1,
@@ -67,6 +73,17 @@ impl Program {
             Op::Wrap(to) => to.range(),
             _ => return None,
         })
+    }
+
+    /// The count by which `part` is `whole` shifted to the right, if it is.
+    fn share_of(&self, part: Value, whole: Value) -> Option<u32> {
+        match (self[part].op, &self[part].inputs[..]) {
+            (Op::Shr(shift), &[own]) if own == whole => Some(shift),
+            (Op::ShrLogical(shift), &[own]) if own == whole && *self[whole].range.start() >= 0 => {
+                Some(shift)
+            }
+            _ => None,
+        }
     }
 
     pub(super) fn saturated_range(&self, op: Op, kind: Kind, inputs: &[Value]) -> Range {

@@ -115,6 +115,45 @@ impl Access {
     }
 }
 
+/// One `ldm` or `stm` of four words, in the registers of the first column or of the second. Their order is
+/// that of their numbers, so the compiler cannot choose them.
+macro_rules! four {
+    ($instruction:literal, $column:ident, $at:ident, $direction:tt $words:ident, $($option:ident)?) => {
+        if const { $column == 0 } {
+            four!(@ $instruction, $at, $direction $words, ["r0", "r1", "r2", "r3"], $($option)?)
+        } else {
+            four!(@ $instruction, $at, $direction $words, ["r4", "r5", "r8", "r9"], $($option)?)
+        }
+    };
+    (@ $instruction:literal, $at:ident, $direction:tt $words:ident, [$a:tt, $b:tt, $c:tt, $d:tt], $($option:ident)?) => {
+        core::arch::asm!(
+            concat!($instruction, ", {{", $a, ", ", $b, ", ", $c, ", ", $d, "}}"),
+            at = inout(reg) *$at,
+            $direction($a) $words[0], $direction($b) $words[1], $direction($c) $words[2], $direction($d) $words[3],
+            options($($option,)? nostack, preserves_flags),
+        )
+    };
+}
+
+#[inline(always)]
+pub unsafe fn load_four<const COLUMN: usize, T>(at: &mut *mut T, advances: bool) -> [u32; 4] {
+    let mut words = [0; 4];
+    // SAFETY: the caller promises four aligned words.
+    unsafe {
+        match advances {
+            true => four!("ldm {at}!", COLUMN, at, out words, readonly),
+            false => four!("ldm {at}", COLUMN, at, out words, readonly),
+        }
+    }
+    words
+}
+
+#[inline(always)]
+pub unsafe fn store_four<const COLUMN: usize, T>(at: &mut *mut T, words: [u32; 4]) {
+    // SAFETY: the caller promises four aligned words.
+    unsafe { four!("stm {at}!", COLUMN, at, in words,) }
+}
+
 /// What every kind of lane has. An instruction's name is a prefix, an operation and the width.
 macro_rules! lanes {
     ($width:literal, $plain:literal, $saturating:literal) => {
@@ -191,6 +230,10 @@ macro_rules! lanes {
 
 pub mod unsigned8 {
     lanes!(8, "u", "uq");
+}
+
+pub mod unsigned16 {
+    lanes!(16, "u", "uq");
 }
 
 pub mod signed8 {

@@ -270,7 +270,7 @@ unsafe fn test_listed<K: Kernel>(kernel: K, words: &[u32], out: &mut [u32]) -> u
 /// As for [`test_words`].
 #[inline(always)]
 unsafe fn test_list<K: Kernel>(kernel: K, words: &[u32], out: &mut [u32]) -> usize {
-    const { assert!(List::<K, u8>::CAN_LIST) };
+    const { assert!(List::<K, u8>::CAN_LIST || K::LANES == 1) };
     let mut room = Room::uninit();
     // SAFETY: the caller's promise. No element is listed twice, and each `nth` is below the length.
     unsafe {

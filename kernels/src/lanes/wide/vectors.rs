@@ -119,6 +119,18 @@ pub mod unsigned8 {
     integers!(Bits8 as u8x32);
 }
 
+pub mod unsigned16 {
+    use super::*;
+
+    integers!(Bits16 as Unsigned16);
+}
+
+pub mod unsigned32 {
+    use super::*;
+
+    integers!(Bits32 as Unsigned32);
+}
+
 pub mod signed8 {
     pub use super::memory::signed8::*;
     use super::*;

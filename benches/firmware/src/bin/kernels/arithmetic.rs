@@ -1,6 +1,6 @@
 //! Element-wise kernels and conversions.
 
-use ecs_kernels::{Px, Q7, Q15};
+use ecs_kernels::{Px, Q7, Q15, Q31};
 
 use crate::case::case;
 use crate::formats::PlainElement;
@@ -14,6 +14,16 @@ pub fn cases(bench: &mut Bench) {
     any::<u8>(bench);
     signed::<f32>(bench);
     conversions(bench);
+    case! { bench, element_wise "add" Q31;
+        writes(values: Q31 = FULL) reads(addends: Q31 = FULL);
+        ours [Strict 0.0] add(values, addends);
+        plain { *values = values.saturating_add(addends) }
+    }
+    case! { bench, element_wise "exp" f32;
+        writes(values: f32 = -4.0..1.0);
+        ours [Fast 3e-5] exp(values);
+        plain { *values = libm::expf(*values) }
+    }
     case! { bench, element_wise "add_xy" Q15;
         writes(values: [Q15; 2] = FULL) reads(addends: [Q15; 2] = FULL);
         ours [Strict 0.0] add(values, addends);

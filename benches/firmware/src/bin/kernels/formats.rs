@@ -3,7 +3,7 @@
 //! A case gives its inputs as `f32`, once for all formats. In [`Px`], its 1 stands for 512 pixels.
 
 use bytemuck::Pod;
-use ecs_kernels::{Coordinate, Element, Px, Q7, Q12, Q14, Q15, Q30, Sample};
+use ecs_kernels::{Coordinate, Element, Px, Q7, Q12, Q14, Q15, Q30, Q31, Q62, Reading, Sample};
 
 use crate::plain::{Arithmetic, Filters, Geometry};
 
@@ -103,11 +103,15 @@ macro_rules! numbers {
 
 numbers! {
     f32: "f32", f32, F32, 0, 1;
+    // Each half is made up and compared as a `Q30`.
+    Q62: "q62", i64, I32, 62, 1 << 30;
+    Q31: "q31", i32, I32, 31, 1_u32 << 31;
     Q30: "q30", i32, I32, 30, 1 << 30;
     Q15: "q15", i16, I16, 15, 1 << 15;
     Q14: "q14", i16, I16, 14, 1 << 14;
     Q12: "q12", i16, I16, 12, 1 << 12;
     Px: "px", i16, I16, 5, 512 << 5;
+    i16: "i16", i16, I16, 0, 1 << 15;
     u16: "u16", u16, U16, 0, u16::MAX;
     Q7: "q7", i8, I8, 7, 1 << 7;
     u8: "u8", u8, U8, 0, u8::MAX;
@@ -163,8 +167,8 @@ impl PlainCoordinate for Px {}
 
 /// A [`Sample`] that has plain filters.
 pub trait PlainSample:
-    Number<Raw: Filters<Raw<<Self as Sample>::Fine>>, Given = f32>
-    + Sample<Gain: Alike<Self>, Coefficient: Alike<Self>, Fine: Number>
+    Number<Raw: Filters<Raw<<Self as Reading>::Fine>, Raw<<Self as Sample>::Square>>, Given = f32>
+    + Sample<Gain: Alike<Self>, Coefficient: Alike<Self>, Fine: Number, Square: Number>
 {
 }
 

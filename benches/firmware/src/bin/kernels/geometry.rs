@@ -19,6 +19,11 @@ pub fn cases(bench: &mut Bench) {
     vectors::<Px>(bench);
     vectors::<f32>(bench);
     angles::<f32>(bench);
+    case! { bench, general "atan2" f32;
+        writes(angles: f32 = FULL) reads(y: f32 = POINTS, x: f32 = POINTS);
+        ours [Fast 2e-5] atan2(angles, y, x);
+        plain { *angles = libm::atan2f(y, x) }
+    }
 }
 
 /// From -1 to 1 even in pixels, where the product of two points would saturate.

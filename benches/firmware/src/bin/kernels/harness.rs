@@ -108,6 +108,7 @@ impl<'a> Columns<'a> {
 type Measure = fn(Call<'_>) -> u32;
 
 /// All that a kernel can read or write.
+#[repr(C, align(8))]
 struct Memory {
     /// One column after another. Each is word-aligned, as those of a chunk are.
     columns: [u32; 8 * ELEMENTS],

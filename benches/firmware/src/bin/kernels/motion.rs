@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use ecs_kernels::{Px, Q7, Q15};
+use ecs_kernels::{Px, Q7, Q15, Q31};
 
 use crate::case::case;
 use crate::formats::{PlainCoordinate, PlainElement};
@@ -19,6 +19,11 @@ pub fn cases(bench: &mut Bench) {
     elements::<Q7>(bench);
     elements::<u8>(bench);
     coordinates::<f32>(bench);
+    case! { bench, element_wise "integrate" Q31;
+        writes(values: Q31 = FULL) reads(rates: Q31 = FULL) uniforms(dt: Q31 = DT);
+        ours [Strict 0.0] integrate(values, rates, dt);
+        plain { *values = values.saturating_add(((i64::from(rates) * i64::from(dt) + (1 << 30)) >> 31) as i32) }
+    }
     case! { bench, element_wise "integrate_xyz" f32;
         writes(values: [f32; 3] = FULL) reads(rates: [f32; 3] = FULL) uniforms(dt: f32 = DT);
         ours [Fast 1e-6] integrate(values, rates, dt);
@@ -61,7 +66,7 @@ fn coordinates<T: PlainCoordinate>(bench: &mut Bench) {
         writes(speeds: T = SPEEDS) uniforms(keep: T::Ratio = 0.95, rest: T = 0.024);
         ours [Strict 0.0] damp(speeds, keep, rest);
         plain {
-            let slowed = speeds.times(keep);
+            let slowed = speeds.slowed_to(speeds.times(keep));
             *speeds = if slowed.magnitude() <= rest { T::Raw::default() } else { slowed };
         }
     }
@@ -70,9 +75,11 @@ fn coordinates<T: PlainCoordinate>(bench: &mut Bench) {
         ours [Strict 0.0] wrap(places, min, max);
         plain {
             if *places < min {
-                *places = places.wrapping_plus(max.wrapping_minus(min));
+                let moved = places.wrapping_plus(max.wrapping_minus(min));
+                *places = if T::FORMAT.is_float() && moved >= max { min } else { moved };
             } else if *places >= max {
-                *places = places.wrapping_minus(max.wrapping_minus(min));
+                let moved = places.wrapping_minus(max.wrapping_minus(min));
+                *places = if T::FORMAT.is_float() { moved.at_least(min) } else { moved };
             }
         }
     }

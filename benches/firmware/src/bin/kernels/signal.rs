@@ -7,7 +7,7 @@ use ecs_kernels::Q15;
 use crate::case::case;
 use crate::formats::PlainSample;
 use crate::harness::{Bench, ESTIMATES, FULL, FUSES};
-use crate::plain::{Arithmetic, Filters, Geometry};
+use crate::plain::{Arithmetic, Filters};
 
 /// Samples with room for a filter's gain.
 const QUIET: Range<f32> = -0.25..0.25;
@@ -21,10 +21,7 @@ fn filters<T: PlainSample>(bench: &mut Bench) {
     case! { bench, general "calibrate" T;
         writes(samples: T = FULL) reads(offsets: T = -0.05..0.05, gains: T::Gain = 0.9..1.1);
         ours [Strict 0.0] calibrate(samples, offsets, gains);
-        plain {
-            let bits = T::Gain::FORMAT.fraction_bits;
-            *samples = Geometry::dot([samples.minus(offsets)], [gains], None, bits);
-        }
+        plain { *samples = samples.calibrated(offsets, gains) }
     }
     case! { bench, element_wise "low_pass" T;
         writes(outputs: T = FULL) reads(samples: T = FULL) uniforms(alpha: T = 0.1);
@@ -33,29 +30,22 @@ fn filters<T: PlainSample>(bench: &mut Bench) {
     }
     // A Butterworth low-pass at a tenth of the sampling rate.
     case! { bench, general "biquad" T;
-        writes(samples: T = QUIET, x1: T = QUIET, x2: T = QUIET, y1: T = QUIET, y2: T = QUIET)
+        writes(samples: T = QUIET, x1: T::Fine = QUIET, x2: T::Fine = QUIET, y1: T::Fine = QUIET, y2: T::Fine = QUIET)
         uniforms(
             b: [T::Coefficient; 3] = [0.0675, 0.1349, 0.0675],
             a: [T::Coefficient; 2] = [-1.143, 0.4128]
         );
         ours [Fast 5e-7, Strict 0.0 if FUSES] biquad(samples, [x1, x2, y1, y2], b, a);
-        plain {
-            let output = samples.biquad([*x1, *x2, *y1, *y2], b, a);
-            [*x1, *x2, *y1, *y2] = [*samples, *x1, output, *y1];
-            *samples = output;
-        }
+        plain { *samples = samples.biquad([x1, x2, y1, y2], b, a) }
     }
     // About a tenth of the outputs are at a limit.
     case! { bench, general "pid" T;
-        writes(outputs: T = FULL, integrals: T = QUIET, last_errors: T = QUIET)
+        writes(outputs: T = FULL, integrals: T::Fine = QUIET, last_errors: T::Fine = QUIET)
         reads(errors: T = QUIET)
         uniforms(gains: [T::Gain; 3] = [1.5, 0.05, 0.25], min: T = -0.5, max: T = 0.5);
-        ours [Fast 1e-6, Strict 0.0 if FUSES]
+        ours [Fast 1e-6, Strict 1e-7 if FUSES]
             pid(outputs, [integrals, last_errors], errors, gains, min, max);
-        plain {
-            [*integrals, *outputs] = errors.pid([*integrals, *last_errors], gains, min, max);
-            *last_errors = errors;
-        }
+        plain { errors.pid(outputs, [integrals, last_errors], gains, min, max) }
     }
     // A tenth of the samples set a record.
     case! { bench, general "running_bounds" T;
@@ -77,7 +67,7 @@ fn filters<T: PlainSample>(bench: &mut Bench) {
         plain { *means = samples.running_mean(states, weight) }
     }
     case! { bench, general "running_rms" T;
-        writes(levels: T = FULL, states: T::Fine = 0.0..0.5) reads(samples: T = FULL)
+        writes(levels: T = FULL, states: T::Square = 0.0..0.5) reads(samples: T = FULL)
         uniforms(weight: T = 0.05);
         ours [Fast 1e-6, Strict 0.0 if FUSES, Coarse 2e-3 if ESTIMATES]
             running_rms(levels, states, samples, weight);

@@ -292,6 +292,7 @@ impl<'a> Emitter<'a> {
             Op::BitOr => "vorr".into(),
             Op::BitXor => "veor".into(),
             Op::Shl(_) => format!("vshl.i{bits}"),
+            Op::ShlSaturating(_) => "vqshl.s32".into(),
             Op::Shr(_) => format!("vshr.s{bits}"),
             Op::ShrLogical(_) => format!("vshr.u{bits}"),
             Op::ShrRounding(_) => format!("vrshr.s{bits}"),
@@ -325,7 +326,9 @@ impl<'a> Emitter<'a> {
             Op::Shl(shift) | Op::Shr(shift) | Op::ShrLogical(shift) | Op::ShrRounding(shift) => {
                 Some(shift)
             }
-            Op::Narrow { shift, .. } | Op::ToFloat(shift @ 1..) => Some(shift),
+            Op::Narrow { shift, .. } | Op::ShlSaturating(shift) | Op::ToFloat(shift @ 1..) => {
+                Some(shift)
+            }
             _ => None,
         };
         (mnemonic, immediate)

@@ -9,7 +9,14 @@ pub trait Arithmetic: Pod + Default + PartialOrd {
     fn magnitude(self) -> Self;
     fn times(self, factor: Self) -> Self;
     fn plus_product(self, term: Self, factor: Self) -> Self;
+    /// It moves by at least a step, or by two of a float, as the kernel does. The fraction is positive.
     fn towards(self, target: Self, fraction: Self) -> Self;
+
+    /// `slowed`, but in fixed point nearer to zero than `self`.
+    #[inline(always)]
+    fn slowed_to(self, slowed: Self) -> Self {
+        slowed
+    }
 
     #[inline(always)]
     fn at_least(self, min: Self) -> Self {
@@ -50,7 +57,9 @@ impl Arithmetic for f32 {
 
     #[inline(always)]
     fn towards(self, target: Self, fraction: Self) -> Self {
-        self + (target - self) * fraction
+        let moved = self + (target - self) * fraction;
+        let step = || self.abs() * Self::EPSILON + Self::MIN_POSITIVE;
+        if moved == self { target.at_least(self - step()).at_most(self + step()) } else { moved }
     }
 }
 
@@ -86,7 +95,13 @@ macro_rules! signed_fractions {
             #[inline(always)]
             fn towards(self, target: Self, fraction: Self) -> Self {
                 let gap = i32::from(target) - i32::from(self);
-                (i32::from(self) + round(gap * i32::from(fraction.max(0)), Self::BITS - 1)) as Self
+                let step = round(gap * i32::from(fraction), Self::BITS - 1);
+                (i32::from(self) + if step == 0 { gap.signum() } else { step }) as Self
+            }
+
+            #[inline(always)]
+            fn slowed_to(self, slowed: Self) -> Self {
+                if slowed == self { self - self.signum() } else { slowed }
             }
         }
     )*};
@@ -123,7 +138,8 @@ impl Arithmetic for u8 {
     #[inline(always)]
     fn towards(self, target: Self, fraction: Self) -> Self {
         let fraction = u32::from(fraction);
-        over_255(u32::from(self) * (255 - fraction) + u32::from(target) * fraction)
+        let moved = over_255(u32::from(self) * (255 - fraction) + u32::from(target) * fraction);
+        if moved == self { self.wrapping_add_signed(target.cmp(&self) as i8) } else { moved }
     }
 }
 

@@ -97,6 +97,7 @@ impl Geometry for f32 {
         let quarters = biased - ROUNDER;
         // A quarter turn in two parts, of which the first has exact multiples.
         let x = self - quarters * 1.570_312_5 - quarters * 4.838_268e-4;
+        let x = if x.abs() > 1.6 { 0.0 } else { x };
         let z = x * x;
         let sine = x + x * z * (-0.166_666_55 + z * (8.332_161e-3 - z * 1.951_529_6e-4));
         let cosine =
@@ -123,7 +124,7 @@ impl Geometry for i16 {
         self.saturating_neg()
     }
 
-    /// Two products can overflow 32 bits, so the sum saturates, as the kernels' does.
+    /// Two products can overflow 32 bits, so their sum saturates. Three need 64 bits to be exact.
     #[inline(always)]
     fn dot<const N: usize>(
         a: [Self; N],
@@ -133,11 +134,11 @@ impl Geometry for i16 {
     ) -> Self {
         let product = |axis: usize| i32::from(a[axis]) * i32::from(b[axis]);
         let start = (i32::from(addend.unwrap_or(0)) << fraction_bits) + (1 << (fraction_bits - 1));
-        let mut sum = start + product(0);
-        for axis in 1..N {
-            sum = sum.saturating_add(product(axis));
+        if N == 2 {
+            return saturate((start + product(0)).saturating_add(product(1)) >> fraction_bits);
         }
-        saturate(sum >> fraction_bits)
+        let sum = (0..N).fold(i64::from(start), |sum, axis| sum + i64::from(product(axis)));
+        saturate((sum >> fraction_bits) as i32)
     }
 
     #[inline(always)]
