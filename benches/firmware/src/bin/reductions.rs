@@ -120,7 +120,11 @@ fn q31_cases(bench: &mut Bench, rng: &mut impl Rng) {
         PartialEq::eq,
         [a, b],
         |[a, b], mask| Ok(reduce::dot(a, b, mask)?.to_bits()),
-        |mask| fold(a.iter().zip(b), mask, 0, |sum, (a, b)| sum + i128::from(long(a) * long(b))),
+        |mask| {
+            fold(a.iter().zip(b), mask, 0, |sum, (a, b)| {
+                sum + i128::from(long(a) * long(b))
+            })
+        },
     );
 }
 

@@ -10,8 +10,16 @@ pub enum Statement {
     Node(Value),
     /// Writes a value to a column.
     Store(usize, Value),
-    /// A condition, the selections, conjunctions and disjunctions that it decides, and its two sides.
-    Branch(Value, Vec<Value>, Box<[Block; 2]>),
+    Branch(Branch),
+}
+
+pub struct Branch {
+    pub condition: Value,
+    /// How many of the condition's uses it stands for.
+    pub uses: usize,
+    /// The selections, conjunctions and disjunctions that it decides.
+    pub values: Vec<Value>,
+    pub sides: [Block; 2],
 }
 
 /// A node of the program, or a part of a store that has been divided by its selections.
@@ -252,10 +260,17 @@ impl Planner<'_> {
         block.push(match (self.tasks[task], group) {
             (Task::Choice(condition, _), Some(group)) => {
                 let sides = [0, 1].map(|side| self.block(&[&place[..], &[(group, side)]].concat()));
+                let uses = members.len();
                 let values = members
                     .into_iter()
+                    .rev()
                     .filter(|&member| member < self.program.nodes.len());
-                Statement::Branch(condition, values.rev().collect(), Box::new(sides))
+                Statement::Branch(Branch {
+                    condition,
+                    uses,
+                    values: values.collect(),
+                    sides,
+                })
             }
             (Task::Store(column, value), _) => Statement::Store(column, value),
             _ => Statement::Node(task),
@@ -263,15 +278,15 @@ impl Planner<'_> {
     }
 }
 
-/// The sum of each node's `cost` in a block, if each side of a branch is taken so often.
-pub fn total(block: &Block, share: f32, cost: &dyn Fn(Value) -> usize) -> f32 {
+/// The sum of each node's `cost` in a block, if each side of a branch is taken half of the time.
+pub fn total(block: &Block, cost: &dyn Fn(Value) -> usize) -> f32 {
     let each = block.iter().map(|statement| match statement {
         Statement::Node(value) => cost(*value) as f32,
         Statement::Store(..) => 1.0,
-        Statement::Branch(_, _, sides) => {
+        Statement::Branch(Branch { sides, .. }) => {
             1.0 + sides
                 .iter()
-                .map(|side| share * total(side, share, cost))
+                .map(|side| 0.5 * total(side, cost))
                 .sum::<f32>()
         }
     });
@@ -284,7 +299,7 @@ pub fn skippable(program: &Program) -> usize {
         let each = block.iter().map(|statement| match statement {
             Statement::Node(value) => usize::from(is_inside && !program[*value].inputs.is_empty()),
             Statement::Store(..) => 0,
-            Statement::Branch(_, _, sides) => {
+            Statement::Branch(Branch { sides, .. }) => {
                 sides.iter().map(|side| count(side, program, true)).sum()
             }
         });

@@ -3,7 +3,7 @@
 use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
-use super::blocks::{Block, Statement, blocks};
+use super::blocks::{Block, Branch, Statement, blocks};
 use super::variable;
 use crate::format::Kind;
 use crate::program::{Fold, Node, Op, Program, Relation, Value};
@@ -18,7 +18,12 @@ pub enum Context<'a> {
 }
 
 pub fn statements(program: &Program, context: Context<'_>) -> TokenStream {
-    Emitter { program, context }.block(&blocks(program))
+    Emitter {
+        program,
+        context,
+        uses: program.uses(),
+    }
+    .block(&blocks(program))
 }
 
 fn constant(kind: Kind, bits: i128) -> TokenStream {
@@ -38,6 +43,7 @@ fn constant(kind: Kind, bits: i128) -> TokenStream {
 struct Emitter<'a> {
     program: &'a Program,
     context: Context<'a>,
+    uses: Vec<usize>,
 }
 
 impl Emitter<'_> {
@@ -58,29 +64,97 @@ impl Emitter<'_> {
                     }
                 }
             }
-            Statement::Branch(condition, values, sides) => {
-                let [yes, no] = [0, 1].map(|side| {
-                    let results =
-                        values
-                            .iter()
-                            .map(|&value| match (self.program[value].op, side) {
-                                (Op::And, 1) => quote!(false),
-                                (Op::Or, 0) => quote!(true),
-                                (op, _) => variable(
-                                    self.program[value].inputs
-                                        [if op == Op::Select { 1 + side } else { 1 }],
-                                )
-                                .into_token_stream(),
-                            });
-                    let work = self.block(&sides[side]);
-                    quote!({ #work (#(#results,)*) })
-                });
-                let (names, condition) =
-                    (values.iter().copied().map(variable), variable(*condition));
-                quote!(let (#(#names,)*) = if #condition #yes else #no;)
-            }
+            Statement::Branch(branch) => self.branch(branch),
         });
         statements.collect()
+    }
+
+    fn branch(&self, branch: &Branch) -> TokenStream {
+        let names = branch.values.iter().copied().map(variable);
+        let choice = match self.case(branch.condition) {
+            Some((subject, _)) => {
+                let (arms, subject) = (self.arms(branch, subject, &quote!()), variable(subject));
+                quote!(match #subject { #arms })
+            }
+            None => {
+                let ([yes, no], condition) = (
+                    [0, 1].map(|side| self.side(branch, side)),
+                    variable(branch.condition),
+                );
+                quote!(if #condition { #yes } else { #no })
+            }
+        };
+        quote!(let (#(#names,)*) = #choice;)
+    }
+
+    /// The work of one side, and then its values.
+    fn side(&self, branch: &Branch, side: usize) -> TokenStream {
+        let (work, results) = (self.block(&branch.sides[side]), self.results(branch, side));
+        quote!(#work #results)
+    }
+
+    fn results(&self, branch: &Branch, side: usize) -> TokenStream {
+        let results = branch
+            .values
+            .iter()
+            .map(|&value| match (self.program[value].op, side) {
+                (Op::And, 1) => quote!(false),
+                (Op::Or, 0) => quote!(true),
+                (Op::Select, _) => {
+                    variable(self.program[value].inputs[1 + side]).into_token_stream()
+                }
+                _ => variable(self.program[value].inputs[1]).into_token_stream(),
+            });
+        quote!((#(#results,)*))
+    }
+
+    /// The integer and the constant that a condition says are equal.
+    fn case(&self, condition: Value) -> Option<(Value, TokenStream)> {
+        let node = &self.program[condition];
+        match (
+            node.op,
+            node.inputs.get(1).map(|&input| &self.program[input]),
+        ) {
+            (
+                Op::Compare(Relation::Equal),
+                Some(&Node {
+                    op: Op::Constant(bits),
+                    kind,
+                    ..
+                }),
+            ) if kind.is_integer() => Some((node.inputs[0], constant(kind, bits))),
+            _ => None,
+        }
+    }
+
+    /// The arms of a `match` for a chain of such conditions, which can become a table of jumps. `outer`
+    /// makes the values of the first branch of those of this one.
+    fn arms(&self, branch: &Branch, subject: Value, outer: &TokenStream) -> TokenStream {
+        let arm = |side: TokenStream| match outer.is_empty() {
+            true => side,
+            false => {
+                let names = branch.values.iter().copied().map(variable);
+                quote!(let (#(#names,)*) = { #side }; #outer)
+            }
+        };
+        let (pattern, yes) = (
+            self.case(branch.condition).map(|case| case.1),
+            arm(self.side(branch, 0)),
+        );
+        let rest = match &branch.sides[1][..] {
+            [Statement::Node(test), Statement::Branch(next)]
+                if *test == next.condition
+                    && self.uses[*test] == next.uses
+                    && self.case(*test).is_some_and(|case| case.0 == subject) =>
+            {
+                self.arms(next, subject, &arm(self.results(branch, 1)))
+            }
+            _ => {
+                let no = arm(self.side(branch, 1));
+                quote!(_ => { #no })
+            }
+        };
+        quote!(#pattern => { #yes } #rest)
     }
 
     fn pointer(&self, column: usize) -> TokenStream {

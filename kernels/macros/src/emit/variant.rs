@@ -247,9 +247,12 @@ fn rust_methods(variant: &Variant, target: Target, is_test: bool) -> TokenStream
             .flatten()
     });
     let statements = scalar::statements(scalar, Context::Element(&variant.strides));
-    // A chain of `&&` stops about halfway.
-    let stops_early = is_test && blocks::skippable(scalar) > 0;
-    let cost = cost(scalar, target) / if stops_early { 2 } else { 1 };
+    let cost = match (blocks::skippable(scalar), is_test) {
+        (0, _) => cost(scalar, target),
+        // A chain of `&&` stops about halfway.
+        (_, true) => cost(scalar, target) / 2,
+        (_, false) => expected_cost(scalar, target) as usize,
+    };
     quote! {
         const SCALAR_COST: usize = #cost;
 
@@ -296,17 +299,22 @@ fn in_fours(program: &Program, target: Target) -> Option<TokenStream> {
     })
 }
 
-/// Whether scalar code that takes each side of a branch half of the time beats lanes of `bits` in a core register.
+/// Whether scalar code beats lanes of `bits` in a core register.
 fn wins_by_branches(scalar: &Program, lanes: &Program, bits: u32, target: Target) -> bool {
-    let expected = blocks::total(&blocks::blocks(scalar), 0.5, &|value| {
-        node_cost(scalar, value, target)
-    });
+    let expected = expected_cost(scalar, target);
     // Lanes test for equality in one more instruction, and have registers for only a few invariants.
     let count = |wanted: fn(&Node) -> bool| lanes.nodes.iter().filter(|node| wanted(node)).count();
     let extra = count(|node| node.op == Op::SelectIf(Relation::Equal))
         + 2 * count(|node| node.is_invariant).saturating_sub(3);
     blocks::skippable(scalar) > 0
         && expected * ((32 / bits) as f32) < (cost(lanes, target) + extra) as f32
+}
+
+/// Roughly the instructions of scalar code that takes each side of a branch half of the time.
+fn expected_cost(program: &Program, target: Target) -> f32 {
+    blocks::total(&blocks::blocks(program), &|value| {
+        node_cost(program, value, target)
+    })
 }
 
 /// Roughly the instructions that `program` takes.

@@ -59,7 +59,11 @@ impl Arithmetic for f32 {
     fn towards(self, target: Self, fraction: Self) -> Self {
         let moved = self + (target - self) * fraction;
         let step = || self.abs() * Self::EPSILON + Self::MIN_POSITIVE;
-        if moved == self { target.at_least(self - step()).at_most(self + step()) } else { moved }
+        if moved == self {
+            target.at_least(self - step()).at_most(self + step())
+        } else {
+            moved
+        }
     }
 }
 
@@ -139,7 +143,11 @@ impl Arithmetic for u8 {
     fn towards(self, target: Self, fraction: Self) -> Self {
         let fraction = u32::from(fraction);
         let moved = over_255(u32::from(self) * (255 - fraction) + u32::from(target) * fraction);
-        if moved == self { self.wrapping_add_signed(target.cmp(&self) as i8) } else { moved }
+        if moved == self {
+            self.wrapping_add_signed(target.cmp(&self) as i8)
+        } else {
+            moved
+        }
     }
 }
 
