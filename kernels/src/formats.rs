@@ -52,9 +52,7 @@ pub type Q30 = I2F30;
 /// assert_eq!(places, [Px::lit("107.5")]);
 /// # Ok::<(), Error>(())
 /// ```
-pub trait Element:
-    Homogeneous<Field = Self> + Default + PartialOrd + Debug + Send + Sync + Format
-{
+pub trait Element: Default + PartialOrd + Debug + Send + Sync + Format {
     /// A factor or a time step for this number: [`Q15`] for [`Px`], [`Q31`] for 32 bits of fixed point
     /// or of an integer, and otherwise its own type.
     type Ratio: Element;
@@ -122,6 +120,12 @@ pub trait Homogeneous: Pod {
     type Field: Element;
 }
 
+// With one impl for all, an integer literal takes the type of the other columns.
+#[diagnostic::do_not_recommend]
+impl<T: Element> Homogeneous for T {
+    type Field = Self;
+}
+
 impl<T: Homogeneous, const N: usize> Homogeneous for [T; N] {
     type Field = T::Field;
 }
@@ -149,10 +153,6 @@ macro_rules! elements {
         impl Element for $element {
             type Ratio = $ratio;
             type Gain = $gain;
-        }
-
-        impl Homogeneous for $element {
-            type Field = Self;
         }
     )*};
 }

@@ -93,9 +93,11 @@ fn what_is_pasted_is_just_enough() -> Result<(), RunError> {
         busy_day::<Short, 248>(config).map_err(Error::from),
         full(Pool::Commands, 251, 252)
     );
+    // Miri's 32-bit x86 aligns nothing to 8 bytes, as a chip does.
+    let needed = if align_of::<u64>() == 8 { 248 } else { 244 };
     assert_eq!(
         busy_day::<Pasted, 240>(config).map_err(Error::from),
-        full(Pool::Schedule, 240, 248)
+        full(Pool::Schedule, 240, needed)
     );
     Ok(())
 }

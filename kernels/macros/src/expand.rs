@@ -66,19 +66,12 @@ impl Expander<'_> {
                 program,
                 constants,
                 tables,
-            } = match recording.map_err(|error| self.in_instance(error, instance)) {
+            } = match recording {
                 Ok(recording) => recording,
-                // Most generic kernels are not meant for these, so only a call fails the build.
-                Err(error)
-                    if instance
-                        .formats
-                        .iter()
-                        .any(|&format| format != F32 && format.kind.bits() == 32) =>
-                {
-                    variants.push(Err(error.to_string()));
+                Err(error) => {
+                    variants.push(self.refused(error, instance)?);
                     continue;
                 }
-                Err(error) => return Err(error),
             };
             let [columns, uniforms] =
                 [true, false].map(|columns| self.signature.leaves(instance, columns));
@@ -128,7 +121,22 @@ impl Expander<'_> {
                     .as_ref()
                     .map(|(fold, format)| (*fold, instance.format(format).kind)),
             };
-            variants.push(Ok((variant, [constants, tables])));
+            variants.push(
+                match variant
+                    .lowered
+                    .obstacle
+                    .filter(|_| self.signature.needs_lanes)
+                {
+                    Some(cause) => {
+                        let error = Error::new_spanned(
+                            &self.function.sig.ident,
+                            format!("this runs one element at a time, because of {cause}"),
+                        );
+                        self.refused(error, instance)?
+                    }
+                    None => Ok((variant, [constants, tables])),
+                },
+            );
         }
         match parameters
             .iter()
@@ -139,6 +147,19 @@ impl Expander<'_> {
                 "this parameter has no effect on the result",
             ),
             None => Ok(variants),
+        }
+    }
+
+    /// Most generic kernels are not meant for 32 bits of fixed point or of an integer, so only a call with those fails the build.
+    fn refused(&self, error: Error, instance: &Instance) -> Result<Compiled> {
+        let error = self.in_instance(error, instance);
+        match instance
+            .formats
+            .iter()
+            .any(|&format| format != F32 && format.kind.bits() == 32)
+        {
+            true => Ok(Err(error.to_string())),
+            false => Err(error),
         }
     }
 

@@ -62,6 +62,7 @@ pub struct Signature {
     pub dimensions: Vec<usize>,
     pub modes: Vec<Mode>,
     pub takes_structs: bool,
+    pub needs_lanes: bool,
     pub is_test: bool,
     pub fold: Option<(Fold, FormatName)>,
 }
@@ -99,6 +100,7 @@ impl Signature {
             dimensions: Vec::new(),
             modes: Vec::new(),
             takes_structs: false,
+            needs_lanes: false,
             is_test: matches!(&written.output, ReturnType::Type(_, ty) if text(ty) == "bool"),
             fold: None,
         };
@@ -160,6 +162,10 @@ impl Signature {
             ("strict", _) => Mode::Strict,
             ("fast", _) => Mode::Fast,
             ("coarse", _) => Mode::Coarse,
+            ("lanes", _) => {
+                self.needs_lanes = true;
+                return Ok(());
+            }
             ("fields", _) if self.is_test => return refuse(option, "a test cannot take structs"),
             ("fields", _) => {
                 self.takes_structs = true;
@@ -175,7 +181,7 @@ impl Signature {
             _ => {
                 return refuse(
                     option,
-                    "expected `fields`, `N = [..]`, `strict`, `fast` or `coarse`",
+                    "expected `fields`, `lanes`, `N = [..]`, `strict`, `fast` or `coarse`",
                 );
             }
         };

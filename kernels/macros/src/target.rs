@@ -32,10 +32,7 @@ impl Target {
             .chain([node])
             .any(|node| node.kind == Kind::U32);
         match (self, node.op) {
-            (Self::Plain, _)
-            | (_, Op::Fold(_) | Op::Lookup(..) | Op::Call(_) | Op::DivNearest | Op::Rem) => false,
-            (_, Op::Div) if node.kind != Kind::F32 => false,
-            _ if node.kind.bits() > 32 => false,
+            _ if self == Self::Plain || scalar_only(node).is_some() => false,
             (_, Op::ToFloat(_) | Op::Truncate | Op::ShlBy | Op::ShrBy) if is_unsigned_word => false,
             (_, Op::ToFloat(33..)) => false,
             (Self::Helium, _) if bits == 32 => true,
@@ -59,4 +56,22 @@ impl Target {
             _ => true,
         }
     }
+}
+
+/// What `node` is, if no back end can do it in lanes.
+pub fn scalar_only(node: &Node) -> Option<&'static str> {
+    Some(match node.op {
+        Op::Fold(_) => "a result for the whole call",
+        Op::Lookup(..) => "a table",
+        Op::Call(_) => {
+            "a function of `libm`: `sin`, `cos`, `atan2` and `exp` have lanes with `fast`"
+        }
+        Op::Div | Op::DivNearest | Op::Rem if node.kind != Kind::F32 => {
+            "a division: multiply by the inverse"
+        }
+        _ if node.kind.bits() > 32 => {
+            "a value of more than 32 bits: store a part of the formula, as by `T::from(a * b)`"
+        }
+        _ => return None,
+    })
 }

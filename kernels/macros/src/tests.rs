@@ -296,6 +296,48 @@ fn a_kernel_runs_in_the_narrowest_lanes_that_the_back_end_has_for_it() {
 }
 
 #[test]
+fn the_option_lanes_names_what_has_none() {
+    for (source, on_desktop, on_helium) in [
+        (
+            "fn f(a: &mut Q15, b: Q15) { *a += b; }",
+            "no error",
+            "no error",
+        ),
+        (
+            "fn f(a: &mut Q15) { *a = *a * *a * *a; }",
+            "more than 32 bits",
+            "more than 32 bits",
+        ),
+        ("fn f(a: &mut f32) { *a = a.exp(); }", "`libm`", "`libm`"),
+        (
+            "fast; fn f(a: &mut f32) { *a = a.exp(); }",
+            "no error",
+            "no error",
+        ),
+        (
+            "fn f(a: &mut [u8; 2]) { *a = [a[1], a[0]]; }",
+            "column of arrays",
+            "column of arrays",
+        ),
+        (
+            "fn f(a: &mut Q31, b: Q31) { *a *= b; }",
+            "product of 64 bits",
+            "no error",
+        ),
+        (
+            "fn f(a: [&mut f32; 9]) { a = [0.0; 9]; }",
+            "no error",
+            "more columns",
+        ),
+    ] {
+        for (target, expected) in [(Target::Wide, on_desktop), (Target::Helium, on_helium)] {
+            let error = error(target, &format!("lanes, {source}"));
+            assert!(error.contains(expected), "{source} on {target:?}: {error}");
+        }
+    }
+}
+
+#[test]
 fn only_fast_floats_on_a_vector_unit_are_fused() {
     for (options, target, is_fused) in [
         ("", Target::Helium, false),

@@ -379,7 +379,7 @@ fn one_batch_stays_on_the_caller_with_all_the_room_and_a_panic_loses_none() -> R
         .parallel(cores)
         .with(commands.per_core())
         .for_each_batch(|mut batch, mut commands| {
-            assert_eq!((batch.core(), batch.len()), (0, 100));
+            assert_eq!((batch.core(), batch.len()), (0, ANIMALS as usize / 9));
             batch.for_each(|entity| commands.despawn(entity).unwrap());
         })?;
     Ok(buffer.play(&mut world)?)

@@ -266,35 +266,49 @@ fn rust_methods(variant: &Variant, target: Target, is_test: bool) -> TokenStream
     }
 }
 
-/// A short kernel on words that loads four of each column at once, runs on those, and stores them.
+/// A short kernel that loads four numbers of each column, runs on those, and stores them. Loads in a row take
+/// fewer cycles, and those of integer words are one instruction.
 fn in_fours(program: &Program, target: Target) -> Option<TokenStream> {
     let (cost, columns) = (cost(program, target), &program.columns);
-    let are_words = columns.len() <= 2
-        && columns
-            .iter()
-            .all(|kind| matches!(kind, Kind::I32 | Kind::U32));
-    let fits = are_words && cost <= MAX_FOURS_COST && blocks::skippable(program) == 0;
+    let is_short = columns.len() <= 2 && cost <= MAX_FOURS_COST && blocks::skippable(program) == 0;
+    let is_word = |kind: &Kind| matches!(kind, Kind::I32 | Kind::U32);
+    let converts = program.has(|op| matches!(op, Op::ToFloat(_)));
+    if !is_short
+        || !matches!(target, Target::Dsp | Target::DspFpu)
+        || !converts && !columns.iter().all(is_word)
+    {
+        return None;
+    }
     let names: Vec<Ident> = (0..columns.len()).map(column).collect();
-    let is_written = |nth: &usize| program.has(|op| op == Op::Store(*nth));
-    let (all, advances) = (
-        0..columns.len(),
-        (0..columns.len()).map(|nth| !is_written(&nth)),
-    );
-    let (stored, lanes) = (all.clone().filter(is_written), 0..4_usize);
-    let written = stored.clone().map(column);
-    (fits && matches!(target, Target::Dsp | Target::DspFpu)).then(|| {
-        quote! {
-            const LANES: usize = 4;
-            const VECTOR_COST: usize = 4 * #cost;
+    let accesses = names.iter().zip(columns).enumerate().map(|(nth, (name, kind))| {
+        let (is_written, ty) = (program.has(|op| op == Op::Store(nth)), kind.primitive());
+        let (load, store, pass) = match is_word(kind) {
+            true => (
+                quote!(__lanes::vectors::load_four::<#nth, _>(&mut self.#name, !#is_written)),
+                quote!(__lanes::vectors::store_four::<#nth, _>(&mut self.#name, #name);),
+                quote!(),
+            ),
+            false => (
+                quote!([*self.#name, *self.#name.add(1), *self.#name.add(2), *self.#name.add(3)]),
+                quote!(self.#name.cast::<[#ty; 4]>().write(#name);),
+                quote!(self.#name = self.#name.add(4);),
+            ),
+        };
+        let store = is_written.then_some(store);
+        (load, quote!(#store #pass))
+    });
+    let ((loads, stores), lanes): ((Vec<_>, Vec<_>), _) = (accesses.unzip(), 0..4_usize);
+    Some(quote! {
+        const LANES: usize = 4;
+        const VECTOR_COST: usize = 4 * #cost;
 
-            #[inline(always)]
-            unsafe fn vector(&mut self, _: __lanes::Access, _: u32) -> u32 {
-                #(let mut #names = unsafe { __lanes::vectors::load_four::<#all, _>(&mut self.#names, #advances) };)*
-                let four = Self { #(#names: #names.as_mut_ptr().cast(),)* ..*self };
-                #(unsafe { four.skip(#lanes).scalar(0) };)*
-                #(unsafe { __lanes::vectors::store_four::<#stored, _>(&mut self.#written, #written) };)*
-                0
-            }
+        #[inline(always)]
+        unsafe fn vector(&mut self, _: __lanes::Access, _: u32) -> u32 {
+            #(let mut #names = unsafe { #loads };)*
+            let four = Self { #(#names: #names.as_mut_ptr().cast(),)* ..*self };
+            #(unsafe { four.skip(#lanes).scalar(0) };)*
+            unsafe { #(#stores)* }
+            0
         }
     })
 }

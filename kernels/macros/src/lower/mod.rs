@@ -11,7 +11,7 @@ use self::uniforms::Uniforms;
 use crate::format::Kind;
 use crate::program::{Op, Program, Value};
 use crate::signature::Mode;
-use crate::target::Target;
+use crate::target::{Target, scalar_only};
 
 /// A kernel for one back end. Two instances with equal ones share their code.
 #[derive(Debug, PartialEq)]
@@ -22,6 +22,8 @@ pub struct Lowered {
     pub scalar: Option<Program>,
     /// The width of a lane, and a program without truth values whose nodes all have that width.
     pub vector: Option<(u32, Program)>,
+    /// Why it has none.
+    pub obstacle: Option<&'static str>,
 }
 
 /// Each column takes a core register in a loop in assembly, and so does a test's result.
@@ -79,6 +81,21 @@ pub fn lower(program: &Program, target: Target, mode: Mode, is_dense: bool) -> L
             )
         })
     });
+    let obstacle = vector
+        .is_none()
+        .then(|| match straight.nodes.iter().find_map(scalar_only) {
+            Some(cause) => cause,
+            None if !is_dense => "a column of arrays",
+            None if !has_registers && target != Target::Wide => {
+                "more columns than there are registers for"
+            }
+            None if straight.has(|op| matches!(op, Op::Scale(31) | Op::ScaleAdd))
+                && widest == Some(32) =>
+            {
+                "a product of 64 bits"
+            }
+            None => "a width or an operation that this back end has no lanes for",
+        });
     let scalar = match (target, &vector) {
         (Target::Helium, Some(_)) => None,
         (_, Some(_)) => Some(for_one_element(&program, target)),
@@ -88,6 +105,7 @@ pub fn lower(program: &Program, target: Target, mode: Mode, is_dense: bool) -> L
         prologue: promote(&uniforms.finish(), 32, Extras::None),
         scalar,
         vector,
+        obstacle,
     }
 }
 
