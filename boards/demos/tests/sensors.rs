@@ -51,7 +51,10 @@ fn compare(own: usize, ticks: u32, reading: fn(u32) -> u16) -> Vec<Report> {
             let raw =
                 8 * i32::from(inputs[channel].min(4095)) - i32::from(calibration.offset.to_bits());
             let sample = (raw * i32::from(calibration.gain.to_bits()) + 2048) >> 12;
-            *level += (sample - *level + 4) >> 3;
+            *level += match (sample - *level + 4) >> 3 {
+                0 => (sample - *level).signum(),
+                step => step,
+            };
             if !*is_on && *level >= 22_938 {
                 (*is_on, expected.last_raised) = (true, channel as u16);
                 expected.raised += 1;

@@ -249,7 +249,7 @@ impl Expander<'_> {
         quote! {
             #attributes
             #[inline]
-            #[allow(unused, clippy::too_many_arguments)]
+            #[allow(unused, clippy::too_many_arguments, clippy::multiple_bound_locations)]
             #visibility fn #name<#generics>(#(#parameters),*) -> ::core::result::Result<#output, ::ecs_kernels::Error> #bound {
                 #[allow(clippy::all, clippy::pedantic, clippy::restriction)]
                 {

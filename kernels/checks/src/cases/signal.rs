@@ -75,12 +75,13 @@ fn controlled(r: &mut Row) {
     let sum = (integral + direct).rounded();
     let limited = sum.at_least(fine(min)).at_most(fine(max));
     let room = limited - direct;
+    let is_promised = !r.is_loose() || direct.estimate().unit.is_finite();
     let kept = integral
         .at_least(old.at_most(room))
         .at_most(old.at_least(room));
     r.c[..3].copy_from_slice(&[
         coarse(limited),
-        if limited == sum { integral } else { kept },
+        if limited == sum { integral } else { kept }.only_if(is_promised),
         fine(error),
     ]);
 }

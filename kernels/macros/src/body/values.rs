@@ -201,7 +201,7 @@ impl Body<'_> {
                 let (usual, size) = (kind.bits() - 1, literal.double().abs());
                 let mut bits = match literal {
                     Literal::Whole(_) => 0,
-                    _ if size >= 1.0 / 32.0 && size < 1.0 || size == 0.0 => usual,
+                    _ if (1.0 / 32.0..1.0).contains(&size) || size == 0.0 => usual,
                     _ => (f64::from(usual) - 1.0 - size.log2().floor()).clamp(0.0, 100.0) as u32,
                 };
                 let mut steps = nearest(literal, bits);
