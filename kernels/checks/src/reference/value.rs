@@ -196,6 +196,10 @@ impl Value {
         let chosen = if condition { other } else { self };
         match (self, other) {
             // The kernel's own estimate may lie on the other side of the limit.
+            (_, Self::Near(limit)) => Self::Near(Estimate::sum(
+                chosen.real(),
+                limit.unit.max(self.estimate().unit),
+            )),
             (Self::Near(own), _) if condition => {
                 let limit = other.real();
                 Self::Near(Estimate::sum(limit, own.unit.max(limit.abs())))
