@@ -146,7 +146,7 @@ pub fn gamma(levels: &mut [impl Homogeneous<Field = u8>], mask: Mask<'_>) -> Res
 #[kernel]
 pub fn palette(colours: &mut [u8; 3], positions: &u8, stops: &[[u8; 3]]) {
     // It has 16 bits after the point.
-    let spans = stops.len().clamp(1, 256) - 1;
+    let spans = stops.len().clamp(1, 256) as u32 - 1;
     let place = *positions as u32 * (((spans << 16) + 254) / 255);
     let (index, weight) = ((place >> 16) as usize, (place & 0xffff) as i32);
     let [near, far] = [stops[index], stops[index + 1]];

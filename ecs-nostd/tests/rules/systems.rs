@@ -99,9 +99,15 @@ fn a_batch_narrows_the_first_query_alone() -> Result<(), Error> {
 
 #[test]
 fn scratch_is_aligned_bounded_and_free_again_for_the_next_system() -> Result<(), Error> {
+    #[derive(Clone, Copy)]
+    #[repr(align(8))]
+    struct Word(u64);
+
     fn fill(mut scratch: Scratch) -> Result<usize, Error> {
-        let (bytes, words) = (scratch.slice(3, 7_u8)?, scratch.slice(3, u64::MAX)?);
-        assert!(bytes == [7; 3] && words == [u64::MAX; 3] && words.as_ptr().is_aligned());
+        let (bytes, words) = (scratch.slice(3, 7_u8)?, scratch.slice(3, Word(9))?);
+        assert!(
+            bytes == [7; 3] && words.iter().all(|word| word.0 == 9) && words.as_ptr().is_aligned()
+        );
         assert_eq!(scratch.slice(usize::MAX, ())?.len(), usize::MAX);
         for (len, needed) in [(1, 34), (usize::MAX, u32::MAX)] {
             assert_eq!(

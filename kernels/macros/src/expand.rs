@@ -11,7 +11,7 @@ use syn::{Error, ItemFn, Result};
 
 use crate::body::{External, Recording};
 use crate::emit::variant::{self, Variant};
-use crate::format::{BOOL, F32};
+use crate::format::{BOOL, F32, USIZE};
 use crate::lower::lower;
 use crate::program::{Fold, Op};
 use crate::signature::{Instance, Leaf, Mode, Role, Signature};
@@ -410,7 +410,10 @@ impl Expander<'_> {
                  expression, format, ..
              }| {
                 let ty = format.path();
-                (quote!({ let #value: #ty = #expression; #value }), *format)
+                // What would panic then fails the build. Only the length of a table is no constant.
+                let is_length = matches!(**expression, syn::Expr::Call(ref call) if text(&call.func).ends_with("len"));
+                let constant = (!is_length).then(|| quote!(const));
+                (quote!({ let #value: #ty = #constant { #expression }; #value }), *format)
             },
         );
         let uniforms = uniforms
@@ -419,6 +422,7 @@ impl Expander<'_> {
             .chain(constants);
         let uniforms = uniforms.map(|(uniform, format)| match format {
             BOOL => quote!(#uniform as u8),
+            USIZE => quote!(<u32 as ::core::convert::TryFrom<usize>>::try_from(#uniform).unwrap_or(u32::MAX)),
             _ => quote!(__lanes::bits_of(#uniform)),
         });
         let names: Vec<Ident> = (0..tables.len())

@@ -135,6 +135,8 @@ pub const Q62: Format = format("Q62", Kind::I64, Meaning::Fixed(62));
 pub const I34F30: Format = format("I34F30", Kind::I64, Meaning::Fixed(30));
 pub const I8: Format = format("i8", Kind::I8, Meaning::Integer);
 pub const I64: Format = format("i64", Kind::I64, Meaning::Integer);
+/// Only within a body. It is as wide as on Cortex-M, on every target.
+pub const USIZE: Format = format("usize", Kind::U32, Meaning::Integer);
 pub const BOOL: Format = format("bool", Kind::U8, Meaning::Truth);
 
 /// In the order of the library's `FORMAT_INDEX`.

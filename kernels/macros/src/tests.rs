@@ -48,6 +48,38 @@ fn mistakes_are_explained_alike_on_every_target() {
     for (source, expected) in [
         ("fn f(a: f32) {}", "needs a column"),
         (
+            "fn f<T: Element>(a: &mut T, b: &mut u8) { *a += *a; *b = b.saturating_mul(*b); }",
+            "may be a level",
+        ),
+        (
+            "fn f(a: &mut i32) { const A: i32 = B * 2; const B: i32 = 5; *a += A; }",
+            "declare this before",
+        ),
+        (
+            "fn f(a: &mut f32) { fn g(x: f32) -> f32 { length([x]) } fn length(v: [f32; 1]) -> f32 { v[0] } *a = g(*a); }",
+            "declare this before",
+        ),
+        (
+            "fn f(a: &mut i64) { *a &= (1 << 31) as i64; }",
+            "as an `i32`",
+        ),
+        (
+            "fn f(a: &mut f32) { if 0.1 + 0.2 <= 0.3 { *a = 1.0; } }",
+            "differs between",
+        ),
+        (
+            "fn f(a: &mut i32) { *a += (0.29 * 100.0) as i32; }",
+            "differs between",
+        ),
+        (
+            "fn f(a: [&mut i32; 2]) { let mut i = 0; a[{ i += 1; i - 1 }] += 1; }",
+            "not within it",
+        ),
+        (
+            "fn f(a: &mut u16) { let mut n = 0; for i in 0..12 { if *a >> i & 1 == 1 { n += 1; } } *a = n; }",
+            "`let n: i32 = 0`",
+        ),
+        (
             "fn f<T: Element>(a: &mut T, b: T::Fine) {}",
             "expected a format",
         ),

@@ -8,6 +8,8 @@ use crate::reference::{FLUSHES, Row, Value};
 const GAIN: f32 = 1.5;
 const SHIFT: u32 = 3;
 const LIMITS: [i16; 2] = [-900, 1200];
+const COUNT: usize = 3;
+const TENTH: f64 = 0.1;
 const CURVE: [u8; 5] = [0, 10, 40, 90, 255];
 
 /// Defines each kernel, and adds it with the same function for its reference. Each column is `&mut`.
@@ -138,6 +140,22 @@ as_in_rust! {
         *c = if *b == 0 { *c } else { (*a / *b) as i32 ^ (c.rem_euclid(1000) << (*b & 15)) };
         *a = a.saturating_mul(*b & 0xff).saturating_sub(*b >> (*a % 32));
         *b = mean as u32;
+    }
+
+    fn bit_masks(flags: &mut u32, n: &mut u8, x: &mut f32) {
+        let mut high = 0xF000_0000;
+        for i in 0..7 {
+            high <<= 1;
+            if i + 1 < CURVE.len() {
+                *n ^= CURVE[i + 1];
+            }
+        }
+        *flags = (*flags & !0x0F & !(1 << (*n % 32)) | 3 << (*n & 7)) ^ high >> 8 ^ (TENTH * 4294967296.0) as u32;
+        *n = match (*n as usize % COUNT, x.to_bits() >> 28) {
+            (0, _) | (_, 0) => (*n as i8).rem_euclid(-128) as u8,
+            (_, top) => top as u8,
+        };
+        *x = -*x;
     }
 
     fn unsigned_lanes(a: &mut u32, b: &mut u32) {

@@ -42,6 +42,7 @@ pub fn add(table: &mut Table<'_>) {
     cases! { table:
         [casts] (write(i16), write(u16), write(i32), write(i32), write(u8)) => casts_reference;
         [narrow_casts] (write(i16), write(u16), write(u8)) => narrow_casts_reference;
+        [toggle] (write(i32)) => |r| set_bits(r, [r.c[0].bits() ^ 77]);
         [float_casts] (write(f32), write(i32)) => float_casts_reference;
         [widened] (write(i32), read(i16), read(i16), uniform(i16)) => widened_reference;
         [rebadge] (write(Q15), write(Px), write(i16), write(Q30), write(i32)) => rebadge_reference;
@@ -132,4 +133,19 @@ fn float_bits(float: &mut f32, bits: &mut i32, noise: &Q7) {
 
 fn float_bits_reference(r: &mut Row) {
     set_bits(r, [r.c[1].bits(), r.c[0].bits() ^ r.c[2].steps() as u32]);
+}
+
+/// No kernel may call this in place of the slice's own, or the checks of words fail.
+#[allow(dead_code)]
+trait Rival {
+    fn as_mut_ptr(&mut self) -> *mut u32 {
+        core::ptr::dangling_mut()
+    }
+}
+
+impl<T> Rival for [T; 4] {}
+
+#[kernel]
+fn toggle(word: &mut i32) {
+    *word ^= 77;
 }

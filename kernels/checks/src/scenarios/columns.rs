@@ -38,6 +38,18 @@ fn exact_bodies() -> Result<(), Failure> {
         *share = f32::from_level(*level) * 0.0001;
         *level = level.scale(gain);
     }
+    const TENTHS: Q15 = Q15::lit("0.3");
+    #[kernel]
+    fn stores(a: &mut Q15, b: &mut Q15) {
+        let (mut x, y): (Q15, Q15) = (*a, *b);
+        x += y;
+        *a = x - y;
+        *b = TENTHS + TENTHS * 3 - -TENTHS * TENTHS - Q15::lit("0.5");
+    }
+    let [mut a, mut b] = [[Q15::lit("0.75")]; 2];
+    expect(
+        stores(&mut a, &mut b, None).is_ok() && [a[0], b[0]].map(Q15::to_bits) == [8191, 25885],
+    )?;
     let [mut first, mut second] = [[Q15::ZERO]; 2];
     expect(
         clarke(

@@ -8,7 +8,7 @@ use super::Body;
 use super::scope::{Binding, Closure};
 use super::term::{Number, Term};
 use super::values::{self, format_of, mismatch};
-use crate::format::{F32, Format, I32, Kind, U8, U32};
+use crate::format::{F32, Format, I32, Kind, U8, U32, USIZE};
 use crate::program::Op;
 use crate::signature::Mode;
 use crate::target::Target;
@@ -100,6 +100,20 @@ impl Body<'_> {
                 _ => refuse(call, text(&call.args[1]).trim_matches('"')),
             };
         }
+        if let Some((format, member)) = self.member(path)
+            && let (
+                "lit",
+                Some(Expr::Lit(syn::ExprLit {
+                    lit: syn::Lit::Str(number),
+                    ..
+                })),
+            ) = (member.as_str(), call.args.first())
+        {
+            let term = self.term(&number.parse()?)?;
+            return self
+                .stored(&term, format)
+                .or_else(|message| refuse(call, message));
+        }
         let arguments: Vec<Term> = call
             .args
             .iter()
@@ -113,6 +127,7 @@ impl Body<'_> {
             (Some(Binding::Local(Term::Closure(closure))), _) => {
                 return self.enter(&Rc::clone(closure), &arguments, call);
             }
+            (Some(Binding::Later), _) => return refuse(path, super::DECLARED_LATER),
             (_, Some((format, member))) => self.constructor(format, &member, &arguments),
             _ => self.function(&text(path), &arguments),
         };
@@ -144,6 +159,7 @@ impl Body<'_> {
                     format.name
                 ));
             }
+            ("from_num", [term @ Term::Literal(_)]) => self.value_in(term, format)?,
             ("from", [term]) => self.convert(term, format)?,
             ("from_level", [term]) if !format.is_integer() => {
                 let level = self.stored(term, U8)?;
@@ -233,13 +249,6 @@ impl Body<'_> {
         result.map_err(|message| Error::new_spanned(call, message))
     }
 
-    fn length_of(&mut self, list: &Expr) -> values::Result<Term> {
-        self.stored(
-            &Term::Named(Rc::new(syn::parse_quote!((#list.len() as u32)))),
-            U32,
-        )
-    }
-
     fn method(&mut self, a: &Term, name: &str, arguments: &[Term]) -> values::Result<Term> {
         let all = [std::slice::from_ref(a), arguments].concat();
         let (is_float, is_integer) = (
@@ -248,16 +257,29 @@ impl Body<'_> {
         );
         match (a, name, arguments, self.is_in_prelude) {
             (Term::Array(items), "len", [], _) => Ok(Term::whole(items.len() as u32)),
-            (Term::Named(list), "len", [], _) => self.length_of(list),
+            (Term::Named(list), "len", [], _) => self.stored(
+                &Term::Named(Rc::new(syn::parse_quote!((#list.len())))),
+                USIZE,
+            ),
             (&Term::Table(nth), "len", [], _) => {
-                self.length_of(&Rc::clone(&self.tables[nth].expression))
+                let list = &self.tables[nth].expression;
+                self.stored(
+                    &Term::Named(Rc::new(syn::parse_quote!(<[_]>::len(#list)))),
+                    USIZE,
+                )
             }
             (_, "at_least", [b], _) => self.bound(Op::Max, a, b),
             (_, "at_most", [b], _) => self.bound(Op::Min, a, b),
             (_, "wrapping_add", [b], _) => self.both(Op::Add, a, b),
             (_, "wrapping_sub", [b], _) => self.both(Op::Sub, a, b),
             (_, "wrapping_mul", [b], _) => self.integers(Op::Mul, a, b),
-            (_, "saturating_mul", [b], _) if is_integer && !self.has_levels() => {
+            (_, "saturating_mul", [_], _) if a.format() == Some(U8) && self.has_levels() => Err(
+                "a `u8` here may be a level: write `T::from(a * b)`, or widen it with `as u16`"
+                    .into(),
+            ),
+            (_, "saturating_mul", [b], _)
+                if is_integer && b.format().is_none_or(Format::is_integer) =>
+            {
                 self.integer_product(a, b)
             }
             (_, "scale", [b], _) if format_of(a, b)? == U8 => self.both(Op::Scale(8), a, b),
@@ -267,10 +289,12 @@ impl Body<'_> {
             (_, "inverse_sqrt", [], _) => self.root(a, Self::inverse_sqrt),
             (_, "to_bits", [], _) => {
                 let Number { format, value } = self.number(a)?;
-                Ok(Term::number(
-                    format.of_bits(),
-                    self.program.cast(value, format.of_bits().kind),
-                ))
+                let bits = if format == F32 && !self.is_in_prelude {
+                    U32
+                } else {
+                    format.of_bits()
+                };
+                Ok(Term::number(bits, self.program.cast(value, bits.kind)))
             }
             (_, "is_float", [], true) => Ok(Term::Known(format_of(a, a)? == F32)),
             (_, "is_fixed", [], true) => Ok(Term::Known(format_of(a, a)?.is_fixed())),

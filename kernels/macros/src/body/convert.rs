@@ -98,7 +98,10 @@ impl Body<'_> {
             &Term::Literal(Literal::Real(double, _)) if to == F32 => {
                 return Ok(self.program.float(double as f32));
             }
-            &Term::Literal(Literal::Real(double, _)) if to.is_integer() => {
+            &Term::Literal(Literal::Real(double, single)) if to.is_integer() => {
+                if double as i128 != single as i128 {
+                    return Err(super::maths::WIDTH_MATTERS.into());
+                }
                 return self.value_in(&Term::whole(double as i128), to);
             }
             Term::Literal(_) => return self.value_in(term, to),

@@ -7,6 +7,9 @@ use super::values::{Result, format_of, mismatch, scaled};
 use crate::format::{F32, Format, Kind, Meaning, U8};
 use crate::program::{Op, Relation, Value};
 
+pub const WIDTH_MATTERS: &str =
+    "this differs between `f32` and `f64`: give a literal its type, as in `0.1_f32`";
+
 /// The format of two operands, if they are computed without rounding.
 fn exact_format(a: &Term, b: &Term) -> Option<Format> {
     let is_exact = |term| matches!(term, &Term::Exact(..));
@@ -245,12 +248,19 @@ impl Body<'_> {
 
     pub(super) fn compare(&mut self, relation: Relation, a: &Term, b: &Term) -> Result<Term> {
         if let (Term::Literal(a), Term::Literal(b)) = (a, b) {
-            let (a, b) = (a.double(), b.double());
-            return Ok(Term::Known(match relation {
+            let holds = |a: f64, b: f64| match relation {
                 Relation::Greater => a > b,
                 Relation::GreaterOrEqual => a >= b,
                 Relation::Equal => a == b,
-            }));
+            };
+            let (truth, are_whole) = (
+                holds(a.double(), b.double()),
+                matches!((a, b), (Literal::Whole(_), Literal::Whole(_))),
+            );
+            return match are_whole || truth == holds(a.single().into(), b.single().into()) {
+                true => Ok(Term::Known(truth)),
+                false => Err(WIDTH_MATTERS.into()),
+            };
         }
         let Some(format) = exact_format(a, b) else {
             let [a, b] = self.pair(a, b)?.1;

@@ -20,7 +20,7 @@ use syn::{Block, Error, Expr, Item, Lit, Member, Result, Stmt, UnOp, parse_quote
 
 use self::scope::{Binding, Closure, Name, Scope};
 use self::term::{Literal, Term};
-use crate::format::{Format, U8, U32};
+use crate::format::{Format, U8, USIZE};
 use crate::program::{Op, Program, Value};
 use crate::signature::{Instance, Mode, Role, Signature};
 use crate::target::Target;
@@ -31,7 +31,9 @@ const MAX_OPERATIONS: usize = 1000;
 /// Expressions that are evaluated, for loops that record nothing.
 const MAX_STEPS: usize = 50_000;
 
-const NO_MACROS: &str = "a kernel cannot use macros, and cannot panic: give this case a value";
+const DECLARED_LATER: &str = "declare this before the constant or the function that uses it";
+const NO_MACROS: &str =
+    "a kernel cannot use macros, and cannot panic: write `match`, and give each case a value";
 
 /// An expression of the author's that is evaluated once for a call.
 #[derive(Clone, PartialEq)]
@@ -147,8 +149,8 @@ impl Body<'_> {
     fn format(&self, name: impl ToTokens) -> Result<Format> {
         match Format::named(&text(&name)).filter(|_| self.is_in_prelude) {
             Some(format) => Ok(format),
-            // It is as wide as on Cortex-M, on every target.
-            None if text(&name) == "usize" => Ok(U32),
+            None if text(&name) == "usize" => Ok(USIZE),
+            None if text(&name) == "u64" => refuse(name, "a kernel has no `u64`: use `i64`"),
             None => Ok(self.instance.format(&self.signature.format_name(name)?)),
         }
     }
@@ -173,6 +175,17 @@ impl Body<'_> {
             Stmt::Item(item) => Some(item),
             _ => None,
         });
+        // Until an item is declared, its name must not mean something from outside.
+        for item in items.clone() {
+            if let Item::Const(syn::ItemConst { ident, .. })
+            | Item::Fn(syn::ItemFn {
+                sig: syn::Signature { ident, .. },
+                ..
+            }) = item
+            {
+                self.declare(ident, Binding::Later, false);
+            }
+        }
         for item in items.clone() {
             match item {
                 Item::Const(constant) => {
@@ -270,6 +283,7 @@ impl Body<'_> {
                     Ok(Term::Array(columns.map(|c| self.column(c)).collect()))
                 }
                 Some(Binding::Column(_)) => refuse(path, "a column is a reference: write `*name`"),
+                Some(Binding::Later) => refuse(path, DECLARED_LATER),
                 None => self.constant(path),
             },
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
@@ -289,6 +303,17 @@ impl Body<'_> {
             }
             Expr::Cast(cast) => {
                 let (term, format) = (self.term(&cast.expr)?, self.format(&cast.ty)?);
+                let is_computed = !matches!(&*cast.expr, Expr::Lit(_) | Expr::Unary(_));
+                if is_computed
+                    && term
+                        .as_whole()
+                        .is_some_and(|whole| i32::try_from(whole).is_err())
+                {
+                    return refuse(
+                        &cast.expr,
+                        "Rust computes this as an `i32`: give a literal its type, as in `1_i64`",
+                    );
+                }
                 if text(&cast.ty) == "usize" && term.as_whole().is_some_and(|whole| whole >= 0) {
                     return Ok(term);
                 }

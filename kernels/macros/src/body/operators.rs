@@ -24,7 +24,8 @@ fn folded(op: BinOp, a: Literal, b: Literal) -> Option<Result<Term>> {
                 (BinOp::BitAnd(_), Literal::Whole(a), Literal::Whole(b)) => Some(a & b),
                 (BinOp::BitOr(_), Literal::Whole(a), Literal::Whole(b)) => Some(a | b),
                 (BinOp::BitXor(_), Literal::Whole(a), Literal::Whole(b)) => Some(a ^ b),
-                (BinOp::Shl(_), Literal::Whole(a), Literal::Whole(b @ 0..64)) => a.checked_mul(1 << b),
+                // Any other could lose bits in its format.
+                (BinOp::Shl(_), Literal::Whole(a @ 0..=1), Literal::Whole(b @ 0..64)) => Some(a << b),
                 (BinOp::Shr(_), Literal::Whole(a), Literal::Whole(b @ 0..64)) => Some(a >> b),
                 _ => return None,
             }
@@ -63,7 +64,7 @@ impl Body<'_> {
         }
     }
 
-    fn operate(&mut self, op: BinOp, a: &Term, b: &Term) -> Result<Term> {
+    pub(super) fn operate(&mut self, op: BinOp, a: &Term, b: &Term) -> Result<Term> {
         use BinOp::*;
 
         let is_truth = |term| matches!(term, &(Term::Bool(_) | Term::Known(_)));
@@ -71,11 +72,13 @@ impl Body<'_> {
             (&Term::Literal(a), &Term::Literal(b)) if let Some(result) = folded(op, a, b) => {
                 return result;
             }
-            (Term::Literal(_), Term::Literal(_)) => {}
+            (Term::Literal(_), Term::Literal(_)) if !matches!(op, Shl(_)) => {}
             _ if let (Some(a), Some(b)) = (constant_expression(a), constant_expression(b)) => {
                 return Ok(Term::Named(Rc::new(parse_quote!((#a #op #b)))));
             }
-            (Term::Either(condition, arms), Term::Literal(_)) if !matches!(op, Shl(_) | Shr(_)) => {
+            (Term::Either(condition, arms), Term::Literal(_))
+                if !matches!(op, Shl(_) | Shr(_)) && a.size() < 16 =>
+            {
                 let [yes, no] = [
                     self.operate(op, &arms[0], b)?,
                     self.operate(op, &arms[1], b)?,
@@ -127,7 +130,10 @@ impl Body<'_> {
         match *term {
             Term::Known(truth) => Ok(Term::Known(!truth)),
             Term::Bool(value) => Ok(Term::Bool(self.program.apply(Op::Not, &[value]))),
-            Term::Named(ref named) => Ok(Term::Named(Rc::new(parse_quote!((!#named))))),
+            _ if let Some(constant) = constant_expression(term) => {
+                Ok(Term::Named(Rc::new(parse_quote!((!#constant)))))
+            }
+            Term::Shifted(..) => Ok(Term::Inverted(Box::new(term.clone()))),
             _ => {
                 let kind = format_of(term, term)?.kind;
                 let ones = if kind.is_unsigned() {
@@ -147,7 +153,10 @@ impl Body<'_> {
         }
     }
 
-    fn shift(&mut self, is_left: bool, a: &Term, b: &Term) -> Result<Term> {
+    pub(super) fn shift(&mut self, is_left: bool, a: &Term, b: &Term) -> Result<Term> {
+        if a.is_formless() {
+            return Ok(Term::Shifted(is_left, Box::new([a.clone(), b.clone()])));
+        }
         let Number { format, value } = self.number(a)?;
         let (kind, width) = (format.kind, i128::from(format.kind.bits()));
         let value = match b.as_whole() {

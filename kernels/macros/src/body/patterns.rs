@@ -86,8 +86,7 @@ fn test(
             tests.map(|tests| quote!(#((#tests))||*))
         }
         Pat::Tuple(syn::PatTuple { elems, .. }) | Pat::Slice(syn::PatSlice { elems, .. }) => {
-            let (mut tests, blanks) = (Vec::new(), elems.iter().map(|_| quote!(_)));
-            bindings.extend(quote!(let [#(#blanks),*] = #subject;));
+            let mut tests = Vec::new();
             for (at, inner) in elems.iter().enumerate() {
                 let at = syn::Index::from(at);
                 tests.extend(test(inner, &quote!(#subject[#at]), bindings)?);

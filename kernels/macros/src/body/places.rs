@@ -2,13 +2,14 @@
 
 use std::rc::Rc;
 
+use syn::ext::IdentExt;
 use syn::{Expr, ExprIndex, Ident, Pat, Result, Type, UnOp, parse_quote};
 
 use super::scope::{Binding, Name};
 use super::term::Term;
 use super::values::{constant_expression, position};
 use super::{Body, External};
-use crate::format::{Format, Kind, U32};
+use crate::format::{Format, Kind, USIZE};
 use crate::program::{Op, Relation, Value};
 use crate::signature::Role;
 use crate::{refuse, text};
@@ -49,7 +50,7 @@ impl Body<'_> {
 
     pub(super) fn declare(&mut self, name: &Ident, binding: Binding, is_mutable: bool) {
         self.scope.names.push(Name {
-            name: name.to_string(),
+            name: name.unraw().to_string(),
             binding,
             is_mutable,
             ty: None,
@@ -80,7 +81,7 @@ impl Body<'_> {
             }
             (Pat::Type(typed), term) => {
                 let term = self.typed(term, &typed.ty)?;
-                self.bind(&typed.pat, term)?;
+                self.bind(&with_types(&typed.pat, &typed.ty), term)?;
                 if let (Pat::Ident(_), Some(name)) = (&*typed.pat, self.scope.names.last_mut()) {
                     name.ty = Some((*typed.ty).clone());
                 }
@@ -172,7 +173,7 @@ impl Body<'_> {
             Binding::Columns(columns) => Some(Term::Array(
                 columns.map(|column| self.column(column)).collect(),
             )),
-            Binding::Local(_) => None,
+            Binding::Local(_) | Binding::Later => None,
         }
     }
 
@@ -222,26 +223,38 @@ impl Body<'_> {
         }
     }
 
+    /// An assignment evaluates an index twice, so that must change nothing.
+    fn index(&mut self, index: &Expr) -> Result<Term> {
+        let before = self.scope.clone();
+        let term = self.term(index)?;
+        match before == self.scope {
+            true => Ok(term),
+            false => refuse(index, "assign before an index, not within it"),
+        }
+    }
+
     /// `list[index]`. An index that is known only at run time stops at the last item.
     pub(super) fn item(&mut self, place: &ExprIndex) -> Result<Term> {
-        let (list, index) = (self.term(&place.expr)?, self.term(&place.index)?);
+        let (list, index) = (self.term(&place.expr)?, self.index(&place.index)?);
         match (&list, index.as_whole(), constant_expression(&index)) {
             (Term::Array(items), Some(at), _) => {
                 return Ok(items[within(items, at, &place.index)?].clone());
             }
             (Term::Named(named), _, Some(at)) => {
-                return Ok(Term::Named(Rc::new(parse_quote!(#named[#at as usize]))));
+                return Ok(Term::Named(Rc::new(
+                    parse_quote!(#named[if #at < #named.len() { #at } else { #named.len() - 1 }]),
+                )));
             }
             _ => {}
         }
         let here = |message| syn::Error::new_spanned(&place.index, message);
         let index = match index.format() {
-            Some(format) if format != U32 => {
+            Some(format) if format != USIZE => {
                 return Err(here(
                     "an index is a `usize`: write `as usize` after it".into(),
                 ));
             }
-            _ => self.cast_as(&index, U32).map_err(here)?,
+            _ => self.cast_as(&index, USIZE).map_err(here)?,
         };
         match list {
             Term::Named(named) => Ok(Term::Item(named, index)),
@@ -267,9 +280,10 @@ impl Body<'_> {
         let (named, is_dereferenced) = match place {
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => (&*unary.expr, true),
             Expr::Index(index) => {
-                let (Term::Array(mut items), Some(at)) =
-                    (self.term(&index.expr)?, self.term(&index.index)?.as_whole())
-                else {
+                let (Term::Array(mut items), Some(at)) = (
+                    self.term(&index.expr)?,
+                    self.index(&index.index)?.as_whole(),
+                ) else {
                     return refuse(
                         place,
                         "only an array can be assigned by an index, and only by a constant one",
@@ -351,4 +365,22 @@ fn within(items: &[Term], at: i128, index: &Expr) -> Result<usize> {
         Ok(at) if at < items.len() => Ok(at),
         _ => refuse(index, format!("expected a constant below {}", items.len())),
     }
+}
+
+/// A pattern of several names, each with its own part of `ty`.
+fn with_types(pattern: &Pat, ty: &Type) -> Pat {
+    let types: Vec<&Type> = match ty {
+        Type::Tuple(tuple) => tuple.elems.iter().collect(),
+        Type::Array(array) => vec![&array.elem],
+        _ => Vec::new(),
+    };
+    let mut pattern = pattern.clone();
+    if let Pat::Slice(syn::PatSlice { elems, .. }) | Pat::Tuple(syn::PatTuple { elems, .. }) =
+        &mut pattern
+    {
+        for (part, ty) in elems.iter_mut().zip(types.into_iter().cycle()) {
+            *part = Pat::Type(parse_quote!(#part: #ty));
+        }
+    }
+    pattern
 }

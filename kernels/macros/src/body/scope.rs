@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use syn::ext::IdentExt;
 use syn::{Expr, FnArg, ItemFn, Pat, ReturnType, Type};
 
 use super::term::Term;
@@ -12,6 +13,8 @@ pub enum Binding {
     Local(Term),
     Column(usize),
     Columns(Range<usize>),
+    /// A constant or a function that its block declares further on.
+    Later,
 }
 
 #[derive(Clone, PartialEq)]
@@ -24,7 +27,7 @@ pub struct Name {
 }
 
 /// All that an assignment can change.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Scope {
     /// The latest of a name hides the earlier ones.
     pub names: Vec<Name>,
@@ -34,7 +37,7 @@ pub struct Scope {
 
 impl Scope {
     pub fn position(&self, name: &syn::Ident) -> Option<usize> {
-        self.names.iter().rposition(|own| *name == own.name)
+        self.names.iter().rposition(|own| name.unraw() == own.name)
     }
 }
 

@@ -50,6 +50,10 @@ pub enum Term {
     Named(Rc<Expr>),
     /// An item of such a constant, at an index that is known only at run time.
     Item(Rc<Expr>, Value),
+    /// A number without a format, shifted by a variable, to the left if so.
+    Shifted(bool, Box<[Term; 2]>),
+    /// The same, with each bit inverted.
+    Inverted(Box<Term>),
     /// A parameter that is a slice.
     Table(usize),
     /// `if` this, one term without a format, `else` another.
@@ -93,7 +97,12 @@ impl Term {
     pub fn is_formless(&self) -> bool {
         matches!(
             self,
-            Self::Literal(_) | Self::Named(_) | Self::Item(..) | Self::Either(..)
+            Self::Literal(_)
+                | Self::Named(_)
+                | Self::Item(..)
+                | Self::Either(..)
+                | Self::Shifted(..)
+                | Self::Inverted(_)
         )
     }
 
@@ -103,7 +112,9 @@ impl Term {
             Self::Number(Number { format, .. }) | Self::Exact(format, _) => {
                 format!("`{}`", format.name)
             }
-            Self::Literal(_) | Self::Either(..) => "a literal".into(),
+            Self::Literal(_) | Self::Either(..) | Self::Shifted(..) | Self::Inverted(_) => {
+                "a literal".into()
+            }
             Self::Named(_) | Self::Item(..) => "a constant".into(),
             Self::Table(..) => "a table".into(),
             Self::Bool(_) | Self::Known(_) => "`bool`".into(),
@@ -131,7 +142,9 @@ impl Term {
     /// How many terms it is made of.
     pub fn size(&self) -> usize {
         match self {
-            Self::Either(_, arms) => 1 + arms.iter().map(Self::size).sum::<usize>(),
+            Self::Either(_, arms) | Self::Shifted(_, arms) => {
+                1 + arms.iter().map(Self::size).sum::<usize>()
+            }
             Self::Array(items) => 1 + items.iter().map(Self::size).sum::<usize>(),
             _ => 1,
         }

@@ -66,8 +66,11 @@ pub fn constant_expression(term: &Term) -> Option<Expr> {
     let literal = match *term {
         Term::Named(ref named) => return Some((**named).clone()),
         Term::Literal(Literal::Whole(whole)) => proc_macro2::Literal::i128_unsuffixed(whole),
-        Term::Literal(Literal::Real(_, single)) if single.is_finite() => {
-            proc_macro2::Literal::f32_unsuffixed(single)
+        // Folded, it is right for only one width.
+        Term::Literal(Literal::Real(double, single))
+            if single.is_finite() && double as f32 == single =>
+        {
+            proc_macro2::Literal::f64_unsuffixed(double)
         }
         _ => return None,
     };
@@ -84,6 +87,19 @@ impl Body<'_> {
                 Ok(self.program.round(exact, bits, format.kind))
             }
             &Term::Literal(literal) => self.literal_in(literal, format),
+            Term::Named(named) if let Some(term) = self.in_parts(named, format) => {
+                self.value_in(&term?, format)
+            }
+            Term::Inverted(inner) => {
+                let number = self.stored(inner, format)?;
+                let inverted = self.not(&number)?;
+                self.value_in(&inverted, format)
+            }
+            Term::Shifted(is_left, both) => {
+                let number = self.stored(&both[0], format)?;
+                let shifted = self.shift(*is_left, &number, &both[1])?;
+                self.value_in(&shifted, format)
+            }
             Term::Named(named) => {
                 let nth = self.uniforms + position(&mut self.constants, named, format, None);
                 Ok(self.program.push(Op::Uniform(nth), format.kind, &[]))
@@ -103,6 +119,36 @@ impl Body<'_> {
             }
             Term::Bool(_) | Term::Known(_) if format == BOOL => self.bit(term, format.kind),
             _ => mismatch(&format!("`{}`", format.name), term),
+        }
+    }
+
+    /// Arithmetic on constants of fixed point, which is exact here and would not be in Rust.
+    fn in_parts(&mut self, constant: &Expr, format: Format) -> Option<Result<Term>> {
+        let Expr::Paren(inner) = constant else {
+            return None;
+        };
+        let mut part = |part: &Expr| match part {
+            Expr::Paren(inner) if matches!(*inner.expr, Expr::Lit(_)) => {
+                self.term(part).map_err(|error| error.to_string())
+            }
+            _ => self
+                .exact_in(&Term::Named(Rc::new(part.clone())), format)
+                .map(|exact| Term::Exact(format, exact)),
+        };
+        match (&*inner.expr, format.is_fixed()) {
+            (Expr::Binary(binary), true) => {
+                let both = part(&binary.left).and_then(|left| Ok([left, part(&binary.right)?]));
+                Some(both.and_then(|[left, right]| self.operate(binary.op, &left, &right)))
+            }
+            (
+                Expr::Unary(syn::ExprUnary {
+                    op: syn::UnOp::Neg(_),
+                    expr,
+                    ..
+                }),
+                true,
+            ) => Some(part(expr).and_then(|term| self.negate(&term))),
+            _ => None,
         }
     }
 
@@ -177,6 +223,9 @@ impl Body<'_> {
     pub(super) fn exact_in(&mut self, term: &Term, format: Format) -> Result<Exact> {
         let value = match term {
             Term::Exact(own, exact) if *own == format => return Ok(exact.clone()),
+            Term::Named(named) if let Some(term) = self.in_parts(named, format) => {
+                return self.exact_in(&term?, format);
+            }
             Term::Either(condition, arms) => {
                 let arms = [
                     self.exact_in(&arms[0], format)?,
@@ -231,7 +280,12 @@ impl Body<'_> {
 
 /// The format of the first of two numbers that has one.
 pub fn format_of(a: &Term, b: &Term) -> Result<Format> {
-    let expected = "a number whose format is known, as after `let n: i32 = 0`";
+    let expected = match a {
+        Term::Named(_) | Term::Item(..) => {
+            "a number whose format is known, as after `let n: u16 = TABLE[i]`"
+        }
+        _ => "a number whose format is known, as after `let n: i32 = 0`",
+    };
     a.format()
         .or(b.format())
         .map_or_else(|| mismatch(expected, a), Ok)

@@ -305,8 +305,8 @@ fn in_fours(program: &Program, target: Target) -> Option<TokenStream> {
         #[inline(always)]
         unsafe fn vector(&mut self, _: __lanes::Access, _: u32) -> u32 {
             #(let mut #names = unsafe { #loads };)*
-            let four = Self { #(#names: #names.as_mut_ptr().cast(),)* ..*self };
-            #(unsafe { four.skip(#lanes).scalar(0) };)*
+            let four = Self { #(#names: (&raw mut #names).cast(),)* ..*self };
+            #(unsafe { __lanes::Kernel::scalar(__lanes::Kernel::skip(four, #lanes), 0) };)*
             unsafe { #(#stores)* }
             0
         }
