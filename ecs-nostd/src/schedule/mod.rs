@@ -471,7 +471,7 @@ impl<S: Schema, E> Schedule<S, E> {
     {
         self.settings.copy_error = ErrorCopier::cloning();
         #[cfg(feature = "inspect")]
-        {
+        if core::any::TypeId::of::<E>() != core::any::TypeId::of::<Error>() {
             self.settings.show_error = Some(|error| error);
         }
     }

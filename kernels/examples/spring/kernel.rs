@@ -5,7 +5,8 @@ use ecs_kernels::{Error, Sample, kernel};
 /// One step of a spring that pulls towards `anchor`, between walls at -0.5 and 0.5.
 #[kernel]
 fn spring<T: Sample>(positions: &mut T, velocities: &mut T, anchor: T, pull: T, dt: T) {
-    *velocities += (anchor - *positions) * pull;
+    // An exact difference would have 17 bits. One that saturates keeps the kernel in lanes of 16.
+    *velocities += anchor.saturating_sub(*positions) * pull;
     *positions = (*positions + *velocities * dt).at_least(-0.5).at_most(0.5);
 }
 

@@ -29,11 +29,14 @@ fn each_run<T>(
 ) {
     let (a, b, Selection { words, last }) = input.parts();
     let len = if words.is_some() { WORD } else { longest };
-    for (nth, (a, b)) in a.chunks(len).zip(b.chunks(len)).enumerate() {
-        match words.map(|words| *words.get(nth).unwrap_or(&last)) {
-            Some(0) => {}
-            bits => visit(nth * len, a, b, bits.filter(|&bits| bits != u32::MAX)),
+    let (mut start, mut nth) = (0, 0);
+    while start < a.len() {
+        let end = a.len().min(start + len);
+        let bits = words.map(|words| *words.get(nth).unwrap_or(&last));
+        if let (Some(a), Some(b), None | Some(1..)) = (a.get(start..end), b.get(start..end), bits) {
+            visit(start, a, b, bits.filter(|&bits| bits != u32::MAX));
         }
+        (start, nth) = (end, nth + 1);
     }
 }
 

@@ -44,7 +44,7 @@ pub trait Groups<T: Copy>: Fold<T> {
     /// The same, but with `+strict-align` it loads no pairs from slices that start within a word.
     #[inline(always)]
     fn any_groups(&mut self, a: &[[T; GROUP]], b: &[[T; GROUP]]) {
-        match cfg!(strict_align) && (a.as_ptr().addr() | b.as_ptr().addr()) % 4 != 0 {
+        match cfg!(strict_align) && !(a.as_ptr().addr() | b.as_ptr().addr()).is_multiple_of(4) {
             true => self.one_by_one(a, b),
             false => self.groups(a, b),
         }
