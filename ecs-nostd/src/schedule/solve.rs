@@ -27,6 +27,7 @@ pub(super) type Sort<S, E> =
     for<'a> fn(&mut [Node<'a, S, E>], Contents<'a, S, E>) -> Result<(), ScheduleError>;
 
 /// Checks the names, sorts the nodes if they need it, and marks their stages.
+#[inline(never)]
 pub(super) fn build<'a, S: Schema, E>(
     nodes: &mut [Node<'a, S, E>],
     contents: Contents<'a, S, E>,
