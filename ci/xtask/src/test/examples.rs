@@ -109,7 +109,7 @@ fn comets_report() -> String {
     let mut sent = Vec::new();
     for frame in 0..FRAMES {
         for level in leds.as_flattened_mut() {
-            *level = (*level * 230 + 127) / 255;
+            *level = *level * (230 + 1) / 256;
         }
         for (launch, (colour, speed)) in (0..=frame).step_by(100).zip(KINDS.iter().cycle()) {
             // A comet moves in the frame of its launch, but the first frame takes no time.
