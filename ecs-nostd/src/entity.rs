@@ -20,8 +20,8 @@ pub struct Entity {
     index: u32,
     /// Always odd. A free slot's generation is even, so no handle can match it.
     generation: NonZeroU32,
-    /// Makes it `RefUnwindSafe` but not `UnwindSafe`, which no other `Clone` type is. Whatever holds a
-    /// handle inherits that, so a derive can tell that a field has one, however deep.
+    /// Keeps it from being `UnwindSafe`. Whatever holds a handle inherits that, so a derive can tell
+    /// that a field has none, however deep.
     mark: PhantomData<&'static mut ()>,
 }
 

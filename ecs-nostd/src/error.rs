@@ -16,7 +16,7 @@ pub enum Error {
     MissingResource(&'static str),
     /// The entity cannot be instantiated, because the component of this name is not `Clone`.
     NotClone(&'static str),
-    /// This component or relation has handles that a copy could not be given its own of. Derive
+    /// This component or relation may have handles that a copy could not be given its own of. Derive
     /// [`MapEntities`](trait@crate::MapEntities) for the struct that holds them, or mark the field `#[entities(keep)]`.
     NotMappable(&'static str),
     /// This source has no edge of the relation to the target that was given.
@@ -255,7 +255,7 @@ macro_rules! error_text {
             Error::MissingComponent(name) => $say!($f, "the entity has no `{}`", name),
             Error::MissingResource(name) => $say!($f, "the world has no `{}`", name),
             Error::NotClone(name) => $say!($f, "`{}` is not `Clone`, so it cannot be instantiated", name),
-            Error::NotMappable(name) => $say!($f, "`{}` has handles that cannot be remapped: derive `MapEntities` for what holds them, or mark the field `#[entities]` or `#[entities(keep)]`", name),
+            Error::NotMappable(name) => $say!($f, "`{}` may have handles that cannot be remapped: derive `MapEntities` for what holds them, or mark the field `#[entities]` or `#[entities(keep)]`", name),
             Error::NotRelated(entity) => $say!($f, "entity {} has no such edge", entity),
             Error::NotSpawned(entity) => $say!($f, "entity {} is not spawned yet, or by another buffer", entity),
             Error::Cycle(entity) => $say!($f, "entity {} would be its own ancestor", entity),

@@ -131,7 +131,7 @@ pub fn derive(input: DeriveInput) -> Result<TokenStream> {
         }
     });
     output.extend(member.finish(
-        quote!(#private::ComponentInfo::of::<Self>(#cloner)),
+        |handles| quote!(#private::ComponentInfo::of::<Self>(#cloner, #handles)),
         &entities,
         &write_groups,
     ));

@@ -5,7 +5,7 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{
     Attribute, Data, DeriveInput, Error, Fields, GenericArgument, Generics, Meta, PathArguments,
-    Result, Type,
+    Result, Type, parse_quote,
 };
 
 /// Types that need no look. To skip them only saves time.
@@ -28,6 +28,12 @@ const PLAIN: [&str; 17] = [
     "Duration",
     "PhantomData",
 ];
+
+/// Pointers to a value that a copy shares with its original.
+const SHARED: [&str; 4] = ["Rc", "Arc", "Weak", "NonNull"];
+
+/// Types that hold nothing but values of their first argument.
+const WRAPPERS: [&str; 5] = ["Option", "Vec", "Box", "Cell", "RefCell"];
 
 fn mark(attributes: &[Attribute]) -> Option<&Attribute> {
     attributes
@@ -60,7 +66,8 @@ fn search(ty: &Type) -> Option<Search> {
         Type::Array(array) => inner = Some((&*array.elem, search(&array.elem)?)),
         Type::Path(path) => {
             let last = path.path.segments.last()?;
-            if PLAIN.iter().any(|name| last.ident == name) {
+            let is_among = |names: &[&str]| names.iter().any(|name| last.ident == name);
+            if is_among(&PLAIN) {
                 return None;
             }
             names_entity = last.ident == "Entity";
@@ -70,6 +77,9 @@ fn search(ty: &Type) -> Option<Search> {
                     _ => None,
                 });
                 for (index, (part, found)) in arguments.enumerate() {
+                    if index == 0 && found.is_none() && is_among(&WRAPPERS) {
+                        return None;
+                    }
                     let Some(found) = found else { continue };
                     names_entity |= found.names_entity;
                     has_more_than_items |= index != 0 && found.names_entity;
@@ -77,10 +87,13 @@ fn search(ty: &Type) -> Option<Search> {
                         inner = Some((part, found));
                     }
                 }
+                if is_among(&SHARED) && !names_entity {
+                    return None;
+                }
             }
         }
         Type::Slice(slice) => names_entity = search(&slice.elem)?.names_entity,
-        Type::Macro(_) => {}
+        Type::Macro(_) | Type::TraitObject(_) => {}
         _ => return None,
     }
     let mut whole =
@@ -100,10 +113,7 @@ fn search(ty: &Type) -> Option<Search> {
             }
         };
     }
-    let has_entity = quote! {
-        #names_entity
-            || __probe::Candidate::<#ty>::FOUND.is_some() && __probe::Cleared::<#ty>::FOUND.is_none()
-    };
+    let has_entity = quote!(#names_entity || __probe::Cleared::<#ty>::FOUND.is_none());
     Some(Search {
         handles: quote!(__probe::Handles::of(#whole.is_some(), #parts, #has_entity)),
         map: quote! {
@@ -165,7 +175,6 @@ fn search_tuple<'t>(parts: impl Iterator<Item = &'t Type>) -> Option<Search> {
 /// The handles of a whole type.
 #[derive(Default)]
 pub struct Entities {
-    handles: Vec<TokenStream>,
     /// The type of each unmarked field that may have handles, and what is found in it.
     unmarked: Vec<(TokenStream, TokenStream)>,
     /// Statements that map those behind `__this`.
@@ -213,13 +222,11 @@ impl Entities {
             let map = match (mark(&field.attrs).map(|mark| &mark.meta), found) {
                 (None, None) => continue,
                 (None, Some(Search { handles, map, .. })) => {
-                    self.unmarked.push((quote!(#ty), handles.clone()));
-                    self.handles.push(handles);
+                    self.unmarked.push((quote!(#ty), handles));
                     map
                 }
                 (Some(Meta::Path(_)), _) => {
                     self.is_marked = true;
-                    self.handles.push(quote!(__probe::Handles::Mapped));
                     // A method call, so that it reaches through `Deref` to a slice.
                     let (value, map) = (format_ident!("__value"), format_ident!("__map"));
                     quote_spanned!(ty.span()=> #value.map_entities(#map);)
@@ -265,25 +272,11 @@ impl Entities {
         }
     }
 
-    /// The items of an impl of `Generic`, if an unmarked field has one of the type's parameters.
-    pub fn generic_items(&self, generics: &Generics) -> Option<TokenStream> {
-        let (mut arguments, mut handles) = (Vec::new(), Vec::new());
-        for (ty, found) in &self.unmarked {
-            for parameter in generics.type_params().filter(|it| mentions(ty, &it.ident)) {
-                arguments.push(&parameter.ident);
-                handles.push(found);
-            }
-        }
-        let (imports, own) = (imports(), self.own());
-        let arguments = (!arguments.is_empty()).then(|| crate::nested::nest(&arguments))?;
-        Some(quote! {
-            type Arguments = #arguments;
-            #[allow(deprecated)]
-            const IS_MAPPED: bool = {
-                #imports
-                #own.is_some() || #(::core::matches!(#handles, __probe::Handles::Mapped))&&*
-            };
-        })
+    /// The type's parameters that occur in its unmarked fields.
+    pub fn searched_parameters<'g>(&self, generics: &'g Generics) -> Vec<&'g Ident> {
+        let all = generics.type_params().map(|parameter| &parameter.ident);
+        all.filter(|name| self.unmarked.iter().any(|(ty, _)| mentions(ty, name)))
+            .collect()
     }
 
     /// The type's own `MapEntities`, which counts if no field has a mark.
@@ -294,17 +287,22 @@ impl Entities {
         }
     }
 
-    /// What an impl of `Member` says of handles.
-    pub fn member_items(&self) -> TokenStream {
-        let own = self.own();
-        let (map, imports, body, handles) = (map_type(), imports(), &self.map, &self.handles);
-        quote! {
-            #[allow(deprecated)]
-            const HANDLES: ::ecs_nostd::__private::probe::Handles = {
-                #imports
-                if #own.is_some() { __probe::Handles::Mapped } else { __probe::Handles::None #(.and(#handles))* }
-            };
+    /// A constant of the type `Handles`, by what the bounds prove where it stands.
+    pub fn handles(&self) -> TokenStream {
+        let (own, imports, is_marked) = (self.own(), imports(), self.is_marked);
+        let handles = self.unmarked.iter().map(|(_, handles)| handles);
+        quote!({
+            #imports
+            let __marked = __probe::Handles::of(#is_marked, ::core::option::Option::None, false);
+            if #own.is_some() { __probe::Handles::Mapped } else { __marked #(.and(#handles))* }
+        })
+    }
 
+    /// That method of `Member`.
+    pub fn map_handles(&self) -> TokenStream {
+        let own = self.own();
+        let (map, imports, body) = (map_type(), imports(), &self.map);
+        quote! {
             #[inline]
             #[allow(irrefutable_let_patterns, deprecated)]
             fn map_handles(__this: &mut Self, __map: #map) {
@@ -326,16 +324,34 @@ fn mentions(tokens: &TokenStream, name: &Ident) -> bool {
     })
 }
 
-/// What a schema or a group has for `entry`, whose `members` do not know of handles in its arguments.
+/// An impl of `PlainArguments`, if there are `parameters` to clear. Its bounds let the probes in
+/// `members` find more than they do in the type's own entries.
+pub fn plain_arguments(
+    name: &Ident,
+    generics: &Generics,
+    parameters: Vec<&Ident>,
+    members: TokenStream,
+) -> Option<TokenStream> {
+    let mut generics = generics.clone();
+    let predicates = &mut generics.make_where_clause().predicates;
+    for parameter in &parameters {
+        predicates.push(parse_quote!(#parameter: ::core::panic::UnwindSafe));
+    }
+    let (own, arguments, bounds) = generics.split_for_impl();
+    (!parameters.is_empty()).then(|| quote! {
+        #[allow(deprecated)]
+        unsafe impl #own ::ecs_nostd::__private::probe::PlainArguments for #name #arguments #bounds {
+            const MEMBERS: &'static [::ecs_nostd::__private::ComponentInfo] = #members;
+        }
+    })
+}
+
+/// What a schema or a group has for `entry`, whose own `members` do not know its arguments.
 pub fn listed(entry: &Type, members: TokenStream) -> TokenStream {
     let probe = quote!(::ecs_nostd::__private::probe);
     quote!({
         use #probe::NotFound as _;
-        #probe::listed(
-            #members,
-            #probe::CandidateArguments::<#entry>::FOUND,
-            #probe::ClearedArguments::<#entry>::FOUND,
-        )
+        #probe::or(#probe::ByArguments::<#entry>::FOUND, #members)
     })
 }
 
@@ -354,9 +370,13 @@ fn map_type() -> TokenStream {
 
 pub fn derive(input: DeriveInput) -> Result<TokenStream> {
     let mut entities = Entities::find(&input)?;
-    let handles = &entities.handles;
-    entities
-        .map
-        .push(quote!(const { __probe::Handles::None #(.and(#handles))*.refuse_hidden() }));
+    // Marks on some fields say that the generic ones without a mark have no handles.
+    let parameters = entities.searched_parameters(&input.generics);
+    let is_generic = |ty| parameters.iter().any(|name| mentions(ty, name));
+    let checked = entities.unmarked.iter();
+    let checked = checked.filter(|(ty, _)| !(entities.is_marked && is_generic(ty)));
+    let handles = checked.map(|(_, handles)| handles);
+    let check = quote!(const { __probe::Handles::None #(.and(#handles))*.refuse_hidden() });
+    entities.map.push(check);
     Ok(entities.implement(&input, &input.generics))
 }

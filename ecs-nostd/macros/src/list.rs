@@ -13,7 +13,7 @@ use syn::{
     Attribute, Error, ExprArray, Generics, Ident, Result, Token, Type, Visibility, parse_quote,
 };
 
-use crate::entities::listed;
+use crate::entities::{listed, plain_arguments};
 
 /// Attributes that cannot replace the struct. `cfg` goes on the impls too.
 const ATTRIBUTES: [&str; 8] = [
@@ -120,9 +120,10 @@ pub fn schema(list: List) -> Result<TokenStream> {
     let name = &list.name;
     let groups = list.entries.iter().zip(&list.capacities).map(|(entry, capacity)| {
         let members = quote_spanned!(entry.span()=> <#entry as ::ecs_nostd::Group>::COMPONENTS);
+        let members = listed(entry, members);
         match capacity {
             Some(capacity) => quote_spanned!(entry.span()=> &::ecs_nostd::__private::with_capacity(#members, &#capacity)),
-            None => listed(entry, members),
+            None => members,
         }
     });
     let private = quote!(::ecs_nostd::__private);
@@ -168,6 +169,9 @@ pub fn group(list: List) -> Result<TokenStream> {
         let listed = listed(entry, own);
         quote!((#listed)[0])
     });
+    let members = quote!(&[#(#members),*]);
+    let all = list.generics.type_params().map(|it| &it.ident).collect();
+    let plain = plain_arguments(name, &list.generics, all, members.clone());
 
     // This impl is safe, so it does no harm that an entry could name its parameter.
     let mut placed = list.generics.clone();
@@ -179,8 +183,10 @@ pub fn group(list: List) -> Result<TokenStream> {
     let positions = list.positions(|index| quote!(#index));
     Ok(list.declare(quote! {
         unsafe impl #parameters ::ecs_nostd::Group for #name #arguments {
-            const COMPONENTS: &'static [::ecs_nostd::__private::ComponentInfo] = &[#(#members),*];
+            const COMPONENTS: &'static [::ecs_nostd::__private::ComponentInfo] = #members;
         }
+
+        #plain
 
         #[allow(private_bounds)]
         impl #placed_parameters #write_groups for #name #arguments where #(#entries: #write_groups),* {

@@ -6,7 +6,7 @@ use syn::ext::IdentExt;
 use syn::meta::ParseNestedMeta;
 use syn::{DeriveInput, Generics, Result, Type, parse_quote};
 
-use crate::entities::Entities;
+use crate::entities::{Entities, plain_arguments};
 
 /// Calls `parse` with each option in the attributes called `name`, and refuses one that repeats.
 pub fn parse_options(
@@ -68,26 +68,26 @@ impl<'a> Member<'a> {
 
     /// An `unsafe` impl of the trait `name`.
     pub fn implement(&self, name: TokenStream, items: TokenStream) -> TokenStream {
-        let safe = self.implement_safe(quote!(::ecs_nostd::component::#name), items);
-        quote!(unsafe #safe)
+        let generics = self.listed_generics();
+        let (ident, (parameters, arguments, bounds)) =
+            (&self.input.ident, generics.split_for_impl());
+        quote!(unsafe impl #parameters ::ecs_nostd::component::#name for #ident #arguments #bounds { #items })
     }
 
-    fn implement_safe(&self, path: TokenStream, items: TokenStream) -> TokenStream {
+    fn listed_generics(&self) -> Generics {
         let mut generics = self.generics.clone();
         if let Some(group) = &self.group {
             // A group may list only some instances of a generic type. Just those are members.
             let listed = parse_quote!(#group: ::ecs_nostd::Includes<Self>);
             generics.make_where_clause().predicates.push(listed);
         }
-        let (ident, (parameters, arguments, bounds)) =
-            (&self.input.ident, generics.split_for_impl());
-        quote!(impl #parameters #path for #ident #arguments #bounds { #items })
+        generics
     }
 
     /// Implements `Member`, `WriteGroups`, and for one that names no group `Group`.
     pub fn finish(
         &self,
-        info: TokenStream,
+        info: impl FnOnce(TokenStream) -> TokenStream,
         entities: &Entities,
         write_groups: &[Type],
     ) -> TokenStream {
@@ -109,24 +109,28 @@ impl<'a> Member<'a> {
                 ),
             ),
         };
-        let handles = entities.member_items();
+        let (info, map_handles) = (info(entities.handles()), entities.map_handles());
         output.extend(
             entities
                 .is_marked
                 .then(|| entities.implement(self.input, &self.generics)),
         );
-        let generic = entities.generic_items(&self.generics);
-        output.extend(
-            generic.map(|items| self.implement_safe(quote!(#private::probe::Generic), items)),
-        );
+        let parameters = entities.searched_parameters(&self.generics);
+        output.extend(plain_arguments(
+            &self.input.ident,
+            &self.listed_generics(),
+            parameters,
+            quote!(&[#info]),
+        ));
         output.extend(self.implement(
             quote!(Member),
             quote! {
                 type Group = #group;
                 const NAME: &'static ::core::primitive::str = #name;
                 const INDEX: ::core::primitive::usize = #index;
+                #[allow(deprecated)]
                 const INFO: #private::ComponentInfo = #info;
-                #handles
+                #map_handles
             },
         ));
 

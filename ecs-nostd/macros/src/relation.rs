@@ -27,7 +27,7 @@ pub fn derive(input: DeriveInput) -> Result<TokenStream> {
     let mut member = Member::new(&input, group);
     member.require(quote!(::core::marker::Copy));
     let mut output = member.finish(
-        quote!(::ecs_nostd::__private::ComponentInfo::relation::<Self>()),
+        |handles| quote!(::ecs_nostd::__private::ComponentInfo::relation::<Self>(#handles)),
         &Entities::find(&input)?,
         &[],
     );

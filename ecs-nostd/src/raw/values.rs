@@ -164,7 +164,7 @@ impl Copier {
 impl ComponentInfo {
     /// The entry for `T`. Fails the build if no chunk could hold a `T`.
     #[track_caller]
-    pub const fn of<T: Component>(cloner: Cloner<T>) -> Self {
+    pub const fn of<T: Component>(cloner: Cloner<T>, handles: Handles) -> Self {
         let mut info = Self::bare(T::NAME, T::Layout::KIND, alloc::Layout::new::<T>());
         let (mut row_bytes, mut columns, mut align) = (0, 0, 1);
         let mut rest = T::Layout::COLUMNS;
@@ -211,26 +211,18 @@ impl ComponentInfo {
             let handles = if T::Layout::KIND.is(Kind::PerChunk) {
                 Handles::None
             } else {
-                T::HANDLES
+                handles
             };
             info.copier = Copier::new(cloner.0, handles, remap_component::<T>());
         }
         info.with_index::<T>()
     }
 
-    /// The same, for a type with handles that a copy could not be given its own of.
-    pub(crate) const fn with_hidden_handles(mut self) -> Self {
-        if self.copier.clone.is_some() {
-            self.copier = Copier::new(None, Handles::Hidden, |_, _, _| Ok(()));
-        }
-        self
-    }
-
     /// The entry for the relation `R`.
     #[track_caller]
-    pub const fn relation<R: Relation>() -> Self {
+    pub const fn relation<R: Relation>(handles: Handles) -> Self {
         let mut info = Self::bare(R::NAME, Kind::Relation, alloc::Layout::new::<R>());
-        info.copier = Copier::new(Some(|_, _, _, _| ()), R::HANDLES, remap_relation::<R>());
+        info.copier = Copier::new(Some(|_, _, _, _| ()), handles, remap_relation::<R>());
         info
     }
 }

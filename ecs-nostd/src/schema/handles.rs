@@ -49,17 +49,17 @@ map_each! {
 #[expect(missing_docs, reason = "only derives name it")]
 pub mod probe {
     use core::marker::PhantomData;
-    use core::panic::{RefUnwindSafe, UnwindSafe};
+    use core::panic::UnwindSafe;
 
     use super::{Entity, MapEntities};
-    use crate::schema::{ComponentInfo, Member};
+    use crate::schema::ComponentInfo;
 
     /// Whether a type has handles that are to follow a copy.
     #[derive(Clone, Copy, Debug)]
     pub enum Handles {
         None,
         Mapped,
-        /// It has some that cannot be reached.
+        /// It may have some that cannot be reached.
         Hidden,
     }
 
@@ -78,7 +78,7 @@ pub mod probe {
         pub const fn refuse_hidden(self) {
             assert!(
                 !matches!(self, Self::Hidden),
-                "a field has handles that cannot be mapped: derive `MapEntities` for what holds them, or mark the field `#[entities(keep)]`"
+                "a field may have handles that cannot be mapped: derive `MapEntities` for what holds them, or mark the field `#[entities(keep)]`"
             );
         }
 
@@ -101,6 +101,13 @@ pub mod probe {
 
     pub const fn either<F: Copy>(first: Option<F>, second: Option<F>) -> Option<F> {
         if first.is_some() { first } else { second }
+    }
+
+    pub const fn or<F: Copy>(found: Option<F>, otherwise: F) -> F {
+        match found {
+            Some(found) => found,
+            None => otherwise,
+        }
     }
 
     /// For a field whose handles are kept in a copy.
@@ -133,55 +140,33 @@ pub mod probe {
     impl<C: ?Sized, T: ?Sized> NotFound<Visitor<C, T>> for Each<C, T> {}
     impl<T> NotFound<Lender<T>> for Unaligned<T> {}
 
-    /// A type that `Candidate` finds and `Cleared` does not has the mark of an [`Entity`] in it.
-    pub struct Candidate<T: ?Sized>(PhantomData<T>);
+    /// A type that this finds cannot hold an [`Entity`], since it lacks the mark of one.
     pub struct Cleared<T: ?Sized>(PhantomData<T>);
 
-    impl<T: ?Sized> NotFound<()> for Candidate<T> {}
     impl<T: ?Sized> NotFound<()> for Cleared<T> {}
-
-    impl<T: RefUnwindSafe + Clone> Candidate<T> {
-        pub const FOUND: Option<()> = Some(());
-    }
 
     impl<T: UnwindSafe + ?Sized> Cleared<T> {
         pub const FOUND: Option<()> = Some(());
     }
 
-    /// A generic member. Its derive cannot know its arguments, so the list that names it looks at those.
-    pub trait Generic: Member {
-        /// A tuple of those that its unmarked fields have.
-        type Arguments;
-        /// Whether the derive has found handles in all those fields, by their bounds.
-        const IS_MAPPED: bool;
+    /// A generic member or group whose arguments are cleared. Its own entries must assume that they
+    /// have handles, so the list that names it takes these in their place.
+    ///
+    /// # Safety
+    ///
+    /// They differ from its own entries only in what they say of handles.
+    pub unsafe trait PlainArguments {
+        const MEMBERS: Members;
     }
-
-    /// Those two probes, for the arguments of a generic member.
-    pub struct CandidateArguments<T>(PhantomData<T>);
-    pub struct ClearedArguments<T>(PhantomData<T>);
 
     type Members = &'static [ComponentInfo];
 
-    impl<T> NotFound<Members> for CandidateArguments<T> {}
-    impl<T> NotFound<()> for ClearedArguments<T> {}
+    pub struct ByArguments<T>(PhantomData<T>);
 
-    impl<T: Generic<Arguments: RefUnwindSafe>> CandidateArguments<T> {
-        pub const FOUND: Option<Members> = match T::IS_MAPPED {
-            true => None,
-            false => Some(&[T::INFO.with_hidden_handles()]),
-        };
-    }
+    impl<T> NotFound<Members> for ByArguments<T> {}
 
-    impl<T: Generic<Arguments: UnwindSafe>> ClearedArguments<T> {
-        pub const FOUND: Option<()> = Some(());
-    }
-
-    /// What a list has for an entry, by what those have found.
-    pub const fn listed(own: Members, hidden: Option<Members>, cleared: Option<()>) -> Members {
-        match (hidden, cleared) {
-            (Some(hidden), None) => hidden,
-            _ => own,
-        }
+    impl<T: PlainArguments> ByArguments<T> {
+        pub const FOUND: Option<Members> = Some(T::MEMBERS);
     }
 
     impl<T: MapEntities + ?Sized> ByTrait<T> {

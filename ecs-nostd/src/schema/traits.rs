@@ -3,7 +3,6 @@
 //! They are `unsafe` because the store trusts their constants. The macros implement them, and their
 //! hidden items are no part of the stable interface.
 
-use super::probe::Handles;
 use super::{ComponentInfo, ComponentSet, Copier, KeyCalls, Layout, Placement, Shape, Signature};
 use crate::entity::Entity;
 
@@ -27,8 +26,6 @@ pub unsafe trait Member: Sized + 'static {
     const INDEX: usize;
     #[doc(hidden)]
     const INFO: ComponentInfo;
-    #[doc(hidden)]
-    const HANDLES: Handles = Handles::None;
 
     /// Maps its handles. In a field that is marked to be kept, those are only the pending ones.
     #[doc(hidden)]

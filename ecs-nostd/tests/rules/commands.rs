@@ -14,7 +14,7 @@ struct Target(#[entities] Entity);
 
 #[derive(Component, Debug)]
 #[repr(align(32))]
-struct Token(Arc<()>);
+struct Token(#[expect(dead_code, reason = "it is counted")] Arc<()>);
 
 type Log = Vec<(On, Entity, u32)>;
 

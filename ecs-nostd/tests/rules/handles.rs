@@ -19,7 +19,10 @@ type Links = heapless::Deque<Link, 2>;
 
 /// Its generic arguments are constants, or have no handles that could be found.
 #[derive(Component, Clone)]
-struct Plain(heapless::String<LENGTH>, heapless::Vec<(), 2>);
+struct Plain(heapless::String<LENGTH>, heapless::Vec<Unit, 2>);
+
+#[derive(Clone)]
+struct Unit;
 
 const LENGTH: usize = 4;
 
@@ -153,7 +156,7 @@ fn handles_follow_commands_and_copies_unless_they_are_kept() {
 fn handles_are_found_in_any_collection_that_lends_its_items() {
     let world = &mut world(1);
     let start = world
-        .spawn(Plain(heapless::String::new(), [()].into()))
+        .spawn(Plain(heapless::String::new(), [Unit].into()))
         .unwrap();
     world
         .insert(
@@ -179,9 +182,10 @@ fn handles_that_cannot_be_reached_are_not_copied_in_silence() {
 }
 
 #[test]
+#[expect(dead_code, reason = "only the types of the fields matter")]
 fn handles_within_other_types_are_mapped_or_refused() {
     #[derive(Clone)]
-    struct Inner(#[expect(dead_code)] Option<Entity>);
+    struct Inner(Option<Entity>);
     #[derive(Component, Clone)]
     struct Aim(Inner);
     #[derive(Component, Clone)]
@@ -190,12 +194,7 @@ fn handles_within_other_types_are_mapped_or_refused() {
     struct Memory(#[entities(keep)] Inner);
     /// None of these has a handle to follow.
     #[derive(Component, Clone)]
-    struct Others(
-        Rc<RefCell<u8>>,
-        Cell<u8>,
-        #[expect(dead_code)] fn(Entity),
-        Option<Error>,
-    );
+    struct Others(Rc<RefCell<u8>>, Cell<u8>, fn(Entity), Option<Error>);
     #[derive(Component, Clone)]
     #[component(clone)]
     struct Bare<T>(T, Entity);
@@ -229,6 +228,65 @@ fn handles_within_other_types_are_mapped_or_refused() {
     let copy = world.instantiate(original).unwrap();
     assert_eq!(world.get::<Bare<u8>>(copy).unwrap().1, copy);
     assert_eq!(world.get::<Bounded<Entity>>(copy).unwrap().0, copy);
+}
+
+#[test]
+#[expect(dead_code, reason = "only the types of the fields matter")]
+fn what_might_hide_a_handle_is_refused() {
+    trait Brain {}
+    impl Brain for Entity {}
+    impl Clone for Box<dyn Brain> {
+        fn clone(&self) -> Self {
+            Box::new(Entity::PLACEHOLDER)
+        }
+    }
+    #[derive(Component, Clone)]
+    struct Mind(Box<dyn Brain>);
+    #[derive(Clone)]
+    struct Counted(Cell<u8>, Entity);
+    #[derive(Component, Clone)]
+    struct Follower(Counted);
+    #[derive(Clone)]
+    struct Owned<T>(T, Entity);
+    #[derive(Component, Clone)]
+    #[component(clone)]
+    struct Wrapped<T>(Owned<T>);
+    #[derive(Component, Clone)]
+    #[component(clone)]
+    struct Paired<T>((T, Entity));
+    #[derive(Component, Clone, PartialEq, Eq, Hash)]
+    #[component(clone, multi_key)]
+    struct Keyed<T>(T);
+    #[derive(Component, Clone)]
+    #[component(clone, group = Generic<T>)]
+    struct Member<T: 'static + Clone>(T);
+    /// A copy shares these with its original.
+    #[derive(Component, Clone)]
+    struct Sharing(Option<Rc<dyn Brain>>, Option<&'static dyn Brain>);
+
+    group! { Generic<T: Clone>: Member<T> }
+    schema! { Range: Mind, Follower, Wrapped<u8>, Paired<Entity>, Paired<u8>, Keyed<Entity>[4], Keyed<u8>[4], Generic<Entity>, Generic<u8>, Sharing }
+
+    let world = &mut World::<Range>::boxed(Config::new().chunks(16).entities(16)).unwrap();
+    let one = world.spawn(Keyed(1_u8)).unwrap();
+    for (original, name) in [
+        (world.spawn(Mind(Box::new(one))).unwrap(), "Mind"),
+        (
+            world.spawn(Follower(Counted(Cell::new(0), one))).unwrap(),
+            "Follower",
+        ),
+        (world.spawn(Wrapped(Owned(0_u8, one))).unwrap(), "Wrapped"),
+        (world.spawn(Paired((one, one))).unwrap(), "Paired"),
+        (world.spawn(Keyed(one)).unwrap(), "Keyed"),
+        (world.spawn(Member(one)).unwrap(), "Member"),
+    ] {
+        assert_eq!(world.instantiate(original), Err(Error::NotMappable(name)));
+    }
+
+    let plain = (Paired((0_u8, one)), Member(0_u8), Sharing(None, None));
+    world.insert(one, plain).unwrap();
+    let copy = world.instantiate(one).unwrap();
+    assert_eq!(world.get::<Paired<u8>>(copy).unwrap().0.1, copy);
 }
 
 #[test]

@@ -18,7 +18,7 @@ use ecs_nostd::{
 /// Counts its copies in the `Arc` that the test keeps.
 #[derive(Component, Clone)]
 #[component(enableable)]
-struct Owner(Arc<()>);
+struct Owner(#[expect(dead_code, reason = "it is counted")] Arc<()>);
 
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 #[component(by_field)]
