@@ -53,9 +53,9 @@ impl Clone for Logged {
 }
 
 #[derive(Component, Clone)]
-struct First(Logged);
+struct First(#[entities(keep)] Logged);
 #[derive(Component, Clone)]
-struct Second(Logged);
+struct Second(#[entities(keep)] Logged);
 #[derive(Component, Clone)]
 #[component(enableable)]
 struct Number(u32);

@@ -3,6 +3,7 @@
 use ecs_nostd::inspect::protocol::{Place, Refusal, Request};
 
 use super::rig::*;
+use crate::common::{scaled, thinned};
 
 /// Returns the contents, and calls `between` before each request with the number of those so far.
 fn save(rig: &mut Rig, mut between: impl FnMut(&mut Rig, usize)) -> Result<Vec<u8>, Refusal> {
@@ -40,7 +41,7 @@ fn busy() -> Rig {
 #[test]
 fn a_save_has_the_contents_of_a_snapshot_wherever_frames_cut_it() {
     let mut rig = busy();
-    for len in 0..90 {
+    for len in thinned(0..90, 45) {
         rig.game.insert_resource("x".repeat(len));
         assert_eq!(save(&mut rig, |_, _| ()), Ok(contents(&rig.snapshot())));
     }
@@ -59,7 +60,7 @@ fn a_world_that_changes_at_any_time_of_a_save_is_refused_or_saved_whole() {
     ];
     for change in changes {
         let mut refusals = 0;
-        for time in 0..requests {
+        for time in scaled(0, requests / 2)..scaled(requests, requests / 2 + 1) {
             let mut rig = busy();
             let before = contents(&rig.snapshot());
             match save(&mut rig, |rig, count| {

@@ -4,6 +4,7 @@ use ecs_nostd::snapshot::json::{Document, seal};
 use ecs_nostd::snapshot::{Base, Error, Kind};
 
 use super::fleet::*;
+use crate::common::thinned;
 use crate::snapshots::forged::unseal;
 
 #[test]
@@ -115,7 +116,7 @@ fn a_delta_and_a_damaged_snapshot_are_refused() -> Result<(), Error> {
             .to_string()
             .contains("is a delta")
     );
-    for len in 0..whole.len() {
+    for len in thinned(0..whole.len(), 199) {
         assert_eq!(Document::read(&whole[..len]), Err(Error::Truncated));
     }
     whole[20] ^= 1;

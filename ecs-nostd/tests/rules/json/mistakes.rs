@@ -3,6 +3,7 @@
 use ecs_nostd::snapshot::json::{Error, MAX_SCENE_BYTES, Mistake};
 
 use super::fleet::{SAVED, VERSION_1};
+use crate::common::{scaled, thinned};
 
 #[track_caller]
 fn mistake(json: impl AsRef<[u8]>) -> Mistake {
@@ -24,12 +25,8 @@ fn finds(right: &str, wrong: &str, words: &str) {
         before.chars().rev().take_while(|&it| it != '\n').count() + 1,
     );
     let json = format!("{before}{after}");
-    for json in [
-        format!("\u{feff}{}", json.replace('\n', "\r\n")),
-        json.replace('\n', "\r"),
-        json,
-    ] {
-        let found = mistake(json);
+    for (start, line_end) in thinned([("", "\n"), ("\u{feff}", "\r\n"), ("", "\r")], 3) {
+        let found = mistake(start.to_owned() + &json.replace('\n', line_end));
         assert!(found.message.contains(words), "{found}");
         assert_eq!((found.line, found.column), place, "{found}");
     }
@@ -223,8 +220,14 @@ fn a_message_is_short_and_printable() {
 
 #[test]
 fn endless_input_is_refused() {
-    let deep = format!("^{}{}", "[".repeat(100_000), "]".repeat(100_000));
+    let depth = scaled(100_000, 200);
+    let deep = format!("^{}{}", "[".repeat(depth), "]".repeat(depth));
     finds("100", &deep, "found an array");
+}
+
+#[test]
+#[cfg_attr(miri, ignore = "Miri would keep track of each byte")]
+fn a_text_that_is_too_long_is_refused() {
     // The pages of zeroes are never touched.
     assert_eq!(
         SAVED.parse_json(vec![0; MAX_SCENE_BYTES + 1]),

@@ -6,6 +6,7 @@ use ecs_nostd::{ChildOf, Config, Cursor, Entity, World, schema};
 use serde::{Deserialize, Serialize};
 
 use super::fleet::*;
+use crate::common::scaled;
 
 type Outcome = Result<(), Box<dyn std::error::Error>>;
 
@@ -312,7 +313,7 @@ fn an_older_scene_is_migrated_as_a_snapshot_is() -> Outcome {
 /// Its edges come in an order that would make a load walk up the chain for every other one.
 #[test]
 fn a_long_chain_loads_without_recursion() -> Outcome {
-    const LEN: usize = 10_000;
+    const LEN: usize = scaled(10_000, 20);
     let entities = Vec::from_iter((0..LEN).map(|n| format!(r#"{{"id": "e{n}"}}"#))).join(",");
     let sources = (2..LEN).step_by(2).chain((1..LEN).step_by(2));
     let edges = sources.map(|n| format!(r#"{{"source": "e{n}", "target": "e{}"}}"#, n - 1));

@@ -4,6 +4,7 @@ use ecs_nostd::snapshot::{Base, Error, Mapping};
 use ecs_nostd::{ChildOf, Entity, World};
 
 use super::fleet::*;
+use crate::common::scaled;
 
 /// A world and its base.
 struct Side(World<Fleet>, Base);
@@ -35,12 +36,12 @@ impl Side {
 
 #[test]
 fn deltas_leave_a_world_as_a_whole_snapshot_would() {
-    for seed in 0..48 {
+    for seed in 0..scaled(48, 1) {
         let sizes = [[384, 384], [384, 2048], [2048, 384]];
         let [mut sender, mut receiver] = sizes[seed as usize % 3].map(Side::new);
         let (mut dice, mut whole) = (Dice::new(seed), world(512));
         dice.uses_pins = seed % 4 == 0;
-        for round in 0..60 {
+        for round in 0..scaled(60, 3) {
             let most = if round % 10 == 0 { 40 } else { 4 };
             (0..dice.below(most)).for_each(|_| change(&mut sender.0, &mut dice));
             let applied = receiver.apply(&sender.changes());
@@ -60,9 +61,9 @@ fn deltas_leave_a_world_as_a_whole_snapshot_would() {
     }
 }
 
-fn in_step() -> (Side, Side, Vec<Entity>) {
+fn in_step(count: i32) -> (Side, Side, Vec<Entity>) {
     let (mut sender, mut receiver) = (Side::new(384), Side::new(1024));
-    let bundles = (0..400).map(|n| (Place { x: 1, y: n }, Fuel(1 << 30)));
+    let bundles = (0..count).map(|n| (Place { x: 1, y: n }, Fuel(1 << 30)));
     let all = sender.0.spawn_batch(bundles).unwrap().collect();
     receiver.apply(&sender.changes()).unwrap();
     (sender, receiver, all)
@@ -70,7 +71,7 @@ fn in_step() -> (Side, Side, Vec<Entity>) {
 
 #[test]
 fn a_delta_is_as_small_as_the_chunks_that_have_changed() {
-    let (mut sender, mut receiver, all) = in_step();
+    let (mut sender, mut receiver, all) = in_step(400);
     let whole = save(&sender.0).len();
     let mut len = |change: &dyn Fn(&mut World<Fleet>)| {
         change(&mut sender.0);
@@ -89,7 +90,7 @@ fn a_delta_is_as_small_as_the_chunks_that_have_changed() {
 
 #[test]
 fn a_delta_repeats_no_free_slot_unless_it_has_had_an_entity_since() {
-    let (mut sender, mut receiver, all) = in_step();
+    let (mut sender, mut receiver, all) = in_step(400);
     let mut len = |change: &dyn Fn(&mut World<Fleet>)| {
         change(&mut sender.0);
         let delta = sender.changes();
@@ -110,7 +111,7 @@ fn a_delta_repeats_no_free_slot_unless_it_has_had_an_entity_since() {
 
 #[test]
 fn a_delta_for_another_base_is_refused() {
-    let (mut sender, mut receiver, all) = in_step();
+    let (mut sender, mut receiver, all) = in_step(scaled(400, 20));
     let [first, second] = [1, 2].map(|fuel| {
         sender.0.insert(all[0], Fuel(fuel)).unwrap();
         sender.changes()
@@ -130,7 +131,7 @@ fn a_delta_for_another_base_is_refused() {
 #[test]
 fn a_receiver_that_has_changed_refuses_deltas_until_it_gets_a_whole_snapshot() {
     let mut refused = 0;
-    for seed in 0..300 {
+    for seed in 0..scaled(300, 2) {
         let (mut sender, mut receiver) = (Side(grown(seed, 60, 384), Base::NONE), Side::new(512));
         receiver.apply(&sender.changes()).unwrap();
         change(&mut receiver.0, &mut Dice::new(!seed));
@@ -141,15 +142,15 @@ fn a_receiver_that_has_changed_refuses_deltas_until_it_gets_a_whole_snapshot() {
         }
         assert_eq!(state(&receiver.0), state(&sender.0), "seed {seed}");
     }
-    assert!(refused > 100);
+    assert!(refused > scaled(100, 0));
 }
 
 #[test]
 fn a_sender_can_go_back_to_the_base_that_the_receiver_has_confirmed() {
-    for seed in 0..20 {
+    for seed in 0..scaled(20, 1) {
         let (mut sender, mut receiver, mut dice) =
             (Side::new(384), Side::new(512), Dice::new(seed));
-        for _ in 0..60 {
+        for _ in 0..scaled(60, 5) {
             (0..5).for_each(|_| change(&mut sender.0, &mut dice));
             let (confirmed, delta) = (sender.1, sender.changes());
             if dice.below(2) == 0 {
@@ -164,7 +165,7 @@ fn a_sender_can_go_back_to_the_base_that_the_receiver_has_confirmed() {
 
 #[test]
 fn a_sender_that_loads_a_snapshot_stays_in_step() {
-    for seed in 0..100 {
+    for seed in 0..scaled(100, 1) {
         let (mut sender, mut receiver) = (Side(grown(seed, 80, 384), Base::NONE), Side::new(512));
         receiver.apply(&sender.changes()).unwrap();
         // An earlier, a later or an unrelated state.
@@ -178,7 +179,7 @@ fn a_sender_that_loads_a_snapshot_stays_in_step() {
 
 #[test]
 fn a_receiver_needs_no_more_room_than_the_sender() {
-    for seed in 0..30 {
+    for seed in 0..scaled(30, 1) {
         let tight = || {
             Side(
                 World::boxed(roomy(384).chunks(6).entities(40)).unwrap(),
@@ -186,7 +187,7 @@ fn a_receiver_needs_no_more_room_than_the_sender() {
             )
         };
         let (mut sender, mut receiver, mut dice) = (tight(), tight(), Dice::new(seed));
-        for _ in 0..50 {
+        for _ in 0..scaled(50, 4) {
             (0..8).for_each(|_| change(&mut sender.0, &mut dice));
             assert_eq!(receiver.apply(&sender.changes()), Ok(()), "seed {seed}");
             assert_eq!(state(&receiver.0), state(&sender.0), "seed {seed}");
@@ -196,7 +197,7 @@ fn a_receiver_needs_no_more_room_than_the_sender() {
 
 #[test]
 fn a_failed_save_keeps_its_base_and_only_apply_takes_a_delta() {
-    let (mut sender, mut receiver, all) = in_step();
+    let (mut sender, mut receiver, all) = in_step(scaled(400, 20));
     sender.0.despawn(all[0]).unwrap();
     let failed = SAVED.save_changes(&mut sender.0, &mut sender.1, &mut [0; 20][..]);
     assert_eq!(failed, Err(Error::NoRoom));

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use super::fleet::roomy;
 use super::forged::unseal;
+use crate::common::thinned;
 
 #[derive(Serialize)]
 struct Unit;
@@ -72,7 +73,7 @@ fn is_as_postcard(sample: Sample) {
 
 #[test]
 fn integers_are_those_of_postcard_around_each_power_of_two() {
-    for power in (0..128).map(|shift| 1_i128 << shift) {
+    for power in thinned(0..128, 21).map(|shift| 1_i128 << shift) {
         for n in [power.wrapping_sub(1), power, power.wrapping_neg(), !power] {
             is_as_postcard(Sample::Integers(n));
         }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::chip::{Plain, RANGE};
 use super::fleet::roomy;
+use crate::common::scaled;
 
 /// Declares types that can be saved.
 macro_rules! saved {
@@ -202,7 +203,7 @@ mod first {
 
     pub fn valves() -> impl ExactSizeIterator<Item = Valve> {
         let modes = [None, Some(Mode::Off), Some(Mode::Ramp { to: 300 })];
-        (0..40).map(move |flow| Valve {
+        (0..scaled(40, 3)).map(move |flow| Valve {
             flow,
             limits: [Limits(1, -2), Limits(3, -400)],
             mode: modes[flow as usize % 3].clone(),
@@ -262,7 +263,7 @@ mod second {
             note: "é".into(),
             log: Vec::new(),
         };
-        (0..40).map(valve).collect()
+        (0..scaled(40, 3)).map(valve).collect()
     }
 }
 
@@ -532,7 +533,7 @@ fn loading_or_merging_shared_values_compares_each_with_few_others() {
             self.0 == other.0
         }
     }
-    const COUNT: usize = crate::common::scaled(1000, 10);
+    const COUNT: usize = scaled(1000, 10);
     let (zones, config) = (
         catalog!(Zone),
         roomy(256)

@@ -232,10 +232,8 @@ fn a_load_says_that_its_save_is_outdated_or_that_all_are_damaged() {
 
     let mut chip = flash.release();
     let mut decay = |world| {
-        let at = chip
-            .bytes
-            .windows(40)
-            .rposition(|bytes| *bytes == save(world)[..40]);
+        let start = &save(world)[..40];
+        let at = chip.bytes.windows(40).rposition(|bytes| bytes == start);
         chip.bytes[at.unwrap() + 20] ^= 1;
         Flash::open(chip.clone(), RANGE).unwrap()
     };

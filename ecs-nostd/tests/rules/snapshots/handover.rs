@@ -5,6 +5,7 @@ use std::thread;
 use ecs_nostd::snapshot::{Base, Error, Handover};
 
 use super::fleet::*;
+use crate::common::scaled;
 
 #[test]
 fn the_reader_sees_each_world_whole_while_the_writer_goes_on() {
@@ -14,7 +15,7 @@ fn the_reader_sees_each_world_whole_while_the_writer_goes_on() {
     thread::scope(|scope| {
         let reader = scope.spawn(move || {
             let (mut copy, mut base, mut last) = (world(1024), Base::NONE, 0);
-            for _ in 0..200 {
+            for _ in 0..scaled(200, 3) {
                 while subscriber.receive().is_none() {
                     thread::yield_now();
                 }
@@ -26,12 +27,12 @@ fn the_reader_sees_each_world_whole_while_the_writer_goes_on() {
                     .into_iter()
                     .map(|fuel| fuel.0)
                     .collect();
-                assert!(fuels == [fuels[0]; 100] && fuels[0] > last);
+                assert!(fuels == [fuels[0]; scaled(100, 10)] && fuels[0] > last);
                 last = fuels[0];
             }
         });
         let (mut world, mut base) = (world(384), Base::NONE);
-        world.spawn_batch([Fuel(0); 100]).unwrap();
+        world.spawn_batch([Fuel(0); scaled(100, 10)]).unwrap();
         while !reader.is_finished() {
             world.query::<&mut Fuel>().for_each(|fuel| fuel.0 += 1);
             publisher

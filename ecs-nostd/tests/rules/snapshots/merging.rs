@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fleet::*;
 use super::whole::Slow;
+use crate::common::scaled;
 
 fn sorted(mut all: Vec<Seen>) -> Vec<Seen> {
     all.sort_by_key(|seen| seen.entity.index());
@@ -14,7 +15,7 @@ fn sorted(mut all: Vec<Seen>) -> Vec<Seen> {
 
 #[test]
 fn every_reference_is_remapped_and_the_worlds_own_entities_stay() {
-    for seed in 0..40 {
+    for seed in 0..scaled(40, 1) {
         let (saved, mut world) = (grown(seed, 200, 512), grown(seed + 100, 200, 384));
         let ((mut expected, score), bytes) = (state(&world), save(&saved));
         let mut scratch = vec![Mapping::EMPTY; saved.len()];
@@ -148,7 +149,7 @@ fn a_merge_needs_only_the_rows_and_shared_values_that_the_world_lacks() {
 #[test]
 fn a_source_that_fails_midway_leaves_the_worlds_own_entities() {
     let bytes = save(&grown(1, 200, 512));
-    for limit in (bytes.len()..2 * bytes.len()).step_by(53) {
+    for limit in (bytes.len()..2 * bytes.len()).step_by(scaled(53, 499)) {
         let mut world = grown(2, 100, 512);
         let before = state(&world);
         let file = Seekable::new(Slow::new(bytes.clone(), limit)).unwrap();

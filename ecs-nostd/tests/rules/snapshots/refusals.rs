@@ -7,6 +7,7 @@ use embedded_io::ErrorKind;
 use super::fleet::*;
 use super::forged::Fickle;
 use super::whole::Slow;
+use crate::common::{scaled, thinned};
 
 /// Why `bytes` is refused, by a load and by a merge. Neither may touch `world`.
 fn cause(world: &mut World<Fleet>, bytes: &[u8]) -> Error {
@@ -23,7 +24,7 @@ fn cause(world: &mut World<Fleet>, bytes: &[u8]) -> Error {
 fn a_snapshot_that_is_cut_anywhere_is_truncated() {
     let (bytes, mut world) = (save(&grown(1, 60, 512)), grown(2, 20, 512));
     assert!(bytes.len() > 2 * 260);
-    for len in 0..bytes.len() {
+    for len in thinned(0..bytes.len(), 131) {
         assert_eq!(cause(&mut world, &bytes[..len]), Error::Truncated);
     }
 }
@@ -31,7 +32,7 @@ fn a_snapshot_that_is_cut_anywhere_is_truncated() {
 #[test]
 fn a_flipped_bit_anywhere_is_found_with_its_block() {
     let (good, mut world) = (save(&grown(1, 60, 512)), grown(2, 20, 512));
-    for at in 0..good.len() {
+    for at in thinned(0..good.len(), 131) {
         let mut bytes = good.clone();
         bytes[at] ^= 1 << (at % 8);
         bytes.extend([0xff; 260]);
@@ -65,7 +66,7 @@ fn errors_say_what_is_wrong() {
 
 #[test]
 fn it_loads_into_a_world_that_just_holds_it_and_no_smaller() {
-    for seed in 0..20 {
+    for seed in 0..scaled(20, 1) {
         let mut saved = grown(seed, 200, 512);
         let [a, b] = [0, 1].map(|team| saved.spawn(Team(team)).unwrap());
         let c = saved.spawn(()).unwrap();
@@ -117,7 +118,10 @@ fn a_stream_loads_only_into_an_empty_world_and_leaves_it_so_if_it_fails() {
     assert_eq!(state(&used), before);
 
     let mut world = world(512);
-    for len in (0..bytes.len()).step_by(7).chain([bytes.len() - 1]) {
+    for len in (0..bytes.len())
+        .step_by(scaled(7, 211))
+        .chain([bytes.len() - 1])
+    {
         let error = SAVED.load_stream(&mut world, &bytes[..len]).unwrap_err();
         let message = "the snapshot is cut short; the world is left empty";
         assert_eq!(error.to_string(), message);
@@ -130,7 +134,7 @@ fn a_stream_loads_only_into_an_empty_world_and_leaves_it_so_if_it_fails() {
 #[test]
 fn a_source_that_fails_on_its_second_reading_leaves_the_world_empty() {
     let bytes = save(&grown(1, 100, 512));
-    for limit in (0..2 * bytes.len()).step_by(41) {
+    for limit in (0..2 * bytes.len()).step_by(scaled(41, 431)) {
         let mut world = grown(2, 50, 512);
         let before = entities(&world);
         let file = Seekable::new(Slow::new(bytes.clone(), limit)).unwrap();

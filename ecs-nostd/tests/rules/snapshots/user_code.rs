@@ -10,6 +10,7 @@ use ecs_nostd::{
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
 use super::fleet::{Dice, Fuel, roomy};
+use crate::common::{scaled, thinned};
 
 thread_local! {
     /// For each `Counted` that was made, whether it lives.
@@ -147,7 +148,7 @@ fn code_that_refuses_lies_or_panics_at_any_call_leaves_a_sound_world() {
         .into_iter()
         .flat_map(|panics| (0..4).map(move |way| (panics, way)))
     {
-        for fuse in 0.. {
+        for fuse in thinned(0.., 83) {
             LIVES.take();
             let (mut world, mut base) = (stage(), Base::NONE);
             if way != 0 {
@@ -246,7 +247,7 @@ fn observers_can_keep_an_index_through_loads_merges_and_deltas() {
     let (mut sender, mut world, mut dice) = (stage(), observed(), Dice::new(1));
     let (mut sent, mut received) = (Base::NONE, Base::NONE);
     let mut index = std::collections::HashMap::new();
-    for round in 0..300 {
+    for round in scaled(0, 40)..scaled(300, 52) {
         let entity = sender.entities().into_iter().nth(dice.below(sender.len()));
         match (dice.below(5), entity) {
             (0, Some(entity)) => sender.despawn(entity).unwrap(),

@@ -5,10 +5,11 @@ use ecs_nostd::{Changed, ChunkMut, Cursor, Entity, OrderChanged, PerChunk, Store
 use embedded_io::{ErrorKind, ErrorType, Read, Seek, SeekFrom, Write};
 
 use super::fleet::*;
+use crate::common::{scaled, thinned};
 
 #[test]
 fn a_loaded_world_goes_on_as_the_saved_one_at_any_chunk_size() {
-    for seed in 0..60 {
+    for seed in scaled(0, 8)..scaled(60, 9) {
         let (mut saved, mut dice, mut cursor) = (world(512), Dice::new(seed), Cursor::new());
         for step in 0..5 * seed {
             change(&mut saved, &mut dice);
@@ -23,7 +24,7 @@ fn a_loaded_world_goes_on_as_the_saved_one_at_any_chunk_size() {
         assert_eq!(save(&loaded), bytes, "seed {seed}");
 
         let (mut other_dice, mut other_cursor) = (dice.clone(), Cursor::new());
-        for step in 0..100 {
+        for step in 0..scaled(100, 11) {
             if step % 10 == 0 {
                 assert_eq!(state(&loaded), state(&saved), "seed {seed}, step {step}");
                 let expected = signals(&saved, &mut cursor);
@@ -37,7 +38,7 @@ fn a_loaded_world_goes_on_as_the_saved_one_at_any_chunk_size() {
 
 #[test]
 fn a_load_leaves_nothing_of_the_world_before() {
-    for seed in 0..30 {
+    for seed in 0..scaled(30, 1) {
         let (saved, mut used) = (grown(seed, 100, 512), grown(seed + 100, 300, 512));
         SAVED.load(&mut used, &save(&saved)).unwrap();
         assert_eq!(state(&used), state(&saved));
@@ -116,7 +117,7 @@ fn a_timer_keeps_its_delay_whatever_the_clock_has_done() {
 
 #[test]
 fn a_part_is_the_world_without_the_others() {
-    for seed in 0..30 {
+    for seed in 0..scaled(30, 1) {
         let (saved, mut loaded) = (grown(seed, 200, 512), world(384));
         let filter = |entity: Entity| !entity.index().is_multiple_of(3);
         let mut bytes = Vec::new();
@@ -184,7 +185,7 @@ fn without_field_names_it_is_smaller_and_loads_the_same() {
 
 #[test]
 fn contents_may_end_anywhere_in_a_block() {
-    for len in 0..600 {
+    for len in thinned(0..600, 97) {
         let (mut saved, mut loaded) = (small(), small());
         saved.spawn(Cargo(vec!["x".repeat(len)])).unwrap();
         SAVED.load(&mut loaded, &save(&saved)).unwrap();
@@ -260,7 +261,7 @@ impl Seek for Slow {
 
 #[test]
 fn snapshots_can_follow_each_other_in_a_file_or_a_stream() {
-    let worlds = [3, 4, 5].map(|seed| grown(seed, 150, 512));
+    let worlds = [3, 4, 5].map(|seed| grown(seed, scaled(150, 20), 512));
     let mut file = Slow::new(Vec::new(), usize::MAX);
     for world in &worlds {
         SAVED.save(world, &mut file).unwrap();
