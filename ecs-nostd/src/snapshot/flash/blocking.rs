@@ -65,12 +65,13 @@ impl<F: NorFlash, const PAGE: usize> Flash<F, PAGE> {
     ) -> Result<FlashWrite<'f, 'b, F, PAGE>, Error> {
         self.require_erased()?;
         let summary = measure_whole(snapshot)?;
-        let rest = snapshot.get(..summary.bytes as usize).unwrap_or_default();
-        let writing = self.start(summary.bytes, crc_of(rest))?;
+        let snapshot = snapshot.get(..summary.bytes as usize).unwrap_or_default();
+        let writing = self.start(summary.bytes, crc_of(snapshot))?;
         Ok(FlashWrite {
             flash: self,
             writing,
-            rest,
+            snapshot,
+            taken: 0,
             outcome: Ok(summary),
         })
     }
@@ -96,7 +97,7 @@ impl<F: NorFlash, const PAGE: usize> Source for Stored<'_, F, PAGE> {
 
     fn is_outdated(&self) -> bool {
         self.save
-            .is_ok_and(|save| self.flash.state.has_outdated(save))
+            .is_ok_and(|save| self.flash.state.has_outdated(&save))
     }
 }
 
@@ -105,10 +106,13 @@ impl<F: NorFlash, const PAGE: usize> Source for Stored<'_, F, PAGE> {
 pub struct FlashSave<'f, 'w, F, S: Schema, const PAGE: usize = 256> {
     flash: &'f mut Flash<F, PAGE>,
     saver: Saver<'w, S>,
-    /// What the first encoding has come to.
+    /// Of the encoding under way.
     digest: Digest,
-    len: Option<u64>,
-    writing: Option<Writing<PAGE>>,
+    /// The length and the checksum that the first encoding has come to.
+    first: Option<(u64, u32)>,
+    writing: Option<Writing>,
+    /// The start of the next piece.
+    piece: heapless::Vec<u8, PAGE>,
 }
 
 crate::util::opaque_format!([F, S: Schema, const PAGE: usize] FlashSave<'_, '_, F, S, PAGE>, "FlashSave");
@@ -122,8 +126,9 @@ impl<'f, 'w, F: NorFlash, S: Schema, const PAGE: usize> FlashSave<'f, 'w, F, S, 
             flash,
             saver,
             digest: Digest::NEW,
-            len: None,
+            first: None,
             writing: None,
+            piece: heapless::Vec::new(),
         })
     }
 
@@ -134,27 +139,44 @@ impl<'f, 'w, F: NorFlash, S: Schema, const PAGE: usize> FlashSave<'f, 'w, F, S, 
     /// Those of `Saver::step`, [`Error::Flash`] and [`Error::NotWritten`]. After those two, the next save goes
     /// to another sector if there is one.
     pub fn step(&mut self, bytes: usize) -> Result<Option<Summary>, Error> {
-        let Some(len) = self.len else {
+        let Some((len, checksum)) = self.first else {
             let measure = &mut |bytes: &[u8]| {
                 self.digest.update(bytes);
                 Ok(())
             };
-            self.len = self
-                .saver
-                .rehearse(measure, bytes)?
-                .map(|summary| summary.bytes);
+            if let Some(summary) = self.saver.rehearse(measure, bytes)? {
+                self.first = Some((summary.bytes, self.digest.finalize()));
+                self.digest = Digest::NEW;
+            }
             return Ok(None);
         };
         let write = &mut |bytes: &[u8]| {
+            const OTHER_BYTES: Error = Error::Misuse("the world has changed while it was saved");
             let writing = match &mut self.writing {
                 Some(writing) => writing,
-                none => none.insert(self.flash.start(len, self.digest.finalize())?),
+                none => none.insert(self.flash.start(len, checksum)?),
             };
-            Ok(if bytes.is_empty() {
-                self.flash.finish(writing)
-            } else {
-                self.flash.put(writing, bytes)
-            }?)
+            self.digest.update(bytes);
+            if bytes.is_empty() {
+                return match u64::from(writing.done) == len && self.digest.finalize() == checksum {
+                    true => Ok(self.flash.finish(writing)?),
+                    false => Err(OTHER_BYTES),
+                };
+            }
+            let mut rest = bytes;
+            while !rest.is_empty() {
+                let (_, len) = self.flash.next_piece(writing);
+                let room = len.saturating_sub(self.piece.len());
+                let taken = rest.split_off(..room.min(rest.len())).filter(|_| room != 0);
+                taken
+                    .and_then(|taken| self.piece.extend_from_slice(taken).ok())
+                    .ok_or(OTHER_BYTES)?;
+                if self.piece.len() == len {
+                    self.flash.put(writing, &self.piece)?;
+                    self.piece.clear();
+                }
+            }
+            Ok(())
         };
         self.saver.step_into(write, bytes)
     }
@@ -164,9 +186,10 @@ impl<'f, 'w, F: NorFlash, S: Schema, const PAGE: usize> FlashSave<'f, 'w, F, S, 
 #[must_use = "it writes nothing until it is stepped"]
 pub struct FlashWrite<'f, 'b, F, const PAGE: usize = 256> {
     flash: &'f mut Flash<F, PAGE>,
-    writing: Writing<PAGE>,
-    /// It is empty once the save has ended.
-    rest: &'b [u8],
+    writing: Writing,
+    snapshot: &'b [u8],
+    /// The bytes that the steps have taken, which are all once the save has ended.
+    taken: usize,
     outcome: Result<Summary, Error>,
 }
 
@@ -180,16 +203,21 @@ impl<F: NorFlash, const PAGE: usize> FlashWrite<'_, '_, F, PAGE> {
     ///
     /// [`Error::Flash`] and [`Error::NotWritten`]. Each later step gives the same.
     pub fn step(&mut self, bytes: usize) -> Result<Option<Summary>, Error> {
-        if let Some(piece @ [_, ..]) = self.rest.split_off(..self.rest.len().min(bytes.max(1))) {
-            let mut written = self.flash.put(&mut self.writing, piece);
-            if written.is_ok() && self.rest.is_empty() {
-                written = self.flash.finish(&mut self.writing);
+        let len = self.snapshot.len();
+        if self.taken < len {
+            self.taken = self.taken.saturating_add(bytes.max(1)).min(len);
+            let unwritten = self.snapshot.get(self.writing.done as usize..self.taken);
+            let mut written = self
+                .flash
+                .put(&mut self.writing, unwritten.unwrap_or_default());
+            if written.is_ok() && self.taken == len {
+                written = self.flash.finish(&self.writing);
             }
             if let Err(error) = written {
-                (self.rest, self.outcome) = (&[], Err(error.into()));
+                (self.taken, self.outcome) = (len, Err(error.into()));
             }
         }
         self.outcome
-            .map(|summary| self.rest.is_empty().then_some(summary))
+            .map(|summary| (self.taken == len).then_some(summary))
     }
 }

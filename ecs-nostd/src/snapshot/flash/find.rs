@@ -7,86 +7,130 @@ use embedded_storage_async::nor_flash::NorFlash as AsyncNorFlash;
 
 #[cfg(feature = "async")]
 use super::AsyncFlash;
-use super::ring::{BLANK, OLD_MAGIC, RECEIPT, SEQUENCES, Save, is_near};
+use super::driver::{Seen, Target};
+use super::ring::{MARK_BYTES, OLD_MAGIC, RECEIPT, SEAL_BYTES, SEQUENCES, Save, is_near, stored};
 use super::{Flash, Loss};
 use crate::checksum::Digest;
 
 /// What a pair of seals says. The first is written before a snapshot, and the second after it.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum Slot {
     Blank,
     /// Nothing more can be found in this sector, or be added to it.
+    #[default]
     Closed,
     /// A save has been completed here, but neither seal says where it ends.
     Broken(Loss),
     /// A save, and whether it has been completed.
-    Entry(Save, bool),
+    Entry(bool),
 }
 
-/// A sector that has had a save which cannot be had, and why. The worse loss is the greater.
-type Doubt = Option<(Loss, u32)>;
+/// A sector that has had a save which cannot be had, and why, or none. The worse loss is the greater.
+#[derive(Clone, Copy, Default)]
+struct Doubt(u32);
 
-/// What each half has by layout 1: a save, which may be damaged, or the loss of its seal.
-type Halves = [Result<Option<Save>, (Loss, u32)>; 2];
+impl Doubt {
+    /// No range has so many sectors.
+    const UNREAD: u32 = 1 << 31;
 
-/// What one look at every seal has found. A second look might find more, as a read may fail only once.
+    fn new(loss: Loss, sector: u32) -> Self {
+        Self((sector + 1) | (u32::from(loss == Loss::Unread) * Self::UNREAD))
+    }
+
+    fn raise(&mut self, other: Self) {
+        self.0 = self.0.max(other.0);
+    }
+
+    fn loss(self) -> Option<Loss> {
+        match self.0 {
+            0 => None,
+            1..Self::UNREAD => Some(Loss::Damaged),
+            Self::UNREAD.. => Some(Loss::Unread),
+        }
+    }
+
+    /// That sector alone, or none.
+    fn sectors(self) -> core::ops::Range<u32> {
+        let end = self.0 & !Self::UNREAD;
+        end.saturating_sub(1)..end
+    }
+}
+
+/// What a half has by layout 1.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Half {
+    /// It may be damaged.
+    pub save: Option<Save>,
+    pub is_unread: bool,
+}
+
+/// What a search has found. Each look at the seals might find more, as a read may fail only once.
+#[derive(Default)]
 struct Found {
-    /// The newest completed save below some rank, which may be damaged.
+    /// The newest completed save below some rank.
     save: Option<Save>,
     /// What follows the last save of its sector, with its address.
     end: (Slot, u32),
-    halves: Halves,
     /// The highest sequence number.
     highest: u32,
+    /// The worst broken seal, and the worst of the newer saves that are not sound.
     broken: Doubt,
+    unsound: Doubt,
+    halves: [Half; 2],
 }
 
 impl Found {
-    fn offer(&mut self, save: Save, below: u32) {
+    #[inline(never)]
+    fn offer(&mut self, save: &Save, below: u32) {
         if save.rank < below && self.save.is_none_or(|best| best.rank < save.rank) {
-            self.save = Some(save);
+            self.save = Some(*save);
         }
     }
 }
 
 #[also_blocking]
 impl<F: AsyncNorFlash, const PAGE: usize> AsyncFlash<F, PAGE> {
-    async fn slot(&mut self, at: u32) -> Slot {
-        // Whether each seal is blank, if it can be read.
-        let (mut save, mut blanks) = (None, [None; 2]);
-        for (blank, offset) in blanks.iter_mut().zip(0..) {
-            if let Ok(seal) = self.read_seal(at + offset * self.ring.seal).await {
-                *blank = Some(seal == BLANK);
-                save = save.or_else(|| self.ring.parse(at, seal, self.state.changes));
-            }
-        }
-        match (save, blanks) {
-            (Some(save), [_, second]) => Slot::Entry(save, second != Some(true)),
-            (None, [Some(true), Some(true)]) => Slot::Blank,
-            (None, [_, Some(true)]) => Slot::Closed,
-            (None, [Some(_), Some(_)]) => Slot::Broken(Loss::Damaged),
-            (None, _) => Slot::Broken(Loss::Unread),
+    /// Reads a pair of seals, and puts the save that they have into `save`.
+    async fn slot(&mut self, at: u32, save: &mut Option<Save>) -> Slot {
+        *save = None;
+        let first = self.look(at, SEAL_BYTES).await;
+        self.parse(first, at, save);
+        let second = self.look(at + self.ring.seal, SEAL_BYTES).await;
+        self.parse(second, at, save);
+        match (first, second) {
+            _ if save.is_some() => Slot::Entry(!second.is_blank()),
+            (Seen::Blank, Seen::Blank) => Slot::Blank,
+            (_, Seen::Blank) => Slot::Closed,
+            _ if first.is_read() && second.is_read() => Slot::Broken(Loss::Damaged),
+            _ => Slot::Broken(Loss::Unread),
         }
     }
 
-    async fn has_receipt(&mut self, sector: u32) -> bool {
-        let start = self.read_mark(self.ring.base(sector)).await;
-        start.is_ok_and(|[word, _]| is_near(word, RECEIPT))
+    #[inline(never)]
+    fn parse(&self, seal: Seen, at: u32, save: &mut Option<Save>) {
+        if save.is_none() && seal.is_read() {
+            *save = self.ring.parse(at, self.page.words(), self.state.changes);
+        }
+    }
+
+    /// Whether the mark that has just been seen is a receipt.
+    fn is_receipt(&self, mark: Seen) -> bool {
+        mark.is_read() && is_near(self.page.words()[0], RECEIPT)
     }
 
     /// Whether layout 2 has completed a save after this one of layout 1. Its flag says so, but it may have no
     /// room for one, or be half erased. The sector of that next save says so too, and is erased after it.
     async fn is_followed(&mut self, old: &Save) -> bool {
         if let Some(flag) = self.ring.flag_of(old)
-            && self.is_flagged(flag).await
+            && !self.look(flag, self.ring.mark).await.is_blank()
         {
             return true;
         }
         for sector in 0..self.ring.count.get() {
-            let receipt = self.read_mark(self.ring.base(sector)).await.ok();
-            if receipt.is_none_or(|[_, word]| is_near(word, old.checksum.to_le_bytes()))
-                && let Slot::Entry(_, true) | Slot::Broken(_) =
-                    self.slot(self.ring.first_seal(sector)).await
+            let receipt = self.look(self.ring.base(sector), MARK_BYTES).await;
+            if (!receipt.is_read() || is_near(self.page.words()[1], old.checksum))
+                && let Slot::Entry(true) | Slot::Broken(_) =
+                    self.slot(self.ring.first_seal(sector), &mut None).await
             {
                 return true;
             }
@@ -98,78 +142,64 @@ impl<F: AsyncNorFlash, const PAGE: usize> AsyncFlash<F, PAGE> {
     pub(super) async fn walk(
         &mut self,
         sector: u32,
-        each: &mut (dyn FnMut(Save, bool) + Send),
+        mut each: impl FnMut(&Save, bool),
     ) -> (Slot, u32) {
-        let mut next = Some(self.ring.first_seal(sector));
-        while let Some(at) =
-            next.filter(|&at| self.ring.sector_of(at) == sector && self.ring.end(at, 1).is_some())
-        {
-            match self.slot(at).await {
-                Slot::Entry(save, is_completed) => {
-                    each(save, is_completed);
-                    // A save after one that is incomplete would hang on that one's only seal.
-                    next = self.ring.end(at, save.len).filter(|_| is_completed);
-                }
-                other => return (other, at),
+        let (mut at, mut save) = (self.ring.first_seal(sector), None);
+        while self.ring.sector_of(at) == sector && self.ring.end(at, 1).is_some() {
+            let slot = self.slot(at, &mut save).await;
+            let (Slot::Entry(is_completed), Some(save)) = (slot, &save) else {
+                return (slot, at);
+            };
+            each(save, is_completed);
+            // A save after one that is incomplete would hang on that one's only seal.
+            match self.ring.end(at, save.len) {
+                Some(end) if is_completed => at = end,
+                _ => break,
             }
         }
         (Slot::Closed, 0)
     }
 
-    pub(super) async fn old_saves(&mut self) -> Halves {
-        let mut halves = [Ok(None); 2];
-        for (half, sector) in halves.iter_mut().zip([0, self.ring.half()]) {
-            let (at, most) = (
-                self.ring.base(sector),
-                self.ring
-                    .base(self.ring.half())
-                    .saturating_sub(self.ring.seal),
-            );
-            let seal = self.read_seal(at).await.map_err(|_| (Loss::Unread, sector));
-            *half = seal.map(|seal| {
-                let [_, sequence, len, checksum] = seal.map(u32::from_le_bytes);
-                let save = Save {
-                    at,
-                    len: len.min(most),
-                    checksum,
-                    rank: 0,
-                    old: Some(sequence),
-                    found_at: self.state.changes,
-                };
-                is_near(seal[0], OLD_MAGIC).then_some(save)
+    pub(super) async fn old_saves(&mut self, halves: &mut [Half; 2]) {
+        let mut at = 0;
+        for half in &mut *halves {
+            half.is_unread = !self.look(at, SEAL_BYTES).await.is_read();
+            let [magic, sequence, len, checksum] = self.page.words();
+            let bytes = self.ring.base(self.ring.half());
+            half.save = (!half.is_unread && is_near(magic, OLD_MAGIC)).then_some(Save {
+                at,
+                len: len.min(bytes.saturating_sub(self.ring.seal)),
+                checksum,
+                rank: 0,
+                old: Some(sequence),
+                found_at: self.state.changes,
             });
+            at = bytes;
         }
-        let [first, second] = halves.map(|half| half.ok().flatten().and_then(|save| save.old));
-        let is_second_ahead = first
-            .zip(second)
-            .is_some_and(|(a, b)| b.wrapping_sub(a).cast_signed() > 0);
-        for (half, (other, is_ahead)) in halves
-            .iter_mut()
-            .zip([(second, !is_second_ahead), (first, is_second_ahead)])
-        {
-            let Ok(Some(save)) = half else { continue };
-            // It can be the newest also where firmware has been rolled back, and has left saves of layout 2 behind.
-            let is_last = other.is_none_or(|other| save.old == Some(other.wrapping_add(1)));
-            save.rank = if is_last && !self.is_followed(save).await {
-                SEQUENCES.end
-            } else {
-                is_ahead.into()
-            };
-        }
-        halves
+        let (ahead, is_last) = match halves.each_mut().map(|half| half.save.as_mut()) {
+            [Some(first), Some(second)] => {
+                let lead = second.old.unwrap_or(0).wrapping_sub(first.old.unwrap_or(0));
+                let ahead = if lead.cast_signed() > 0 {
+                    second
+                } else {
+                    first
+                };
+                (ahead, lead.cast_signed().unsigned_abs() == 1)
+            }
+            [Some(only), None] | [None, Some(only)] => (only, true),
+            [None, None] => return,
+        };
+        // It can be the newest also where firmware has been rolled back, and has left saves of layout 2 behind.
+        let is_newest = is_last && !self.is_followed(ahead).await;
+        ahead.rank = if is_newest { SEQUENCES.end } else { 1 };
     }
 
-    async fn find(&mut self, below: u32, broken: Doubt) -> Found {
-        let halves = self.old_saves().await;
-        let mut found = Found {
-            save: None,
-            end: (Slot::Closed, 0),
-            halves,
-            highest: 0,
-            broken,
-        };
+    /// Looks at every seal, for the newest completed save below a rank.
+    async fn find(&mut self, below: u32, found: &mut Found) {
+        self.old_saves(&mut found.halves).await;
+        (found.save, found.end) = (None, (Slot::Closed, 0));
         for sector in 0..self.ring.count.get() {
-            let each = &mut |save: Save, is_completed| {
+            let each = |save: &Save, is_completed| {
                 found.highest = found.highest.max(save.rank);
                 if is_completed {
                     found.offer(save, below);
@@ -186,121 +216,131 @@ impl<F: AsyncNorFlash, const PAGE: usize> AsyncFlash<F, PAGE> {
                 continue;
             };
             // Without a receipt, the sector may hold anything.
-            if loss == Loss::Unread || self.has_receipt(sector).await {
-                found.broken = found.broken.max(Some((loss, sector)));
+            let mark = self.look(self.ring.base(sector), MARK_BYTES).await;
+            if loss == Loss::Unread || self.is_receipt(mark) {
+                found.broken.raise(Doubt::new(loss, sector));
             }
         }
-        halves
-            .into_iter()
-            .flatten()
-            .flatten()
-            .for_each(|save| found.offer(save, below));
-        found
+        for half in 0..2 {
+            if let Some(save) = found.halves[half].save {
+                found.offer(&save, below);
+            }
+        }
     }
 
     /// Checks a save against its checksum. One that fails is read again, as the fault may be the reading's.
-    async fn verify(&mut self, save: &Save) -> Result<(), (Loss, u32)> {
-        let sector = self.ring.sector_of(save.at);
+    async fn verify(&mut self, save: &Save) -> Doubt {
+        let mut loss = Loss::Damaged;
         for _ in 0..2 {
             let mut digest = Digest::NEW;
-            let read = self
-                .scan_save(save, 0, save.len, &mut |bytes| digest.update(bytes))
-                .await;
-            read.map_err(|_| (Loss::Unread, sector))?;
+            let target = Target::Digest(&mut digest);
+            if self.scan(save, 0, save.len, target).await.is_err() {
+                loss = Loss::Unread;
+                break;
+            }
             if let Some(sequence) = save.old {
-                digest.update(
-                    [OLD_MAGIC, sequence.to_le_bytes(), save.len.to_le_bytes()].as_flattened(),
-                );
+                digest.update(stored([OLD_MAGIC, sequence, save.len]).as_flattened());
             }
             if digest.finalize() == save.checksum {
-                return Ok(());
+                return Doubt::default();
             }
         }
-        Err((Loss::Damaged, sector))
+        Doubt::new(loss, self.ring.sector_of(save.at))
     }
 
-    /// The newest sound save below a rank, and the worst loss among the newer ones.
-    async fn sound_below(&mut self, mut below: u32) -> (Found, Doubt) {
-        let (mut doubt, mut broken) = (None, None);
+    /// Finds the newest sound save below a rank.
+    async fn find_sound(&mut self, mut below: u32, found: &mut Found) {
         loop {
-            let found = self.find(below, broken).await;
-            let Some(save) = found.save else {
-                return (found, doubt);
-            };
-            match self.verify(&save).await {
-                Ok(()) => return (found, doubt),
+            self.find(below, found).await;
+            let Some(save) = &found.save else { return };
+            let doubt = self.verify(save).await;
+            match doubt.loss() {
+                None => return,
                 // What is left of layout 1 while it is being erased is no loss.
-                Err((Loss::Damaged, _)) if save.old.is_some() => {}
-                Err(loss) => doubt = doubt.max(Some(loss)),
+                Some(Loss::Damaged) if save.old.is_some() => {}
+                Some(_) => found.unsound.raise(doubt),
             }
-            (below, broken) = (save.rank, found.broken);
+            below = save.rank;
         }
     }
 
     /// The sound save before this one, if the flash still has any. It reads every seal again.
     pub async fn before(&mut self, save: Save) -> Option<Save> {
-        self.sound_below(save.rank).await.0.save
+        let mut found = Found::default();
+        self.find_sound(save.rank, &mut found).await;
+        found.save
     }
 
     /// Finds the newest sound save, whether any newer one is lost, and where the next goes.
     pub(super) async fn survey(&mut self) {
-        let (found, mut doubt) = self.sound_below(u32::MAX).await;
-        let (ring, newest) = (self.ring, found.save);
-        let flag = newest.and_then(|save| ring.flag_of(&save));
-        // The word before the flag of a save of layout 1 says that the rest of the range has been looked at,
-        // and may since have been erased.
-        let intent = flag
-            .filter(|_| newest.is_some_and(|save| save.old.is_some()))
-            .map(|flag| flag - ring.mark);
-        let is_vouched = match (intent, flag) {
-            (Some(intent), _) => self.is_flagged(intent).await,
-            (None, Some(flag)) => self.has_receipt(ring.sector_of(flag)).await,
-            (None, None) => false,
-        };
+        let found = &mut Found::default();
+        self.find_sound(u32::MAX, found).await;
+        self.state.newest = found.save;
+        let is_old = found.save.is_some_and(|save| save.old.is_some());
+        let flag = found.save.as_ref().and_then(|save| self.ring.flag_of(save));
+        let (mut is_vouched, mut is_flagged) = (false, false);
+        self.state.owed = [None; 2];
+        if let Some(flag) = flag {
+            // Before a flag lies its sector's receipt. In layout 1, a word there says that the rest of the
+            // range has been looked at, and may since have been erased.
+            let before = flag - self.ring.mark;
+            let mark = self.look(before, self.ring.mark).await;
+            is_vouched = if is_old {
+                !mark.is_blank()
+            } else {
+                self.is_receipt(mark)
+            };
+            self.state.owed[1] = is_old.then_some(before);
+            is_flagged = !self.look(flag, self.ring.mark).await.is_blank();
+        }
         if !is_vouched {
-            doubt = doubt.max(found.broken);
-            for half in found.halves {
-                let loss = match half {
-                    Ok(Some(save)) if Some(save) == newest => None,
-                    Ok(Some(save)) => self.verify(&save).await.err(),
-                    other => other.err(),
-                };
-                doubt = doubt.max(loss);
+            found.unsound.raise(found.broken);
+            let mut sector = 0;
+            for half in &found.halves {
+                if half.is_unread {
+                    found.unsound.raise(Doubt::new(Loss::Unread, sector));
+                } else if let Some(save) = half.save.as_ref().filter(|it| !self.state.is_newest(it))
+                {
+                    found.unsound.raise(self.verify(save).await);
+                }
+                sector = self.ring.half();
             }
         }
+        self.conclude(found, flag, is_flagged);
 
-        let (mut loss, mut earlier) = (doubt.map(|(loss, _)| loss), None);
-        if let Some((save, flag)) = newest.zip(flag) {
-            let span = ring.span(&save);
-            match found.end {
-                _ if save.old.is_some() => {}
-                (Slot::Blank, at) => self.state.free = Some(at),
-                (Slot::Broken(lost), _) => loss = loss.max(Some(lost)),
-                _ => {}
-            }
-            if self.is_flagged(flag).await {
-                loss = loss.max(Some(found.broken.map_or(Loss::Damaged, |(loss, _)| loss)));
-            }
-            // A cut may have come between this save and the flag of the one before.
-            if save.at == ring.first_seal(span.start) && save.old.is_none() {
-                earlier = self.before(save).await.and_then(|save| ring.flag_of(&save));
-            }
+        // A cut may have come between a save that starts a sector and the flag of the one before.
+        if let Some(save) = found.save.as_ref().filter(|_| !is_old)
+            && save.at == self.ring.first_seal(self.ring.sector_of(save.at))
+        {
+            self.find_sound(save.rank, found).await;
+            self.state.owed[1] = found.save.as_ref().and_then(|save| self.ring.flag_of(save));
+        }
+    }
+
+    /// Notes what is lost, and where the next save goes. The `flag` is that of the newest sound save.
+    fn conclude(&mut self, found: &Found, flag: Option<u32>, is_flagged: bool) {
+        let (state, mut loss) = (&mut self.state, found.unsound.loss());
+        state.free = None;
+        match found.end {
+            _ if found.save.is_none_or(|save| save.old.is_some()) => {}
+            (Slot::Blank, at) => state.free = Some(at),
+            (Slot::Broken(lost), _) => loss = loss.max(Some(lost)),
+            _ => {}
+        }
+        if is_flagged {
+            loss = loss.max(found.broken.loss().or(Some(Loss::Damaged)));
         }
         // Without a sound save, a sector that shows the loss is kept in its place.
-        let kept = newest
-            .map(|save| ring.span(&save))
-            .or(doubt.map(|(_, sector)| sector..sector + 1));
-        self.state.keep(&ring, kept.unwrap_or(0..0));
-        self.state.free = self.state.free.filter(|_| loss.is_none());
-        (self.state.newest, self.state.loss, self.state.is_locked) =
-            (newest, loss, loss == Some(Loss::Unread));
-        // The flag also keeps the loss known after its traces have been erased.
-        self.state.owed = [flag.filter(|_| loss.is_some()), intent.or(earlier)];
-        // Saves behind a broken seal have numbers that are not known.
-        let hidden = loss.map_or(0, |_| ring.sector.get() / ring.seal.max(1));
-        self.state.sequence = found
-            .highest
-            .saturating_add(1 + hidden)
-            .max(SEQUENCES.start);
+        let kept = found.save.as_ref().map(|save| self.ring.span(save));
+        state.keep(&self.ring, kept.unwrap_or(found.unsound.sectors()));
+        (state.loss, state.is_locked) = (loss, loss == Some(Loss::Unread));
+        let mut next = found.highest.saturating_add(1);
+        if loss.is_some() {
+            // The flag also keeps the loss known after its traces have been erased.
+            (state.free, state.owed[0]) = (None, flag);
+            // Saves behind a broken seal have numbers that are not known.
+            next = next.saturating_add(self.ring.sector.get() / self.ring.seal.max(1));
+        }
+        state.sequence = next.max(SEQUENCES.start);
     }
 }

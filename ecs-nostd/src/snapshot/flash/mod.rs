@@ -20,8 +20,9 @@ use embedded_storage_async::nor_flash::NorFlash as AsyncNorFlash;
 use super::Error;
 use crate::error::message;
 pub use blocking::{FlashSave, FlashWrite};
+use driver::{Fault, Page, Target};
 pub use ring::Save;
-use ring::{Ring, Seal};
+use ring::{Ring, SEAL_BYTES};
 
 /// Why a flash cannot give the newest save that it has had.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -71,9 +72,14 @@ impl State {
         );
     }
 
+    /// Whether a save that has been found since the last change is the newest.
+    fn is_newest(&self, save: &Save) -> bool {
+        self.newest.is_some_and(|newest| newest.rank == save.rank)
+    }
+
     /// Whether there has been a newer save than this one.
-    fn has_outdated(&self, save: Save) -> bool {
-        self.loss.is_some() || self.newest != Some(save)
+    fn has_outdated(&self, save: &Save) -> bool {
+        self.loss.is_some() || !self.is_newest(save)
     }
 
     /// Why there is no sound save, unless there has never been one.
@@ -94,10 +100,14 @@ impl State {
 /// It writes each word once per erasure, in pieces of `PAGE` bytes, and reads each back. `Flash` is for the
 /// drivers of `embedded-storage`, and `AsyncFlash` for those of `embedded-storage-async`.
 #[also_blocking]
+// The fields that are used most come first, where short instructions reach them.
+#[repr(C)]
 pub struct AsyncFlash<F, const PAGE: usize = 256> {
-    flash: F,
-    ring: Ring,
     state: State,
+    ring: Ring,
+    flash: F,
+    /// What was last read or written.
+    page: Page<PAGE>,
 }
 
 crate::util::opaque_format!([F, const PAGE: usize] Flash<F, PAGE>, "Flash");
@@ -122,7 +132,7 @@ impl<F: AsyncNorFlash, const PAGE: usize> AsyncFlash<F, PAGE> {
     /// The least that the driver can both read and write.
     const WORD: NonZeroU32 = {
         assert!(
-            PAGE >= size_of::<Seal>()
+            PAGE >= SEAL_BYTES as usize
                 && PAGE.is_multiple_of(F::WRITE_SIZE)
                 && PAGE.is_multiple_of(F::READ_SIZE),
             "the page must be at least 16 bytes, and a multiple of what the flash reads and writes: \
@@ -136,7 +146,7 @@ impl<F: AsyncNorFlash, const PAGE: usize> AsyncFlash<F, PAGE> {
     };
 
     /// [`open`](Flash::open) with another `PAGE`: a larger one for a flash that writes more than 256
-    /// bytes at once, or a smaller one to save stack. It does not affect what is stored.
+    /// bytes at once, or a smaller one to save memory. It does not affect what is stored.
     ///
     /// # Errors
     ///
@@ -153,6 +163,7 @@ impl<F: AsyncNorFlash, const PAGE: usize> AsyncFlash<F, PAGE> {
             flash,
             ring,
             state: State::default(),
+            page: Page([0; PAGE]),
         };
         this.survey().await;
         Ok(this)
@@ -186,11 +197,11 @@ impl<F: AsyncNorFlash, const PAGE: usize> AsyncFlash<F, PAGE> {
                 "the flash has been written since this save was found",
             ));
         }
-        let len = buffer.len() as u32;
-        let read = self
-            .scan_save(&save, offset, len, &mut driver::filling(buffer))
-            .await;
-        self.state.is_locked |= matches!(read, Err(driver::Fault::Flash(_)));
+        let len = u32::try_from(buffer.len()).ok();
+        let end = len.and_then(|len| offset.checked_add(len));
+        let end = end.ok_or(Error::Truncated)?;
+        let read = self.scan(&save, offset, end, Target::Buffer(buffer)).await;
+        self.state.is_locked |= matches!(read, Err(Fault::Flash(_)));
         Ok(read?)
     }
 

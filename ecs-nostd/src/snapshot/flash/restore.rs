@@ -2,6 +2,8 @@
 
 use embedded_storage::nor_flash::NorFlash;
 
+#[cfg(feature = "async")]
+use super::driver::{Fault, Target};
 use super::{Flash, Save, State};
 use crate::schema::Schema;
 use crate::snapshot::{Catalog, Error, LoadError, Summary};
@@ -14,33 +16,36 @@ impl State {
     fn goes_on(
         &self,
         outcome: &mut Restored,
-        save: Save,
-        loaded: Result<Summary, LoadError>,
+        save: &Save,
+        loaded: &Result<Summary, LoadError>,
     ) -> bool {
+        let error = match loaded {
+            Ok(summary) => {
+                let is_outdated = self.has_outdated(save);
+                *outcome = Ok(Some(Summary {
+                    is_outdated,
+                    ..*summary
+                }));
+                return false;
+            }
+            Err(error) => error,
+        };
         // Only the firmware's own verdict on a save makes it look further.
-        let goes_on = loaded.is_err_and(|error| {
-            !error.emptied
-                && !matches!(
-                    error.cause,
-                    Error::Flash(_) | Error::NoRoom | Error::Corrupt(_)
-                )
-        });
+        let goes_on = !error.emptied
+            && !matches!(
+                error.cause,
+                Error::Flash(_) | Error::NoRoom | Error::Corrupt(_)
+            );
         if !goes_on || outcome.is_ok() {
-            *outcome = loaded.map(|summary| {
-                Some(Summary {
-                    is_outdated: self.has_outdated(save),
-                    ..summary
-                })
-            });
+            *outcome = Err(*error);
         }
         goes_on
     }
 
-    fn conclude(&mut self, outcome: Restored) -> Restored {
+    fn conclude(&mut self, outcome: &mut Restored) {
         self.is_locked |= outcome.is_err();
-        match (outcome, self.lack()) {
-            (Ok(None), Some(error)) => Err(error.into()),
-            _ => outcome,
+        if let (Ok(None), Some(error)) = (&outcome, self.lack()) {
+            *outcome = Err(error.into());
         }
     }
 }
@@ -61,13 +66,14 @@ impl<F: NorFlash, const PAGE: usize> Flash<F, PAGE> {
         let (mut next, mut outcome) = (self.newest(), Ok(None));
         while let Some(save) = next {
             let loaded = catalog.load(world, self.source(save));
-            next = if self.state.goes_on(&mut outcome, save, loaded) {
+            next = if self.state.goes_on(&mut outcome, &save, &loaded) {
                 self.before(save)
             } else {
                 None
             };
         }
-        self.state.conclude(outcome)
+        self.state.conclude(&mut outcome);
+        outcome
     }
 }
 
@@ -86,19 +92,21 @@ impl<F: embedded_storage_async::nor_flash::NorFlash, const PAGE: usize> super::A
     ) -> Result<Option<Summary>, LoadError> {
         let (mut next, mut outcome) = (self.newest(), Ok(None));
         while let Some(save) = next {
-            let read = match buffer.get_mut(..save.bytes() as usize) {
-                Some(bytes) => self.read(save, 0, bytes).await,
-                None => Err(Error::NoRoom),
+            let read = match buffer.len() >= save.len as usize {
+                true => self.scan(&save, 0, save.len, Target::Buffer(buffer)).await,
+                false => Err(Fault::NoRoom),
             };
-            let loaded = read
-                .map_err(LoadError::from)
-                .and_then(|()| catalog.load(world, &*buffer));
-            next = if self.state.goes_on(&mut outcome, save, loaded) {
+            let loaded = match read {
+                Ok(()) => catalog.load(world, &*buffer),
+                Err(fault) => Err(Error::from(fault).into()),
+            };
+            next = if self.state.goes_on(&mut outcome, &save, &loaded) {
                 self.before(save).await
             } else {
                 None
             };
         }
-        self.state.conclude(outcome)
+        self.state.conclude(&mut outcome);
+        outcome
     }
 }

@@ -12,23 +12,26 @@ use core::ops::Range;
 use crate::checksum::crc_of;
 
 /// What a sector starts with once its erasure has ended.
-pub(super) const RECEIPT: [u8; 4] = *b"ring";
+pub(super) const RECEIPT: u32 = u32::from_le_bytes(*b"ring");
 /// What a half starts with in layout 1.
-pub(super) const OLD_MAGIC: [u8; 4] = *b"ECSF";
+pub(super) const OLD_MAGIC: u32 = u32::from_le_bytes(*b"ECSF");
 /// The two saves of layout 1 rank below the first sequence number, or one of them above the last.
 pub(super) const SEQUENCES: Range<u32> = 2..u32::MAX - 1;
 
-/// A receipt, with the checksum of the save of layout 1 that was the newest then, or a flag.
-pub(super) type Mark = [[u8; 4]; 2];
+/// A mark is a flag, or a receipt with the checksum of the save of layout 1 that was the newest then.
+pub(super) const MARK_BYTES: u32 = 8;
+pub(super) const SEAL_BYTES: u32 = 16;
+pub(super) type Seal = [u32; 4];
 
-/// Four little-endian words.
-pub(super) type Seal = [[u8; 4]; 4];
-pub(super) const BLANK: Seal = [[0xff; 4]; 4];
+/// Words as the flash has them.
+pub(super) fn stored<const N: usize>(words: [u32; N]) -> [[u8; 4]; N] {
+    words.map(u32::to_le_bytes)
+}
 
 /// Whether a word is `magic`, but for a flipped bit or two.
-#[inline(never)]
-pub(super) fn is_near(word: [u8; 4], magic: [u8; 4]) -> bool {
-    (u32::from_le_bytes(word) ^ u32::from_le_bytes(magic)).count_ones() <= 2
+pub(super) fn is_near(word: u32, magic: u32) -> bool {
+    let without_lowest = |bits: u32| bits & bits.wrapping_sub(1);
+    without_lowest(without_lowest(word ^ magic)) == 0
 }
 
 /// A save that a flash holds. It is good until that flash is next written.
@@ -55,14 +58,12 @@ impl Save {
 
     /// Its seal, which is right only at its own address.
     pub(super) fn seal(&self) -> Seal {
-        let words @ [rank, len, checksum, _] =
-            [self.rank, self.len, self.checksum, self.at].map(u32::to_le_bytes);
-        [
-            rank,
-            len,
-            checksum,
-            crc_of(words.as_flattened()).to_le_bytes(),
-        ]
+        [self.rank, self.len, self.checksum, self.check()]
+    }
+
+    #[inline(never)]
+    fn check(&self) -> u32 {
+        crc_of(stored([self.rank, self.len, self.checksum, self.at]).as_flattened())
     }
 }
 
@@ -102,8 +103,8 @@ impl Ring {
             count: NonZeroU32::new(half / sector * 2)?,
             word,
             erased,
-            mark: (size_of::<Mark>() as u32).div_ceil(word.get()) * word.get(),
-            seal: (size_of::<Seal>() as u32).div_ceil(word.get()) * word.get(),
+            mark: MARK_BYTES.div_ceil(word.get()) * word.get(),
+            seal: SEAL_BYTES.div_ceil(word.get()) * word.get(),
         })
     }
 
@@ -193,7 +194,7 @@ impl Ring {
 
     /// The save that has this seal at this address, if the seal is sound.
     pub fn parse(&self, at: u32, seal: Seal, found_at: u32) -> Option<Save> {
-        let [rank, len, checksum, _] = seal.map(u32::from_le_bytes);
+        let [rank, len, checksum, check] = seal;
         let save = Save {
             at,
             len,
@@ -204,6 +205,6 @@ impl Ring {
         };
         let fits = (1..=self.capacity()).contains(&len)
             && (at % self.sector == self.first_seal(0) || self.end(at, len).is_some());
-        (fits && SEQUENCES.contains(&rank) && save.seal() == seal).then_some(save)
+        (fits && SEQUENCES.contains(&rank) && save.check() == check).then_some(save)
     }
 }

@@ -7,24 +7,30 @@ use embedded_storage_async::nor_flash::NorFlash as AsyncNorFlash;
 
 #[cfg(feature = "async")]
 use super::AsyncFlash;
-use super::driver::{Fault, Page, failed, filling};
-use super::find::Slot;
-use super::ring::{Mark, RECEIPT, SEQUENCES, Save};
+use super::driver::{Fault, failed};
+use super::find::{Half, Slot};
+use super::ring::{MARK_BYTES, RECEIPT, SEQUENCES, Save, stored};
 use super::{Flash, Loss};
-use crate::checksum::{Digest, crc_of};
+use crate::checksum::crc_of;
 use crate::snapshot::input::measure_whole;
 use crate::snapshot::{Error, Summary};
 
 /// A save under way.
-pub(super) struct Writing<const PAGE: usize> {
+pub(super) struct Writing {
     save: Save,
     /// Unless it is added to a sector in use, how many sectors from its first on are known to be erased.
     ready: Option<u32>,
-    /// The bytes before those of the page.
-    done: u32,
-    filled: u32,
-    digest: Digest,
-    page: Page<PAGE>,
+    /// The bytes of the snapshot that have been written.
+    pub done: u32,
+    seal: [[u8; 4]; 4],
+}
+
+/// A receipt or a flag that has lost a bit still does its job, or only costs an erasure.
+fn of_mark(outcome: Result<(), Fault>) -> Result<(), Fault> {
+    match outcome {
+        Err(Fault::NotWritten) => Ok(()),
+        outcome => outcome,
+    }
 }
 
 #[also_blocking]
@@ -72,26 +78,26 @@ impl<F: AsyncNorFlash, const PAGE: usize> AsyncFlash<F, PAGE> {
         if !self.state.is_locked {
             return Ok(());
         }
-        let (ring, newest) = (self.ring, self.state.newest);
+        let (ring, newest, mut halves) = (self.ring, self.state.newest, [Half::default(); 2]);
         self.pay_flags().await?;
-        let halves = self.old_saves().await;
+        self.old_saves(&mut halves).await;
         for sector in 0..ring.count.get() {
             let (mut highest, mut flag) = (0, None);
-            let each = &mut |save: Save, is_completed| {
+            let each = |save: &Save, is_completed| {
                 highest = highest.max(save.rank);
                 if is_completed && newest.is_none_or(|newest| newest.rank < save.rank) {
-                    flag = ring.flag_of(&save);
+                    flag = ring.flag_of(save);
                 }
             };
             let (end, _) = self.walk(sector, each).await;
-            let is_hiding = |half: &Result<Option<Save>, (Loss, u32)>| match *half {
-                Ok(save) => save
-                    .is_some_and(|save| save.rank == SEQUENCES.end && save.at == ring.base(sector)),
-                Err((_, unread)) => unread == sector,
+            let is_hiding = |(half, start): (&Half, u32)| {
+                let is_newest = half.save.is_some_and(|save| save.rank == SEQUENCES.end);
+                sector == start && (half.is_unread || is_newest)
             };
+            let is_hiding = halves.iter().zip([0, ring.half()]).any(is_hiding);
             let is_kept =
                 newest.is_some_and(|save| ring.span(&save).any(|kept| kept % ring.count == sector));
-            if !is_kept && (end == Slot::Broken(Loss::Unread) || halves.iter().any(is_hiding)) {
+            if !is_kept && (end == Slot::Broken(Loss::Unread) || is_hiding) {
                 self.prepare(sector).await?;
             } else {
                 // A save that has come back stays, but it will not be the newest.
@@ -118,9 +124,12 @@ impl<F: AsyncNorFlash, const PAGE: usize> AsyncFlash<F, PAGE> {
 
     async fn pay_flags(&mut self) -> Result<(), Fault> {
         let mut outcome = Ok(());
-        for address in self.state.owed.into_iter().flatten() {
-            if outcome.is_ok() && !self.is_flagged(address).await {
-                outcome = self.write_mark(address, Mark::default()).await;
+        for flag in 0..2 {
+            if let Some(address) = self.state.owed[flag]
+                && outcome.is_ok()
+                && self.look(address, self.ring.mark).await.is_blank()
+            {
+                outcome = of_mark(self.program(address, &[0; MARK_BYTES as usize]).await);
             }
         }
         self.state.owed = [None; 2];
@@ -130,27 +139,26 @@ impl<F: AsyncNorFlash, const PAGE: usize> AsyncFlash<F, PAGE> {
     /// Erases a sector, unless it has its receipt and nothing else. One that is only blank is erased too: a
     /// cut may have left it only just so.
     async fn prepare(&mut self, sector: u32) -> Result<(), Fault> {
-        let (base, mark, bytes) = (
-            self.ring.base(sector),
-            self.ring.mark,
-            self.ring.sector.get(),
-        );
-        let old = self.state.newest.filter(|save| save.old.is_some());
-        let receipt = [RECEIPT, old.map_or(0, |save| save.checksum).to_le_bytes()];
-        let is_receipt = |mark: Mark| mark[0] == RECEIPT && (old.is_none() || mark == receipt);
-        if self.read_mark(base).await.is_ok_and(is_receipt)
-            && self.is_blank(base + mark, bytes - mark).await
-        {
+        let base = self.ring.base(sector);
+        let is_read = self.look(base, MARK_BYTES).await.is_read();
+        let [magic, checksum, ..] = self.page.words();
+        let old = self.state.newest.as_ref().filter(|save| save.old.is_some());
+        let has_receipt =
+            is_read && magic == RECEIPT && old.is_none_or(|old| old.checksum == checksum);
+        let receipt = stored([RECEIPT, old.map_or(0, |old| old.checksum)]);
+        let rest = self.ring.sector.get() - self.ring.mark;
+        if has_receipt && self.look(base + self.ring.mark, rest).await.is_blank() {
             return Ok(());
         }
         self.state.changes = self.state.changes.wrapping_add(1);
         let from = self.ring.start + base;
-        self.flash.erase(from, from + bytes).await.map_err(failed)?;
-        self.write_mark(base, receipt).await
+        let erased = self.flash.erase(from, from + self.ring.sector.get()).await;
+        erased.map_err(failed)?;
+        of_mark(self.program(base, receipt.as_flattened()).await)
     }
 
     /// Finds the place for a snapshot of this length and checksum.
-    pub(super) async fn start(&mut self, len: u64, checksum: u32) -> Result<Writing<PAGE>, Fault> {
+    pub(super) async fn start(&mut self, len: u64, checksum: u32) -> Result<Writing, Fault> {
         if len > u64::from(self.ring.capacity()) || !SEQUENCES.contains(&self.state.sequence) {
             return Err(Fault::NoRoom);
         }
@@ -158,7 +166,7 @@ impl<F: AsyncNorFlash, const PAGE: usize> AsyncFlash<F, PAGE> {
         // Whatever is taken here is given back only once the save is complete.
         let (len, free, rank) = (len as u32, self.state.free.take(), self.state.sequence);
         let (at, ready) = match free.and_then(|at| Some((at, self.ring.end(at, len)?))) {
-            Some((at, end)) if self.is_blank(at, end - at).await => (at, None),
+            Some((at, end)) if self.look(at, end - at).await.is_blank() => (at, None),
             _ => (
                 self.ring.first_seal(self.state.next),
                 Some(core::mem::take(&mut self.state.ready)),
@@ -177,59 +185,47 @@ impl<F: AsyncNorFlash, const PAGE: usize> AsyncFlash<F, PAGE> {
             save,
             ready,
             done: 0,
-            filled: 0,
-            digest: Digest::NEW,
-            page: Page([0; PAGE]),
+            seal: stored(save.seal()),
         })
     }
 
-    /// Takes the next bytes of the snapshot.
-    pub(super) async fn put(
-        &mut self,
-        writing: &mut Writing<PAGE>,
-        mut bytes: &[u8],
-    ) -> Result<(), Fault> {
-        writing.digest.update(bytes);
-        while !bytes.is_empty() {
-            let (address, count) = self.ring.locate(&writing.save, writing.done);
-            let end = count.min(PAGE as u32);
-            let room = writing
-                .page
-                .0
-                .get_mut(writing.filled as usize..end as usize)
-                .unwrap_or_default();
-            let taken = bytes
-                .split_off(..room.len().min(bytes.len()))
-                .filter(|taken| !taken.is_empty());
-            writing.filled += taken
-                .inspect(|taken| filling(room)(taken))
-                .ok_or(Fault::OtherBytes)?
-                .len() as u32;
-            if writing.filled == end {
-                let written = self.write_page(writing, address).await;
-                self.avoid_if_failed(writing, address, written)?;
-                (writing.done, writing.filled) = (writing.done + end, 0);
-            }
-        }
-        Ok(())
+    /// The address and the length of the next piece that is written at once.
+    pub(super) fn next_piece(&self, writing: &Writing) -> (u32, usize) {
+        let (address, count) = self.ring.locate(&writing.save, writing.done);
+        (address, PAGE.min(count as usize))
     }
 
-    /// Writes a page that is full, and before the first in each sector the seal.
-    async fn write_page(&mut self, writing: &mut Writing<PAGE>, address: u32) -> Result<(), Fault> {
-        let sector = self.ring.sector_of(address);
-        let seal = self.ring.base(sector) + writing.save.at % self.ring.sector;
-        if address == seal + 2 * self.ring.seal {
-            if writing
-                .ready
-                .is_some_and(|ready| ready <= self.steps_to(sector))
-            {
-                self.prepare(sector).await?;
+    /// Writes as many whole pieces as the next `bytes` of the snapshot have.
+    pub(super) async fn put(
+        &mut self,
+        writing: &mut Writing,
+        mut bytes: &[u8],
+    ) -> Result<(), Fault> {
+        loop {
+            let (address, len) = self.next_piece(writing);
+            let Some(piece @ [_, ..]) = bytes.split_off(..len) else {
+                return Ok(());
+            };
+            let (sector, mut outcome) = (self.ring.sector_of(address), Ok(()));
+            let seal = self.ring.base(sector) + writing.save.at % self.ring.sector;
+            // The first piece in each sector comes after a seal.
+            if address == seal + 2 * self.ring.seal {
+                if writing
+                    .ready
+                    .is_some_and(|ready| ready <= self.steps_to(sector))
+                {
+                    outcome = self.prepare(sector).await;
+                }
+                if outcome.is_ok() {
+                    outcome = self.program(seal, writing.seal.as_flattened()).await;
+                }
             }
-            self.write_short(seal, writing.save.seal().as_flattened())
-                .await?;
+            if outcome.is_ok() {
+                outcome = self.program(address, piece).await;
+            }
+            self.avoid_if_failed(writing, address, outcome)?;
+            writing.done += piece.len() as u32;
         }
-        self.program(address, &mut writing.page, writing.filled)
-            .await
     }
 
     /// How far a sector lies beyond the next.
@@ -240,7 +236,7 @@ impl<F: AsyncNorFlash, const PAGE: usize> AsyncFlash<F, PAGE> {
     /// After a failure at an address, has the next save start beyond it, if there are sectors to spare.
     fn avoid_if_failed(
         &mut self,
-        writing: &Writing<PAGE>,
+        writing: &Writing,
         address: u32,
         outcome: Result<(), Fault>,
     ) -> Result<(), Fault> {
@@ -254,40 +250,45 @@ impl<F: AsyncNorFlash, const PAGE: usize> AsyncFlash<F, PAGE> {
         outcome
     }
 
-    /// Completes a save that has been given all its bytes.
-    pub(super) async fn finish(&mut self, writing: &mut Writing<PAGE>) -> Result<(), Fault> {
-        let (ring, save) = (self.ring, writing.save);
-        if writing.done != save.len || writing.digest.finalize() != save.checksum {
-            return Err(Fault::OtherBytes);
-        }
+    /// Completes a save whose bytes have all been written.
+    pub(super) async fn finish(&mut self, writing: &Writing) -> Result<(), Fault> {
         self.state.is_sealing = true;
-        let sealed = self
-            .write_short(save.at + ring.seal, save.seal().as_flattened())
-            .await;
+        let second = writing.save.at + self.ring.seal;
+        let sealed = self.program(second, writing.seal.as_flattened()).await;
         self.state.is_sealing = false;
-        self.avoid_if_failed(writing, save.at, sealed)?;
-        let (state, span) = (&mut self.state, ring.span(&save));
-        state.changes = state.changes.wrapping_add(1);
-        let previous = state.newest.replace(Save {
-            found_at: state.changes,
-            ..save
-        });
-        (state.loss, state.free) = (
-            None,
-            ring.end(save.at, save.len)
-                .filter(|&end| end % ring.sector != 0),
-        );
-        if let Some(ready) = writing.ready {
-            state.ready = ready.saturating_sub(span.len() as u32);
-            state.owed = [previous.and_then(|save| ring.flag_of(&save)), None];
-            state.keep(&ring, span);
-        }
-        let flag = state.owed[0];
+        self.avoid_if_failed(writing, writing.save.at, sealed)?;
+        let flag = self.adopt(writing);
         self.pay_flags().await?;
         // A save counts as done only once a loss of its sector would show.
         match flag {
-            Some(flag) if self.read_blank(flag, ring.mark).await? => Err(Fault::NotWritten),
+            Some(flag) if self.look(flag, self.ring.mark).await.read()?.is_blank() => {
+                Err(Fault::NotWritten)
+            }
             _ => Ok(()),
         }
+    }
+
+    /// Makes a completed save the newest. Returns the flag that the one before is owed.
+    fn adopt(&mut self, Writing { save, ready, .. }: &Writing) -> Option<u32> {
+        let (state, ring) = (&mut self.state, &self.ring);
+        state.changes = state.changes.wrapping_add(1);
+        if let Some(ready) = ready {
+            let span = ring.span(save);
+            state.ready = ready.saturating_sub(span.len() as u32);
+            state.owed = [
+                state.newest.as_ref().and_then(|save| ring.flag_of(save)),
+                None,
+            ];
+            state.keep(ring, span);
+        }
+        state.newest = Some(Save {
+            found_at: state.changes,
+            ..*save
+        });
+        state.loss = None;
+        state.free = ring
+            .end(save.at, save.len)
+            .filter(|&end| end % ring.sector != 0);
+        state.owed[0]
     }
 }
