@@ -137,6 +137,17 @@ pub(crate) fn opaque(mut number: usize) -> usize {
     number
 }
 
+/// Reads a local variable from the stack on Thumb-2, so that a loop before this has its register.
+#[inline(always)]
+pub(crate) fn reloaded<T: Copy>(local: &T) -> T {
+    if THUMB_2 {
+        // SAFETY: a reference can be read.
+        unsafe { core::ptr::read_volatile(local) }
+    } else {
+        *local
+    }
+}
+
 /// The set bits of a word. Cortex-M has no instruction for that, so a build for size has the code once.
 #[inline(always)]
 pub(crate) fn count_ones(word: u32) -> usize {

@@ -25,13 +25,22 @@ impl Version {
     }
 
     #[inline]
-    pub(crate) fn next(self) -> Self {
-        let [low, high] = self.to_words();
-        if low == u32::MAX {
-            crate::target::rarely();
-            return self.after(1);
+    pub(crate) const fn next(self) -> Self {
+        self.after(1)
+    }
+
+    /// Becomes the next. As a rule that changes only its low word.
+    #[inline]
+    pub(crate) fn advance(&mut self) {
+        #[cold]
+        #[inline(never)]
+        fn carry(version: &mut Version) {
+            *version = version.next();
         }
-        Self::from_words([low + 1, high])
+        match self.to_words() {
+            [u32::MAX, _] => carry(self),
+            [low, high] => *self = Self::from_words([low + 1, high]),
+        }
     }
 
     #[inline]

@@ -39,10 +39,13 @@ const PLAY_BYTES: usize = 4;
 const _: () = assert!(size_of::<Play>() <= PLAY_BYTES * size_of::<ChipByte>());
 
 /// Records for worlds of one schema, in memory that it does not own.
+#[repr(C)]
 pub(crate) struct Recording {
     bytes: NonNull<ChipByte>,
     capacity: usize,
     len: usize,
+    /// The records that it has had no room for. One instruction loads it with `len`.
+    refused: u32,
     played: usize,
     spawned: usize,
     /// Its ids start at the first, and stay below the end.
@@ -53,8 +56,7 @@ pub(crate) struct Recording {
     pub(super) flusher: usize,
     /// Odd, and no other recording's; or 0 until one is needed.
     tag: u32,
-    /// The records that it has had no room for, and their bytes.
-    refused: u32,
+    /// The bytes of the records that it has had no room for.
     refused_bytes: u32,
     /// The most bytes that it has wanted, up to its last playback.
     peak: u32,
@@ -133,7 +135,7 @@ impl Recording {
     /// Whether playback has something to do or to report.
     #[inline]
     pub(crate) fn has_work(&self) -> bool {
-        self.len != 0 || self.refused != 0
+        self.len | self.refused as usize != 0
     }
 
     /// The bytes in use, with those that have been refused.

@@ -11,6 +11,7 @@ use super::Cursor;
 use super::cursor::Position;
 use super::progress::{Progress, STOPS, Stop};
 use crate::raw::Ring;
+use crate::target::keep_rolled;
 
 /// With as many readers or more, a snapshot has every signal that the queue keeps.
 pub(crate) const BOOKMARKS: usize = 8;
@@ -162,12 +163,19 @@ impl Bookmarks {
             seat.id = name.map_or(NAMELESS, hash);
         }
         let (id, last_place) = (seat.id, seat.place);
-        let numbered = || (1..).zip(&self.all);
-        let with_id = |id| numbered().filter(move |(_, it)| it.id.load(Relaxed) == id);
+        let has_id = |bookmark: &Bookmark, id| bookmark.id.load(Relaxed) == id;
         // It prefers the one that it had, then one with its id, then an unused one, then any.
-        let own = with_id(id).filter(|&(place, _)| place == last_place);
-        let mut choices = own.chain(with_id(id)).chain(with_id(0)).chain(numbered());
-        let taken = choices.find(|(_, it)| it.take());
+        let taken = (0..4 * BOOKMARKS).find_map(|choice| {
+            keep_rolled();
+            let (place, bookmark) = (choice % BOOKMARKS + 1, &self.all[choice % BOOKMARKS]);
+            let suits = match choice / BOOKMARKS {
+                0 => has_id(bookmark, id) && place == usize::from(last_place),
+                1 => has_id(bookmark, id),
+                2 => has_id(bookmark, 0),
+                _ => true,
+            };
+            (suits && bookmark.take()).then_some((place as u8, bookmark))
+        });
 
         seat.place = taken.map_or(0, |(place, ..)| place);
         // A clone keeps the position of its original, unless there has been a load since.
@@ -179,8 +187,8 @@ impl Bookmarks {
             return;
         };
         // If several had its id, it could take another's. It then reads all, so that it loses none.
-        let is_certain = with_id(id).count() == 1;
-        if bookmark.id.load(Relaxed) == id && is_certain && has_missed_load {
+        let is_certain = self.all.iter().filter(|it| has_id(it, id)).count() == 1;
+        if has_id(bookmark, id) && is_certain && has_missed_load {
             let read = bookmark.read.load(Relaxed).wrapping_sub(self.floor as u32);
             cursor.position.read = (self.floor + u64::from(read)).min(ring.sent());
             cursor.progress.stops = bookmark.stops();

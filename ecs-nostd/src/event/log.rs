@@ -68,12 +68,16 @@ pub(super) fn chain<'e>(
     age: usize,
     oldest: usize,
 ) -> impl Iterator<Item = (usize, &'e Entry)> {
-    let at = move |age: usize| {
-        let position = (age <= oldest).then(|| ring.position(age, entries.len()))?;
-        Some((age, entries.get(position)?))
-    };
-    core::iter::successors(at(age), move |&(age, entry)| {
-        (entry.gap != 0).then(|| at(age + usize::from(entry.gap)))?
+    let mut next = age;
+    core::iter::from_fn(move || {
+        let age = Some(next).filter(|&age| age <= oldest)?;
+        let entry = entries.get(ring.position(age, entries.len()))?;
+        next = if entry.gap == 0 {
+            usize::MAX
+        } else {
+            age + usize::from(entry.gap)
+        };
+        Some((age, entry))
     })
 }
 
@@ -92,14 +96,17 @@ impl Log<'_> {
         let start = entries
             .get(own)
             .map_or(0, |entry| ring.age(entry.newest.into(), capacity));
-        let mut chain = chain(ring, entries, start, ring.len(capacity)).peekable();
-        let is_alive = chain
-            .peek()
-            .is_some_and(|(_, entry)| bucket(entry.entity, entries) == own);
-        let earlier = chain
-            .take_while(|_| is_alive)
-            .find(|(_, entry)| entry.entity == entity);
-        if let Some(age) = earlier.map(|(age, _)| age)
+        let (mut is_alive, mut earlier) = (false, None);
+        for (age, entry) in chain(ring, entries, start, ring.len(capacity)) {
+            is_alive = is_alive || bucket(entry.entity, entries) == own;
+            if !is_alive {
+                break;
+            } else if entry.entity == entity {
+                earlier = Some(age);
+                break;
+            }
+        }
+        if let Some(age) = earlier
             && let Some(entry) = entries.get_mut(ring.position(age, capacity))
         {
             entry.later = age as u16;

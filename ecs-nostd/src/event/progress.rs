@@ -101,8 +101,8 @@ impl<'w> Reading<'w> {
     #[cold]
     fn recount(&mut self, lost: u64) -> u64 {
         let unseen = lost.saturating_sub(self.progress.passed().into());
-        let moved =
-            |offset: u16| u64::from(offset).saturating_sub(lost).min(self.len as u64) as u16;
+        let (shift, len) = (u16::try_from(lost).unwrap_or(u16::MAX), self.len as u16);
+        let moved = |offset: u16| offset.saturating_sub(shift).min(len);
         for stop in &mut self.progress.stops {
             (stop.passed, stop.end) = (moved(stop.passed), moved(stop.end));
         }

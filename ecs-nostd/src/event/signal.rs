@@ -114,8 +114,9 @@ impl<'w, N: Signal> SignalWriter<'w, N> {
     /// [`Error::NotSpawned`] for a pending handle, and [`Error::Full`] if every timer is in use.
     #[inline]
     pub fn send_after(&mut self, entity: Entity, name: N, delay: u32) -> Result<(), Error> {
-        let slot = self.slot(spawned(entity)?);
-        slot.map_or(Ok(()), |slot| self.log.timers.add(slot, name.mask(), delay))
+        let (slot, name) = (self.slot(spawned(entity)?), name.mask());
+        self.log.timers.expect(name);
+        slot.map_or(Ok(()), |slot| self.log.timers.add(slot, name, delay))
     }
 
     /// Cancels the entity's timers with this name, if it has any, and arms one that sends the signal
@@ -149,9 +150,9 @@ impl<'w, N: Signal> SignalWriter<'w, N> {
     #[inline]
     fn replace(&mut self, entity: Entity, name: N, delay: u32, repeats: bool) -> Result<(), Error> {
         let (slot, timers) = (self.slot(spawned(entity)?), &mut self.log.timers);
-        slot.map_or(Ok(()), |slot| {
-            timers.replace(slot, name.mask(), delay, repeats)
-        })
+        let name = name.mask();
+        timers.expect(name);
+        slot.map_or(Ok(()), |slot| timers.replace(slot, name, delay, repeats))
     }
 
     /// Cancels the entity's timers with this name, and returns whether it had any. A signal that one

@@ -49,8 +49,9 @@ pub(crate) struct Head {
     fresh: u16,
     len: u16,
     peak: u16,
-    /// Whether it has had a timer of the kind `Several`.
-    has_several: bool,
+    /// Once it has had a timer of the kind `Several`, what cancels those. Only a load links that, or a name whose
+    /// mask is not one bit.
+    cancel_several: Option<fn(&mut TimersMut<'_>, u32, u32) -> bool>,
 }
 
 impl Head {
@@ -62,7 +63,7 @@ impl Head {
         fresh: 0,
         len: 0,
         peak: 0,
-        has_several: false,
+        cancel_several: None,
     };
 }
 
@@ -151,7 +152,7 @@ impl<'w> Timers<'w> {
     /// The timers of a slot that have `name` among several. It takes a step for each timer in the
     /// tree, if that has ever had one with several names.
     fn with_several(self, slot: u32, name: u32) -> impl Iterator<Item = (Link, Timer)> {
-        let first = self.head.has_several.then(|| self.after(0)).flatten();
+        let first = self.head.cancel_several.and_then(|_| self.after(0));
         let links = core::iter::successors(first, move |&link| self.after(link));
         let timers = links.filter_map(move |link| Some((link, self.node(link)?.timer)));
         timers.filter(move |(_, it)| {
@@ -265,7 +266,6 @@ impl TimersMut<'_> {
     /// A timer that rings once, and after all that have been armed for the same time.
     fn once(&mut self, slot: u32, names: u32) -> Timer {
         if !names.is_power_of_two() {
-            self.head.has_several = true;
             return Timer::new(slot, names, Kind::Several, names);
         }
         let order = self.head.armed;
@@ -305,10 +305,21 @@ impl TimersMut<'_> {
 
     /// Removes all the timers that a slot has with this name, and returns whether it had any.
     pub fn cancel(&mut self, slot: u32, name: u32) -> bool {
+        let several = self.head.cancel_several;
+        let mut had_any = several.is_some_and(|cancel| cancel(self, slot, name));
+        while let Some(found) = self.get().named(slot, name) {
+            had_any = true;
+            self.remove(found);
+        }
+        had_any
+    }
+
+    /// Takes a name from the timers of a slot that have several, and returns whether any had it.
+    fn cancel_several(&mut self, slot: u32, name: u32) -> bool {
         let mut had_any = false;
         loop {
             let Some((link, timer)) = self.get().with_several(slot, name).next() else {
-                break;
+                return had_any;
             };
             had_any = true;
             let found = self.get().search(timer, |at, _, _| at == link);
@@ -318,11 +329,14 @@ impl TimersMut<'_> {
                 self.insert(rest.due_at(timer.due()));
             }
         }
-        while let Some(found) = self.get().named(slot, name) {
-            had_any = true;
-            self.remove(found);
+    }
+
+    /// Must be told the names of each timer that is added.
+    #[inline(always)]
+    pub fn expect(&mut self, names: u32) {
+        if !names.is_power_of_two() {
+            self.head.cancel_several = Some(|all, slot, name| all.cancel_several(slot, name));
         }
-        had_any
     }
 
     /// Removes all the timers of a slot.
@@ -457,6 +471,7 @@ impl TimersMut<'_> {
             }
             Timer::new(slot, names, Kind::Once, order)
         } else {
+            self.expect(names);
             self.once(slot, names)
         };
         let due = i128::from(self.head.now) + delay - (i128::from(rounds) << 32);

@@ -160,7 +160,7 @@ impl<S: Schema> Archetypes<S> {
 
     /// Checks that the components of a signature fit a chunk, and works out their layout. Only a free
     /// record changes, which is left ready for [`create`](Self::create).
-    #[inline(always)]
+    #[inline]
     pub(super) fn draft(&mut self, signature: &S::Signature) -> Result<Draft<S>, Error> {
         let (record, mut components) = (self.first_free, 0);
         let mut demand = Demand::new::<S>(self.geometry);

@@ -249,11 +249,15 @@ impl<S: Schema> Store<S> {
     /// is aligned.
     #[inline(always)]
     pub(super) fn header_value(&self, placement: &Placement) -> *mut u8 {
-        let value = self
-            .before_heads::<u8>(Header::<S>::BYTES)
-            .wrapping_add(placement.at);
         // SAFETY: it lies in the region.
-        concealed(unsafe { NonNull::new_unchecked(value) }).as_ptr()
+        let value = unsafe { self.header.add(placement.at) };
+        // A load on Thumb-2 can add less than 4 KB to its address.
+        if placement.at < 3 << 10 {
+            value
+        } else {
+            concealed(value)
+        }
+        .as_ptr()
     }
 
     /// Where the parts of a member lie, if those are the parts of `M`.

@@ -92,6 +92,8 @@ pub(crate) struct Store<S: Schema> {
     slots: Slots,
     chunks: Chunks<S>,
     archetypes: Archetypes<S>,
+    /// Where its header starts.
+    header: core::ptr::NonNull<u8>,
     /// What a write stamps its column with.
     pub version: Version,
     pub clock: Clock,
@@ -143,8 +145,9 @@ impl<S: Schema> Store<S> {
     /// Returns the current version, and starts the next.
     #[inline]
     pub fn checkpoint(&mut self) -> Version {
-        let next = self.version.next();
-        core::mem::replace(&mut self.version, next)
+        let version = self.version;
+        self.version.advance();
+        version
     }
 
     /// Leaves each free slot at most `lives` more entities, and at least one.

@@ -9,6 +9,7 @@ use core::sync::atomic::{AtomicBool, Ordering};
 use super::Store;
 use super::archetypes::Archetypes;
 use super::chunk::Chunks;
+use super::header::Header;
 use super::plan::Plan;
 use super::slots::{Slot, Slots};
 use crate::clock::Clock;
@@ -127,6 +128,7 @@ impl<S: Schema> Store<S> {
                     plan.bucket_bits,
                     plan.geometry,
                 ),
+                header: region.add(plan.heads_at - Header::<S>::BYTES),
                 version: Version::ZERO.next(),
                 clock: Clock::NEW,
                 #[cfg(feature = "snapshot")]

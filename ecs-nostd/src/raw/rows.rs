@@ -9,7 +9,9 @@ use super::chunk::column_at;
 use super::{Archetype, BitColumn, Chunk, Row, Store};
 use crate::error::Error;
 use crate::schema::{Column, Schema, Uses};
-use crate::target::{INLINES_MOVES, UNROLLED_MEMBERS, concealed, keep_rolled};
+use crate::target::{
+    INLINES_MOVES, SMALL, UNROLLED_MEMBERS, concealed, keep_rolled, rarely, reloaded,
+};
 use crate::version::Version;
 
 /// The most words of a value that are copied without a call.
@@ -183,31 +185,37 @@ impl<S: Schema> Store<S> {
             let chunk = self.open_chunk(signature).ok()?;
             let to = self.push_row(chunk);
             let (source, target) = (from.chunk.archetype(), chunk.archetype());
-            self.move_row(
+            let hole = from.chunk;
+            if from.chunk.is_masked() {
+                move_bits(common(source, target), from, to);
+            }
+            self.move_row::<true>(
                 common(source, target),
                 Side::of(from, source),
                 Side::of(to, target),
             );
-            if from.chunk.is_masked() {
-                move_bits(common(from.chunk.archetype(), chunk.archetype()), from, to);
-            }
             if INLINES_MOVES {
                 self.close_hole_inline(from)
             } else {
-                self.close_hole(from)
+                self.close_hole(reloaded(&hole).any_row(from.index))
             }
             Some(to)
         }
     }
 
-    /// Moves an entity into another row, with the values and changes of the components of
-    /// `common`, but not their bits.
+    /// Moves an entity into another row, with the values of the components of `common`, but not
+    /// their bits. Between two chunks, it `CARRIES` their versions over too.
     ///
     /// # Safety
     ///
     /// Those are all that both chunks have. `from` holds their values, and `to` does not.
     #[inline(always)]
-    unsafe fn move_row(&mut self, common: Archetype<'static, S>, from: Side<S>, to: Side<S>) {
+    unsafe fn move_row<const CARRIES: bool>(
+        &mut self,
+        common: Archetype<'static, S>,
+        from: Side<S>,
+        to: Side<S>,
+    ) {
         // SAFETY: both chunks have each column, and `&mut self` excludes every borrow of them.
         unsafe {
             self.move_slot(from.row, to.row);
@@ -221,11 +229,11 @@ impl<S: Schema> Store<S> {
                     // In a loop the versions come last, when the entry's registers are free.
                     let is_loop = const { S::SHAPES.len() > UNROLLED_MEMBERS };
                     if !is_loop {
-                        carry_version(source, target);
+                        carry_version::<true>(source, target);
                     }
                     move_value::<S, true>(entry, (source, from.row), (target, to.row));
-                    if is_loop {
-                        carry_version(source, target);
+                    if is_loop && CARRIES {
+                        carry_version::<true>(source, target);
                     }
                 },
             );
@@ -268,16 +276,19 @@ impl<S: Schema> Store<S> {
         chunk.stamp_order(self.version);
         // SAFETY: both rows are of this archetype, and only the hole lacks values.
         unsafe {
-            if last != hole {
-                hole.chunk.stamp_order(self.version);
-                self.move_row(
-                    archetype,
-                    Side::of(last, archetype),
-                    Side::of(hole, archetype),
-                );
-            }
             if chunk.is_masked() || hole.chunk.is_masked() {
                 move_bits(archetype, last, hole);
+            }
+            if last != hole {
+                let from = Side::of(last, archetype);
+                // A small archetype has one chunk, and so no versions to carry.
+                if const { !SMALL && S::SHAPES.len() > UNROLLED_MEMBERS } && chunk == hole.chunk {
+                    let row = chunk.any_row(hole.index);
+                    self.move_row::<false>(archetype, from, Side { row, ..from });
+                } else {
+                    hole.chunk.stamp_order(self.version);
+                    self.move_row::<true>(archetype, from, Side::of(hole, archetype));
+                }
             }
             if last.index == 0 {
                 self.free_last_chunk(archetype);
@@ -316,7 +327,7 @@ impl<S: Schema> Store<S> {
             }
             for &entry in common.entries() {
                 let columns = (from.column(entry.id), to.column(entry.id));
-                carry_version(columns.0, columns.1);
+                carry_version::<false>(columns.0, columns.1);
                 for (source, target) in pairs.clone() {
                     move_value::<S, false>(entry, (columns.0, source), (columns.1, target));
                 }
@@ -412,6 +423,8 @@ struct Side<S> {
     data: NonNull<u8>,
 }
 
+super::handle!([S] Side<S>);
+
 impl<S> Side<S> {
     #[inline(always)]
     fn of(row: Row<'static, S>, archetype: Archetype<'static, S>) -> Self {
@@ -434,15 +447,20 @@ fn common<'s, S: Schema>(source: Archetype<'s, S>, target: Archetype<'s, S>) -> 
     }
 }
 
+/// Where a row is the `ONLY` one that moves, an earlier one has mostly brought that version.
+///
 /// # Safety
 ///
 /// Both columns are live, and the caller's alone.
 #[inline(always)]
-unsafe fn carry_version(source: Column, target: Column) {
+unsafe fn carry_version<const ONLY: bool>(source: Column, target: Column) {
     // SAFETY: no other thread uses either version.
     unsafe {
         let version = source.version();
         if version > target.version() {
+            if ONLY {
+                rarely();
+            }
             target.stamp(version);
         }
     }

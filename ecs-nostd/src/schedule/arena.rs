@@ -57,7 +57,8 @@ impl Room {
     }
 }
 
-type RunSystem<S, E> = unsafe fn(NonNull<u8>, NonNull<World<S>>, &Call<'_>) -> Result<(), E>;
+type RunSystem<S, E> =
+    unsafe fn(NonNull<u8>, NonNull<World<S>>, &Call<'_>, &mut MaybeUninit<E>) -> bool;
 type Offer<S> = unsafe fn(NonNull<u8>, &World<S>, &str);
 type HasNews<S> = unsafe fn(NonNull<u8>, &World<S>) -> bool;
 /// Takes the parameters as they are, and says nothing of `Send` or `Sync`.
@@ -96,7 +97,7 @@ impl<S: Schema, E: From<Error> + 'static> Calls<S, E> {
         // SAFETY: each is given a `T`, under the contract of the method that it calls.
         unsafe {
             Self {
-                run: |system, world, call| {
+                run: |system, world, call, place| {
                     let turn = Turn {
                         version: call.version,
                         when: &call.when,
@@ -106,11 +107,16 @@ impl<S: Schema, E: From<Error> + 'static> Calls<S, E> {
                     };
                     let system = system.cast::<T>().as_mut();
                     let since = system.last_run();
-                    let result = system.call(world, turn)?.into_result();
-                    if let (Err(_), Some(since)) = (&result, since) {
-                        system.rewind(since);
-                    }
-                    result
+                    let error = match system.call(world, turn).map(Outcome::into_result) {
+                        Ok(Ok(())) => return false,
+                        Ok(Err(own)) => {
+                            since.inspect(|&since| system.rewind(since));
+                            own
+                        }
+                        Err(error) => error.into(),
+                    };
+                    place.write(error);
+                    true
                 },
                 reader: match T::ACCESS.has_cursor {
                     true => Some((
@@ -241,6 +247,8 @@ impl<'a, S: Schema, E> Stored<'a, S, E> {
         &self.calls.touches
     }
 
+    /// Returns whether the system has failed, and only then has written its `error`.
+    ///
     /// # Safety
     ///
     /// The caller has what [`System::call`] asks for this system, with the parts of `call` for its turn.
@@ -250,9 +258,15 @@ impl<'a, S: Schema, E> Stored<'a, S, E> {
         contents: Contents<'a, S, E>,
         world: NonNull<World<S>>,
         call: &Call<'_>,
-    ) -> Result<(), E> {
+        error: &mut MaybeUninit<E>,
+    ) -> bool {
         // SAFETY: the function is the system's own, and `&mut self` has the system alone.
-        unsafe { (self.calls.run)(contents.at(self.at), world, call) }
+        unsafe { (self.calls.run)(contents.at(self.at), world, call, error) }
+    }
+
+    #[inline]
+    pub fn has_reader(&self) -> bool {
+        self.calls.reader.is_some()
     }
 
     #[inline]

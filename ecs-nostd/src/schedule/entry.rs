@@ -48,7 +48,7 @@ impl<S: Schema, E> Entry<'_, S, E> {
 
     /// Notes a condition.
     fn demand(self, note: Note<S>) -> Self {
-        self.0.settings.run_one = Some(super::turn::run_one);
+        self.0.settings.run_each = Some(super::turn::run_each);
         self.note(note)
     }
 

@@ -133,6 +133,16 @@ pub enum RunFailure<E = Error> {
     },
 }
 
+impl<E> RunFailure<E> {
+    /// Firmware then has the code that formats a failure only once.
+    fn as_ref(&self) -> RunFailure<&E> {
+        match *self {
+            Self::System { name, ref error } => RunFailure::System { name, error },
+            Self::Commands { phase, failures } => RunFailure::Commands { phase, failures },
+        }
+    }
+}
+
 /// How a system of a schedule has failed so far.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -272,7 +282,8 @@ message_with_error!(RunError, |error, f, say| match error {
     RunError::System { name, error } => say!(f, "{}", RunFailure::System { name, error }),
     &RunError::Commands { phase, failures } =>
         say!(f, "{}", RunFailure::<&E>::Commands { phase, failures }),
-    RunError::Several { count, first } => say!(f, "{} failures, and the first: {}", count, first),
+    RunError::Several { count, first } =>
+        say!(f, "{} failures, and the first: {}", count, first.as_ref()),
 });
 
 message_with_error!(RunFailure, |failure, f, say| match failure {

@@ -177,6 +177,11 @@ pub struct Schedule<S: Schema, E: 'static = Error, Bytes: ?Sized = [ChipByte]> {
     is_ready: bool,
     /// Whether its nodes say where each wave starts.
     has_waves: bool,
+    /// Whether each node has a rate, once it is built. Only then can a run have nothing to do.
+    is_rated: bool,
+    /// The ticks from the last run until a node is due, if that is known, and those that the nodes have yet to count down.
+    quiet: u32,
+    uncounted: u32,
     settings: Settings<S, E>,
     /// Whether `next_work` has found none since the last run, so that any time may have passed.
     is_idle: Cell<bool>,
@@ -192,7 +197,8 @@ struct Settings<S: Schema, E: 'static> {
     show_error: Option<fn(&E) -> &dyn core::fmt::Debug>,
     sort: Option<solve::Sort<S, E>>,
     /// For a node that is not plain.
-    run_one: Option<turn::RunNodes<S, E>>,
+    run_each: Option<turn::RunNodes<S, E>>,
+    run_timed: Option<turn::RunNodes<S, E>>,
     note_runs: Option<turn::NoteRuns<S, E>>,
 }
 
@@ -215,13 +221,17 @@ impl<S: Schema, const BYTES: usize, E> ScheduleBuffer<S, BYTES, E> {
             has_run: false,
             is_ready: false,
             has_waves: false,
+            is_rated: false,
+            quiet: 0,
+            uncounted: 0,
             settings: Settings {
                 clock: None,
                 copy_error: ErrorCopier::PLAIN,
                 #[cfg(feature = "inspect")]
                 show_error: None,
                 sort: None,
-                run_one: None,
+                run_each: None,
+                run_timed: None,
                 note_runs: None,
             },
             is_idle: Cell::new(false),
@@ -335,7 +345,7 @@ impl<S: Schema, E> Schedule<S, E> {
     pub fn add_group(&mut self, name: &'static str) -> Result<Entry<'_, S, E>, Error> {
         self.arena.require(Room::NOTHING, 1)?;
         self.arena.push(name);
-        self.settings.run_one = Some(turn::run_one);
+        self.settings.run_each = Some(turn::run_each);
         self.unbuild();
         Ok(Entry(self))
     }
@@ -442,6 +452,7 @@ impl<S: Schema, E> Schedule<S, E> {
     /// read on the core that runs the system.
     pub fn set_clock(&mut self, clock: fn() -> u32) {
         self.settings.clock = Some(clock);
+        self.settings.run_timed = Some(turn::run_each);
     }
 
     /// The timing of each system, once built in the order in which they run.

@@ -38,7 +38,7 @@ impl<S: Schema> Copy for Note<S> {}
 /// The index of no node. An arena is too small to have that many.
 pub(super) const NONE: u16 = u16::MAX;
 
-/// How a node's last turn has gone. On one core, it is not kept for a node that [is plain](Node::is_plain).
+/// How a node's last turn has gone. On one core, it is kept only for a node that is [`Pace::Decided`].
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum State {
     /// Its rate has not let it run.
@@ -51,6 +51,17 @@ pub(super) enum State {
     /// An enabled group, of which some members have run before commands were played.
     Interrupted,
     Failed,
+}
+
+/// What a run has to do for a node.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Pace {
+    /// It only calls its system.
+    Always,
+    /// It first counts down its rate, if it has one, and tells its readers that they have a turn.
+    Own,
+    /// It is a group or in one, or has a condition.
+    Decided,
 }
 
 /// A system, or without one a group. Once solved, nodes lie in the order in which they run, each
@@ -84,8 +95,7 @@ pub(super) struct Node<'a, S: Schema, E: 'static> {
     pub created: bool,
     /// Whether its entry has named a phase.
     pub has_phase: bool,
-    /// Whether it is a system without a group or a condition, so that its rate alone says when it runs.
-    pub is_plain: bool,
+    pub pace: Pace,
     pub state: State,
 }
 
@@ -116,7 +126,7 @@ impl<S: Schema, E> Node<'_, S, E> {
             starts_wave: true,
             created: false,
             has_phase: false,
-            is_plain: false,
+            pace: Pace::Decided,
             state: State::Waiting,
         }
     }
@@ -128,6 +138,9 @@ pub(super) fn lineage<'n, 'a, S: Schema, E>(
     nodes: &'n [Node<'a, S, E>],
     index: usize,
 ) -> impl Iterator<Item = (usize, &'n Node<'a, S, E>)> {
-    let at = |index: usize| Some((index, nodes.get(index)?));
-    core::iter::successors(at(index), move |(_, node)| at(node.parent.into())).take(nodes.len() + 1)
+    let mut next = index;
+    (0..nodes.len() + 1).map_while(move |_| {
+        let node = nodes.get(next)?;
+        Some((core::mem::replace(&mut next, node.parent.into()), node))
+    })
 }

@@ -4,14 +4,14 @@ use core::hint::cold_path;
 use core::ops::Range;
 
 use super::error::Tally;
-use super::node::{Node, Note};
-use super::turn::{RunNodes, decide, run_one};
+use super::node::{Node, Note, Pace};
+use super::turn::{RunNodes, decide, run_each};
 use super::wave::{Caller, Frame, run_wave};
 use super::{Moment, Phase, RunError, RunFailure, Schedule};
 use crate::dispatch::{Dispatch, OneCore, core_count};
 use crate::schema::Schema;
 use crate::system::When;
-use crate::target::keep_rolled;
+use crate::target::{keep_rolled, rarely};
 use crate::world::World;
 
 const BEFORE_RUN: Phase = Phase::new("start", i16::MIN);
@@ -71,16 +71,26 @@ impl<S: Schema, E> Schedule<S, E> {
             self.build()?;
             self.create(world, reading, fixed)
         };
+        let (mut ticks, mut quiet) = (step, None);
+        if self.is_rated {
+            ticks = step.saturating_add(self.uncounted);
+            if step < self.quiet && !world.has_commands() {
+                (self.quiet, self.uncounted) = (self.quiet - step, ticks);
+                return Ok(());
+            }
+            (self.quiet, self.uncounted) = (0, 0);
+            quiet = Some(&mut self.quiet);
+        }
         let when = When::Scheduled {
             elapsed: self.elapsed,
             step,
             first: fixed,
         };
-        let settings = &self.settings;
+        let (settings, other) = (&self.settings, parallel.or(self.settings.run_timed));
         self.arena.edit(|nodes, contents| {
             let frame = Frame {
                 contents,
-                step,
+                step: ticks,
                 settings,
             };
             let (mut caller, mut tally) = (Caller::new(when, dispatch), Tally::new());
@@ -91,15 +101,20 @@ impl<S: Schema, E> Schedule<S, E> {
                     flush(world, phase, &mut tally);
                 }
                 let Some(first) = nodes.get(start) else {
-                    return tally.into_result();
+                    break;
                 };
                 let stage = start..first.stage_end.into();
                 (start, phase) = (stage.end, first.phase);
-                match parallel {
+                match other {
                     Some(run) => run(&frame, nodes, stage, world, &mut caller, &mut tally),
                     None => run_in_turn(&frame, nodes, stage, world, &mut caller, &mut tally),
                 }
             }
+            if let Some(quiet) = quiet {
+                let waits = nodes.iter().inspect(|_| keep_rolled());
+                *quiet = waits.fold(u32::MAX, |least, node| least.min(node.wait));
+            }
+            tally.into_result()
         })
     }
 
@@ -114,8 +129,15 @@ impl<S: Schema, E> Schedule<S, E> {
                 .wrapping_add(clock.ticks_until(reading).into());
         }
         let step = self.follow(world, reading, fixed);
+        let uncounted = core::mem::take(&mut self.uncounted);
+        (self.quiet, self.is_rated) = (0, true);
         self.arena.edit(|nodes, contents| {
-            for node in nodes.iter_mut().filter(|node| !node.created) {
+            for node in nodes {
+                self.is_rated &= node.period != 0;
+                node.wait = node.wait.saturating_sub(uncounted);
+                if node.created {
+                    continue;
+                }
                 (node.created, node.wait) = (true, step);
                 for note in contents.notes(node) {
                     if let Note::OnCreate(hook) = note {
@@ -132,9 +154,12 @@ impl<S: Schema, E> Schedule<S, E> {
     #[inline]
     fn follow(&mut self, world: &mut World<S>, reading: u32, fixed: u32) -> u32 {
         let store = &mut world.store;
-        let has_slept = self.is_idle.take()
-            && self.seen == store.clock.elapsed()
-            && !store.header_mut().has_timers();
+        let mut has_slept = false;
+        if self.is_idle.get() {
+            rarely();
+            self.is_idle.set(false);
+            has_slept = self.seen == store.clock.elapsed() && !store.header_mut().has_timers();
+        }
         let ticks = store.clock.follow(reading, has_slept);
         store.header_mut().advance_timers(ticks.into());
         let elapsed = store.clock.elapsed();
@@ -155,7 +180,7 @@ fn flush<S: Schema, E>(world: &mut World<S>, phase: &Phase, tally: &mut Tally<E>
     }
 }
 
-/// Runs the nodes of a stage one after the other.
+/// Runs the nodes of a stage one after the other, and times none.
 #[inline(always)]
 fn run_in_turn<'a, S: Schema, E>(
     frame: &Frame<'_, 'a, S, E>,
@@ -173,16 +198,19 @@ fn run_in_turn<'a, S: Schema, E>(
                 return;
             };
             keep_rolled();
-            if !node.is_plain {
-                break;
+            if node.pace != Pace::Always {
+                if node.pace == Pace::Decided {
+                    break;
+                } else if !node.count_down(frame.step) {
+                    continue;
+                }
+                node.offer(frame.contents, world);
             }
-            if node.count_down(frame.step) {
-                node.run_alone::<true>(frame, world, caller, tally);
-            }
+            node.run_alone::<false>(frame, world, caller, tally);
         }
         cold_path();
         stage.start = stage.end - rest.len();
-        if let Some(run) = frame.settings.run_one {
+        if let Some(run) = frame.settings.run_each {
             run(
                 frame,
                 nodes,
@@ -209,7 +237,7 @@ fn run_in_waves<'a, S: Schema, E: Send>(
             ..stage.start + 1 + later.iter().take_while(|node| !node.starts_wave).count();
         stage.start = wave.end;
         if wave.len() == 1 {
-            run_one(frame, nodes, wave, world, caller, tally);
+            run_each(frame, nodes, wave, world, caller, tally);
             continue;
         }
         let version = world.store.version;

@@ -24,36 +24,30 @@ impl<S: Schema, E> Schedule<S, E> {
         if !self.is_ready && is_new() || world.has_commands() {
             return Some(0);
         }
-        let wait = self.arena.read(|nodes, contents| {
-            let systems = nodes.iter().enumerate().filter_map(|(index, node)| {
-                let has_news = node.system.as_ref()?.has_news(contents, world);
-                let all = || lineage(nodes, index).map(|(_, node)| node);
-                let wakes = |note| matches!(note, Note::WakeIf(holds) if holds(world));
-                let has_work = has_news
-                    || all().any(|node| node.period != 0 || contents.notes(node).any(wakes));
-                let waits = all().map(|node| {
-                    if node.state == State::Pending {
-                        0
-                    } else {
-                        node.wait
-                    }
-                });
-                waits.max().filter(|_| has_work)
-            });
-            systems.min()
-        });
         let clock = &world.store.clock;
         // Before its first run, it has no nodes by here.
-        let gone = clock.elapsed().wrapping_sub(self.seen);
-        let system = wait.map(|wait| u64::from(wait).saturating_sub(gone));
-        let timer = world.store.next_timer().map(|ticks| ticks.max(0) as u64);
-        let next = system.into_iter().chain(timer).min();
-        self.is_idle.set(next.is_none());
-        Some(
-            next?
-                .saturating_sub(clock.ticks_until(now).into())
-                .min(LONGEST_SLEEP.into()) as u32,
-        )
+        let gone = u32::try_from(clock.elapsed().wrapping_sub(self.seen)).unwrap_or(u32::MAX);
+        let gone = gone.saturating_add(self.uncounted);
+        let mut next = world.store.next_timer().unwrap_or(i64::MAX);
+        self.arena.read(|nodes, contents| {
+            for (index, node) in nodes.iter().enumerate() {
+                let Some(system) = &node.system else { continue };
+                let (mut has_work, mut wait) = (system.has_news(contents, world), 0);
+                for (_, node) in lineage(nodes, index) {
+                    let wakes = |note| matches!(note, Note::WakeIf(holds) if holds(world));
+                    has_work = has_work || node.period != 0 || contents.notes(node).any(wakes);
+                    if node.state != State::Pending {
+                        wait = node.wait.max(wait);
+                    }
+                }
+                if has_work {
+                    next = next.min(wait.saturating_sub(gone).into());
+                }
+            }
+        });
+        self.is_idle.set(next == i64::MAX);
+        let ticks = next - i64::from(clock.ticks_until(now));
+        (next != i64::MAX).then(|| ticks.clamp(0, LONGEST_SLEEP.into()) as u32)
     }
 }
 

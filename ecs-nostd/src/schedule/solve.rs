@@ -2,7 +2,7 @@
 
 use super::ScheduleError;
 use super::arena::Contents;
-use super::node::{NONE, Node, Note, lineage};
+use super::node::{NONE, Node, Note, Pace, lineage};
 use crate::schema::Schema;
 use crate::system::Footprint;
 
@@ -52,9 +52,14 @@ pub(super) fn build<'a, S: Schema, E>(
             end = index as u16 + 1;
         }
         (node.stage_end, next_phase) = (end, Some(node.phase.order).filter(|_| !flushes));
-        node.is_plain = node.system.is_some()
-            && node.parent == NONE
-            && !contents.notes(node).any(Note::is_condition);
+        node.pace = match &node.system {
+            _ if node.parent != NONE || contents.notes(node).any(Note::is_condition) => {
+                Pace::Decided
+            }
+            Some(system) if node.period == 0 && !system.has_reader() => Pace::Always,
+            Some(_) => Pace::Own,
+            None => Pace::Decided,
+        };
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use super::arena::Contents;
 use super::error::Tally;
-use super::node::{Node, Note, State, lineage};
+use super::node::{Node, Note, Pace, State, lineage};
 use super::wave::{Caller, Frame};
 use crate::schema::Schema;
 use crate::target::keep_rolled;
@@ -40,6 +40,14 @@ impl<'a, S: Schema, E> Node<'a, S, E> {
             self.wait = self.period - late % self.period;
         }
         true
+    }
+
+    /// Tells the readers of its system that they have a turn.
+    #[inline(always)]
+    pub fn offer(&mut self, contents: Contents<'a, S, E>, world: &World<S>) {
+        if let Some(system) = &mut self.system {
+            system.offer(contents, world, self.name);
+        }
     }
 }
 
@@ -80,27 +88,27 @@ pub(super) fn decide<'a, S: Schema, E>(
     } else {
         State::Refused
     };
-    if let Some(system) = &mut node.system {
-        system.offer(frame.contents, world, node.name);
-    }
+    node.offer(frame.contents, world);
 }
 
-/// The [`RunNodes`] for one node of any kind.
-pub(super) fn run_one<'a, S: Schema, E>(
+/// The [`RunNodes`] for nodes of any kind, on one core.
+pub(super) fn run_each<'a, S: Schema, E>(
     frame: &Frame<'_, 'a, S, E>,
     nodes: &mut [Node<'a, S, E>],
-    one: Range<usize>,
+    range: Range<usize>,
     world: &mut World<S>,
     caller: &mut Caller<'_>,
     tally: &mut Tally<E>,
 ) {
-    decide(frame, nodes, one.start, world);
-    let version = world.store.version;
-    if let Some(node) = nodes.get_mut(one.start).filter(|node| node.runs()) {
-        node.run_alone::<false>(frame, world, caller, tally);
-    }
-    if let Some(note_runs) = frame.settings.note_runs {
-        note_runs(nodes, frame.contents, one, version, world);
+    for index in range {
+        decide(frame, nodes, index, world);
+        let version = world.store.version;
+        if let Some(node) = nodes.get_mut(index).filter(|node| node.runs()) {
+            node.run_alone::<true>(frame, world, caller, tally);
+        }
+        if let Some(note_runs) = frame.settings.note_runs {
+            note_runs(nodes, frame.contents, index..index + 1, version, world);
+        }
     }
 }
 
@@ -123,7 +131,7 @@ pub(super) fn note_runs<'a, S: Schema, E>(
             && let Some(has_caught_up) = system.has_caught_up(contents, version)
         {
             // One that has the whole world stamps its writes with the world's version.
-            let version = if system.footprint().alone && !node.is_plain {
+            let version = if system.footprint().alone && node.pace == Pace::Decided {
                 world.checkpoint()
             } else {
                 version

@@ -2,10 +2,11 @@
 
 use core::hint::cold_path;
 use core::marker::PhantomData;
+use core::mem::MaybeUninit;
 use core::ptr::NonNull;
 
 use super::Settings;
-use super::arena::{Call, Contents, ErrorCopier};
+use super::arena::{Call, Contents};
 use super::error::Tally;
 use super::node::{Node, State};
 use crate::command::{Commands, RecordingShare};
@@ -46,10 +47,10 @@ impl<'d> Caller<'d> {
 }
 
 impl<'a, S: Schema, E> Node<'a, S, E> {
-    /// Runs its system, if it has one, at the world's version. If it `OFFERS`, it first tells the
-    /// system's readers that they have a turn.
+    /// Runs its system, if it has one, at the world's version. Only a `TIMED` run reads the
+    /// schedule's clock.
     #[inline(always)]
-    pub fn run_alone<const OFFERS: bool>(
+    pub fn run_alone<const TIMED: bool>(
         &mut self,
         frame: &Frame<'_, 'a, S, E>,
         world: &mut World<S>,
@@ -58,15 +59,14 @@ impl<'a, S: Schema, E> Node<'a, S, E> {
     ) {
         call.version = world.checkpoint();
         // SAFETY: `&mut` has the whole world on this thread, and the caller has its dispatcher.
-        unsafe { self.run::<OFFERS>(frame, NonNull::from_mut(world), call, tally) };
+        unsafe { self.run::<TIMED>(frame, NonNull::from_mut(world), call, tally) };
     }
 
     /// # Safety
     ///
-    /// The caller has what [`System::call`](crate::System::call) asks for its system. If it `OFFERS`, it has the
-    /// whole world.
+    /// The caller has what [`System::call`](crate::System::call) asks for its system.
     #[inline(always)]
-    unsafe fn run<const OFFERS: bool>(
+    unsafe fn run<const TIMED: bool>(
         &mut self,
         frame: &Frame<'_, 'a, S, E>,
         world: NonNull<World<S>>,
@@ -76,31 +76,30 @@ impl<'a, S: Schema, E> Node<'a, S, E> {
         let Some(system) = &mut self.system else {
             return;
         };
-        if OFFERS {
-            // SAFETY: the caller has the whole world.
-            system.offer(frame.contents, unsafe { world.as_ref() }, self.name);
-        }
-        let (clock, mut started) = (frame.settings.clock, 0);
+        let (clock, mut started) = (frame.settings.clock.filter(|_| TIMED), 0);
         if let Some(clock) = clock {
             cold_path();
             started = clock();
         }
+        let mut error = MaybeUninit::uninit();
         // SAFETY: it has the same contract.
-        let result = unsafe { system.run(frame.contents, world, call) };
+        let has_failed = unsafe { system.run(frame.contents, world, call, &mut error) };
         if let Some(clock) = clock {
             cold_path();
             self.last_ticks = clock().wrapping_sub(started);
             self.worst_ticks = self.worst_ticks.max(self.last_ticks);
         }
-        if let Err(error) = result {
-            self.fail(error, frame.settings.copy_error, tally);
+        if has_failed {
+            // SAFETY: a system that has failed has written its error.
+            self.fail(unsafe { error.assume_init_read() }, frame.settings, tally);
         }
     }
 
     #[cold]
-    fn fail(&mut self, error: E, copier: ErrorCopier<E>, tally: &mut Tally<E>) {
+    #[inline(never)]
+    fn fail(&mut self, error: E, settings: &Settings<S, E>, tally: &mut Tally<E>) {
         (self.state, self.failures) = (State::Failed, self.failures.saturating_add(1));
-        self.last_error = copier.copy(&error);
+        self.last_error = settings.copy_error.copy(&error);
         tally.add(RunFailure::System {
             name: self.name,
             error,
@@ -225,7 +224,7 @@ impl<S: Schema, E: Send> Work for Wave<'_, '_, S, E> {
             };
             // SAFETY: no system of the wave conflicts with another, or is alone. One that takes
             // commands has a recording, which is this part's own.
-            unsafe { node.run::<false>(self.frame, self.world, &call, &mut self.tally) };
+            unsafe { node.run::<true>(self.frame, self.world, &call, &mut self.tally) };
         }
     }
 

@@ -345,6 +345,7 @@ impl TimerRecord {
 pub(crate) struct ItemSet([u32; 8]);
 
 impl ItemSet {
+    #[inline(never)]
     pub fn insert(&mut self, number: u8) {
         self.0[usize::from(number / 32)] |= 1 << (number % 32);
     }

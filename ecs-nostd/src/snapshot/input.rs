@@ -123,7 +123,13 @@ impl<'i> Input<'i> {
     /// Notes the error of a step, if any.
     #[inline]
     pub fn check<T>(&mut self, outcome: Result<T, impl Into<Error>>) -> Result<T, Refused> {
-        outcome.map_err(|error| self.fail(error.into()))
+        outcome.map_err(|error| self.fail_with(error))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn fail_with(&mut self, error: impl Into<Error>) -> Refused {
+        self.fail(error.into())
     }
 
     #[inline]

@@ -143,6 +143,7 @@ impl<'o> Output<'o> {
     }
 
     /// Writes a value of the format that stands alone.
+    #[inline(never)]
     pub fn value(&mut self, encode: Encode<'_>) -> Result<(), Refused> {
         let len = Self::measure(encode)?;
         self.number(len << 1);

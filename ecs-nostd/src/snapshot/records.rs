@@ -106,6 +106,7 @@ impl<'i> Records<'i> {
         }
     }
 
+    #[inline(never)]
     fn flag(&mut self) -> bool {
         self.input.byte() != 0
     }

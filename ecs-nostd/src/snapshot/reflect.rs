@@ -291,6 +291,7 @@ impl Type {
     }
 
     /// Writes its description.
+    #[inline(never)]
     pub(crate) fn describe(&'static self, out: &mut Output<'_>) {
         (0..self.nodes).for_each(|index| self.locate(index).node().write(out));
     }

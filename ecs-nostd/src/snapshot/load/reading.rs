@@ -17,8 +17,6 @@ use crate::store::PoolUsage;
 use crate::world::On;
 
 pub(super) const SAME_TWICE: &str = "a source gives the same bytes each time";
-/// No item of a catalog has this number.
-const DISCARDED: u8 = u8::MAX;
 
 const RELATION: Kind = Kind::Relation {
     exclusive: false,
@@ -59,7 +57,7 @@ pub(in crate::snapshot) struct Reading<'r, S: Schema> {
     queue: Option<Queue>,
     pub summary: Option<Summary>,
     pub records: Records<'r>,
-    /// For each number in the snapshot, that in the catalog.
+    /// For each number in the snapshot, one more than that in the catalog, or 0 if it is discarded.
     numbers: [u8; 256],
 }
 
@@ -79,7 +77,7 @@ impl<'r, S: Schema> Reading<'r, S> {
             queue: None,
             summary: None,
             records: Records::new(source, added),
-            numbers: [DISCARDED; _],
+            numbers: [0; _],
         }
     }
 
@@ -116,7 +114,7 @@ impl<'r, S: Schema> Reading<'r, S> {
 
     fn declare(&mut self, number: u8, identity: &Identity) -> Step {
         let own = self.catalog.resolve(&mut self.records, identity)?;
-        self.numbers[usize::from(number)] = own.unwrap_or(DISCARDED);
+        self.numbers[usize::from(number)] = own.map_or(0, |own| own + 1);
         self.item(number)
             .inspect(|item| self.declared.insert(item.id));
         Ok(())
@@ -138,7 +136,7 @@ impl<'r, S: Schema> Reading<'r, S> {
     /// What loads the snapshot's item of this number, unless that is discarded.
     #[inline(never)]
     pub fn item(&mut self, number: u8) -> Option<&'static Item<S>> {
-        self.records.input.item = self.numbers[usize::from(number)];
+        self.records.input.item = self.numbers[usize::from(number)].wrapping_sub(1);
         self.catalog.get(self.records.input.item.into())
     }
 
