@@ -148,6 +148,21 @@ pub(crate) fn reloaded<T: Copy>(local: &T) -> T {
     }
 }
 
+/// The same value, in a place that LLVM knows to overlap no other. A build for size would otherwise copy
+/// one that a call has returned with `memmove`, which takes 1.5 KB.
+#[cfg(feature = "snapshot")]
+#[inline(always)]
+pub(crate) fn apart<T>(value: T) -> T {
+    if !SMALL {
+        return value;
+    }
+    let mut old = MaybeUninit::new(value);
+    // SAFETY: it was just written, and is not read again.
+    let value = unsafe { old.assume_init_read() };
+    core::hint::black_box(&mut old);
+    value
+}
+
 /// The set bits of a word. Cortex-M has no instruction for that, so a build for size has the code once.
 #[inline(always)]
 pub(crate) fn count_ones(word: u32) -> usize {

@@ -1,7 +1,6 @@
 //! Writing some rows of an archetype column by column, for a loader.
 
 use core::marker::PhantomData;
-use core::sync::atomic::{Ordering, compiler_fence};
 
 use super::rows::move_bits;
 use super::{Chunk, Id, Row, Store};
@@ -286,15 +285,11 @@ impl<S: Has<T>, T: Component> Values<'_, '_, S, T> {
             core::mem::needs_drop::<T>() && rows.len - rows.left < rows.old,
         );
         (self.index, rows.left) = (row + 1, rows.left - 1);
-        // Or a build for size would copy the value with `memmove`, which takes 1.5 KB.
-        if cfg!(small) {
-            compiler_fence(Ordering::SeqCst);
-        }
         // SAFETY: `start` has found that the rows have a `T`, and they are ours. What an old one has held is
         // dropped only once it is whole again.
         unsafe {
             let _old = has_value.then(|| T::Layout::read(column, row));
-            T::Layout::write(column, row, value);
+            T::Layout::write(column, row, crate::target::apart(value));
         }
     }
 }

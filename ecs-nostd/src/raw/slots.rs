@@ -35,7 +35,7 @@ pub struct SlotTable<'s> {
     store: PhantomData<&'s [Slot]>,
 }
 
-impl SlotTable<'_> {
+impl<'s> SlotTable<'s> {
     #[inline(always)]
     pub(super) fn cast<'t>(self) -> SlotTable<'t> {
         SlotTable {
@@ -49,6 +49,12 @@ impl SlotTable<'_> {
     pub(crate) fn get(self, index: u32) -> Option<Slot> {
         // SAFETY: the first `len` slots are initialised.
         (index < self.len).then(|| unsafe { self.start.add(index as usize).read() })
+    }
+
+    #[cfg(feature = "snapshot")]
+    fn all(self) -> &'s [Slot] {
+        // SAFETY: the first `len` slots are initialised, and do not change for `'s`.
+        unsafe { core::slice::from_raw_parts(self.start.as_ptr(), self.len as usize) }
     }
 
     /// The place of a living entity.
@@ -406,11 +412,12 @@ impl Slots {
     }
 
     pub(super) fn recount(&mut self) {
-        let (mut free, mut retired) = (0, 0);
-        for slot in (0..self.fresh).filter_map(|index| self.table().get(index)) {
+        let (mut taken, mut retired) = (0, 0);
+        for slot in self.table().all() {
+            keep_rolled();
+            taken += slot.generation % 2;
             retired += u32::from(slot.generation == 0);
-            free += u32::from(slot.generation != 0 && slot.generation % 2 == 0);
         }
-        (self.available, self.retired) = (free + (self.capacity - self.fresh), retired);
+        (self.available, self.retired) = (self.capacity - taken - retired, retired);
     }
 }

@@ -11,6 +11,7 @@ use super::output::Refused;
 use super::{Error, Source};
 use crate::checksum::Digest;
 use crate::entity::Entity;
+use crate::target::{SMALL, keep_rolled};
 
 /// What a merge makes of each handle.
 pub(crate) type Map<'m> = &'m dyn Fn(Entity) -> Entity;
@@ -178,6 +179,11 @@ impl<'i> Input<'i> {
 
     #[inline(never)]
     pub fn byte(&mut self) -> u8 {
+        self.next_byte()
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    fn next_byte(&mut self) -> u8 {
         while self.at == self.end {
             if self.next_block().is_err() {
                 return 0;
@@ -190,7 +196,10 @@ impl<'i> Input<'i> {
 
     #[inline(never)]
     pub fn fill(&mut self, buffer: &mut [u8]) {
-        buffer.iter_mut().for_each(|place| *place = self.byte());
+        for place in buffer {
+            keep_rolled();
+            *place = self.next_byte();
+        }
     }
 
     /// A few bytes, without a call as long as they lie within the block.
@@ -213,6 +222,17 @@ impl<'i> Input<'i> {
     /// Reads seven bits from each byte, the lowest first. `None` is a number of more than 32 bits.
     #[inline(never)]
     pub fn try_number(&mut self) -> Option<u32> {
+        match self.block[usize::from(self.at)] {
+            byte @ ..0x80 if !SMALL && self.at != self.end => {
+                self.at = self.at.wrapping_add(1);
+                Some(byte.into())
+            }
+            _ => self.long_number(),
+        }
+    }
+
+    #[cfg_attr(not(small), inline(never))]
+    fn long_number(&mut self) -> Option<u32> {
         let (mut number, mut shift) = (0, 0);
         loop {
             let [byte] = self.array();

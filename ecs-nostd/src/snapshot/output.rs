@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::Error;
 use super::format::{BLOCK_BYTES, MAX_VALUE_BYTES, PREAMBLE, Summary};
 use crate::checksum::Digest;
+use crate::target::SMALL;
 
 /// A value that could not be encoded or decoded. Whoever knows more has noted that.
 #[derive(Debug)]
@@ -94,7 +95,17 @@ impl<'o> Output<'o> {
 
     /// Writes seven bits to a byte, the lowest first.
     #[inline(never)]
-    pub fn number(&mut self, mut value: u32) {
+    pub fn number(&mut self, value: u32) {
+        match self.buffer.get_mut(usize::from(self.filled)) {
+            Some(place) if !SMALL && value < 0x80 => {
+                (*place, self.filled) = (value as u8, self.filled.wrapping_add(1));
+            }
+            _ => self.long_number(value),
+        }
+    }
+
+    #[cfg_attr(not(small), inline(never))]
+    fn long_number(&mut self, mut value: u32) {
         loop {
             let rest = value >> 7;
             self.put_array([value as u8 & 0x7f | u8::from(rest != 0) << 7]);

@@ -275,7 +275,7 @@ impl<F: AsyncNorFlash, const PAGE: usize> AsyncFlash<F, PAGE> {
     pub(super) async fn survey(&mut self) {
         let found = &mut Found::default();
         self.find_sound(u32::MAX, found).await;
-        self.state.newest = found.save;
+        let rank = found.save.map(|save| save.rank);
         let is_old = found.save.is_some_and(|save| save.old.is_some());
         let flag = found.save.as_ref().and_then(|save| self.ring.flag_of(save));
         let (mut is_vouched, mut is_flagged) = (false, false);
@@ -299,8 +299,7 @@ impl<F: AsyncNorFlash, const PAGE: usize> AsyncFlash<F, PAGE> {
             for half in &found.halves {
                 if half.is_unread {
                     found.unsound.raise(Doubt::new(Loss::Unread, sector));
-                } else if let Some(save) = half.save.as_ref().filter(|it| !self.state.is_newest(it))
-                {
+                } else if let Some(save) = half.save.as_ref().filter(|it| Some(it.rank) != rank) {
                     found.unsound.raise(self.verify(save).await);
                 }
                 sector = self.ring.half();
@@ -318,9 +317,10 @@ impl<F: AsyncNorFlash, const PAGE: usize> AsyncFlash<F, PAGE> {
     }
 
     /// Notes what is lost, and where the next save goes. The `flag` is that of the newest sound save.
+    #[inline(never)]
     fn conclude(&mut self, found: &Found, flag: Option<u32>, is_flagged: bool) {
         let (state, mut loss) = (&mut self.state, found.unsound.loss());
-        state.free = None;
+        (state.newest, state.free) = (found.save, None);
         match found.end {
             _ if found.save.is_none_or(|save| save.old.is_some()) => {}
             (Slot::Blank, at) => state.free = Some(at),

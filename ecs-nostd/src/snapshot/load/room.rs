@@ -101,18 +101,9 @@ impl Room {
             self.take(Pool::Chunks, 1)?;
             self.group.spare_rows += self.group.rows_per_chunk;
         }
-        let GroupRoom {
-            spare_rows,
-            archetypes,
-            shared_values,
-            ..
-        } = self.group;
-        self.group = GroupRoom {
-            spare_rows: spare_rows - rows,
-            archetypes: 0,
-            shared_values: 0,
-            ..self.group
-        };
+        self.group.spare_rows -= rows;
+        let archetypes = core::mem::take(&mut self.group.archetypes);
+        let shared_values = core::mem::take(&mut self.group.shared_values);
         self.take(Pool::Archetypes, archetypes)?;
         let values = shared_values.min(self.shared_values);
         self.shared_values -= values;
