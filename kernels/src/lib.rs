@@ -109,3 +109,7 @@ pub type Mask<'a> = Option<&'a [u32]>;
 
 /// The elements that one word of a mask stands for.
 const WORD: usize = u32::BITS as usize;
+
+#[cfg(doctest)]
+#[doc = include_str!("refusals.md")]
+struct Refusals;

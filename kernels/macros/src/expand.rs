@@ -16,7 +16,7 @@ use crate::lower::lower;
 use crate::program::{Fold, Op};
 use crate::signature::{Instance, Leaf, Mode, Role, Signature};
 use crate::target::Target;
-use crate::{body, refuse, text};
+use crate::{body, names, refuse, text};
 
 /// An instance with what it takes from outside, or why it cannot be called.
 type Compiled = std::result::Result<(Variant, [Vec<External>; 2]), String>;
@@ -29,6 +29,7 @@ pub fn expand(target: Target, options: TokenStream, function: TokenStream) -> Re
         instances: signature.instances(),
         function: &function,
         signature: &signature,
+        names: names::check(&function)?,
     };
     let modes = signature.modes.iter().map(|&mode| expander.variants(mode));
     let modes = modes.collect::<Result<Vec<_>>>()?;
@@ -47,6 +48,8 @@ struct Expander<'a> {
     function: &'a ItemFn,
     signature: &'a Signature,
     instances: Vec<Instance>,
+    /// The [check](names::check) of its names.
+    names: TokenStream,
 }
 
 impl Expander<'_> {
@@ -228,6 +231,7 @@ impl Expander<'_> {
             self.generics(),
             self.parameters(),
         );
+        items.extend(earlier.is_empty().then(|| self.names.clone()));
         let dimensions = &self.signature.dimensions;
         let message = format!("`{name}` takes arrays whose length is one of {dimensions:?}");
         let check = (!dimensions.is_empty())

@@ -13,6 +13,7 @@ mod emit;
 mod expand;
 mod format;
 mod lower;
+mod names;
 mod program;
 mod signature;
 mod target;

@@ -5,7 +5,7 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, ExprMatch, Pat, RangeLimits, Result};
 
-use crate::{refuse, text};
+use crate::{names, refuse, text};
 
 /// The same expression without `match`.
 pub fn as_branches(choice: &ExprMatch) -> Result<Expr> {
@@ -53,7 +53,7 @@ fn test(
     Ok(match pattern {
         Pat::Wild(_) => None,
         Pat::Paren(inner) => test(&inner.pat, subject, bindings)?,
-        Pat::Ident(name) if !name.ident.to_string().starts_with(char::is_uppercase) => {
+        Pat::Ident(name) if !names::is_constant(&name.ident) => {
             let (mutability, ident) = (name.mutability, &name.ident);
             bindings.extend(quote!(let #mutability #ident = #subject;));
             name.subpat
