@@ -56,6 +56,7 @@
 //! - `fixed`: snapshots of the numbers of the crate `fixed`. It implies `snapshot`.
 //! - `frame`: the module `frame`, with checksummed frames for any byte link.
 //! - `inspect`: the module `inspect`, the device's end of `ecs-inspect`. It implies `frame` and `snapshot`.
+//! - `inspect-async`: its link for a UART with the traits of `embedded-io-async`. It implies `inspect` and `async`.
 //! - `json`: the module `snapshot::json`, for scenes as text. It implies `snapshot` and `std`.
 //! - `kernels`: `?` turns an error of `ecs-kernels` into an [`Error`].
 //! - `snapshot`: the module `snapshot`, which saves and loads worlds.

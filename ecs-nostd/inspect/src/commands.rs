@@ -4,9 +4,11 @@ use std::thread;
 use std::time::Duration;
 
 use crate::cli::Printing;
-use crate::model::{Id, Traced};
-use crate::output::{Output, ToPlain, object};
+use crate::model::{Breakpoint, Id, Traced};
+use crate::output::{Output, ToPlain, csv, object};
+use crate::plot::Plot;
 use crate::save::save;
+use crate::select::Who;
 use crate::{Error, Source};
 
 pub(crate) const NO_SCHEDULE: &str = "has no schedule";
@@ -20,6 +22,35 @@ pub(crate) fn run(
     out: &mut Output<'_>,
 ) -> Result<(), Error> {
     match command {
+        Printing::Health => out.show(&source.health()?),
+        Printing::Table { selection, csv } => match selection.table(source)? {
+            table if csv => out.lines(csv::table(&table)),
+            table => out.either(table.to_plain(), &table.to_json(false)),
+        },
+        Printing::Tree { selection, by } => {
+            let tree = selection.tree(source, &by)?;
+            out.either(tree.to_plain(), &tree.to_json(true))
+        }
+        Printing::Plot {
+            owner,
+            paths,
+            interval,
+            count,
+            csv,
+        } => {
+            let mut plot = Plot::new(owner.find(source)?, paths);
+            let mut head = Some(csv::head("seconds,tick", &plot.paths));
+            for index in 0..count.map_or(usize::MAX, Into::into) {
+                thread::sleep(if index == 0 { Duration::ZERO } else { interval });
+                match plot.sample(source)? {
+                    sample if csv => {
+                        out.lines(head.take().into_iter().chain([csv::sample(sample)]))?
+                    }
+                    _ => out.show(&plot)?,
+                }
+            }
+            Ok(())
+        }
         Printing::Worlds => out.show(&source.worlds()?[..]),
         Printing::Memory => out.show(&source.memory()?),
         Printing::Archetypes => out.show(&source.archetypes()?[..]),
@@ -37,7 +68,10 @@ pub(crate) fn run(
             id,
             watch,
             interval,
-        } => entity(source, id, watch.then_some(interval), out),
+        } => {
+            let id = id.find(source)?;
+            entity(source, id, watch.then_some(interval), out)
+        }
         Printing::Resources => out.show(&source.resources()?[..]),
         Printing::Systems => out.show(&source.device(NO_SCHEDULE)?.systems()?[..]),
         Printing::Dot => {
@@ -45,16 +79,38 @@ pub(crate) fn run(
             out.either(dot.lines().map(String::from), &object! { "dot": dot })
         }
         Printing::Set { owner, path, value } => {
+            let owner = owner.find(source)?;
             let set = [source.device(NO_EDITS)?.set(owner, &path, &value)?];
             out.either(set.to_plain(), &set[0].reading.clone().ok())
         }
-        Printing::Enable { id, component } => set_enabled(source, id, component, true, out),
-        Printing::Disable { id, component } => set_enabled(source, id, component, false, out),
+        Printing::Spawn { components } => {
+            let entity = source.device(NO_EDITS)?.insert(None, &components)?;
+            out.either([format!("{entity} is spawned")], &object! { "id": entity })
+        }
+        Printing::Insert { id, components } => {
+            let id = id.find(source)?;
+            let entity = source.device(NO_EDITS)?.insert(Some(id), &components)?;
+            out.either(
+                [format!("{entity} has {}", components.join(", "))],
+                &object! { "id": entity },
+            )
+        }
+        Printing::Despawn { id } => remove(source, &id, None, out),
+        Printing::Remove { id, component } => remove(source, &id, Some(&component), out),
+        Printing::Enable { id, component } => set_enabled(source, &id, component, true, out),
+        Printing::Disable { id, component } => set_enabled(source, &id, component, false, out),
         Printing::Status => out.show(&source.device(NO_TICKS)?.status()?),
-        Printing::Pause => out.show(&source.device(NO_TICKS)?.set_paused(true)?),
-        Printing::Resume => out.show(&source.device(NO_TICKS)?.set_paused(false)?),
-        Printing::Step { count } => out.show(&source.device(NO_TICKS)?.step(count)?),
+        Printing::Pause(outlast) => out.show(&source.device(NO_TICKS)?.pause(outlast.time)?),
+        Printing::Break { words, outlast } => {
+            set_breakpoint(source, words.join(" ").parse()?)?;
+            out.show(&source.device(NO_TICKS)?.await_breakpoint(outlast.time)?)
+        }
+        Printing::Resume => out.show(&source.device(NO_TICKS)?.resume()?),
+        Printing::Step { count, outlast } => {
+            out.show(&source.device(NO_TICKS)?.step(count, outlast.time)?)
+        }
         Printing::Select { id } => {
+            let id = id.map(|id| id.find(source)).transpose()?;
             let entity = source.device(NO_FIRMWARE)?.select(id)?;
             let name = entity.map_or("nothing".into(), |entity| entity.to_string());
             out.either(
@@ -75,6 +131,32 @@ pub(crate) fn run(
         }
         Printing::Save { path } => out.show(&save(source, &path)?),
     }
+}
+
+pub(crate) fn set_breakpoint(
+    source: &mut dyn Source,
+    breakpoint: Breakpoint<Who>,
+) -> Result<(), Error> {
+    let breakpoint = match breakpoint {
+        Breakpoint::Failure(system) => Breakpoint::Failure(system),
+        Breakpoint::Value(owner, condition) => Breakpoint::Value(owner.find(source)?, condition),
+    };
+    source.device(NO_TICKS)?.set_breakpoint(&breakpoint)
+}
+
+fn remove(
+    source: &mut dyn Source,
+    who: &Who,
+    component: Option<&str>,
+    out: &mut Output<'_>,
+) -> Result<(), Error> {
+    let id = who.find(source)?;
+    let entity = source.device(NO_EDITS)?.remove(id, component)?;
+    let line = match component {
+        Some(name) => format!("{name} of {entity} is removed"),
+        None => format!("{entity} is despawned"),
+    };
+    out.either([line], &object! { "id": entity })
 }
 
 pub(crate) fn tracing(traced: &Traced) -> String {
@@ -102,11 +184,12 @@ pub(crate) fn switch(
 
 fn set_enabled(
     source: &mut dyn Source,
-    id: Id,
+    who: &Who,
     component: Option<String>,
     is_enabled: bool,
     out: &mut Output<'_>,
 ) -> Result<(), Error> {
+    let id = who.find(source)?;
     let (entity, line) = switch(source, id, component.as_deref(), is_enabled)?;
     out.either(
         [line],

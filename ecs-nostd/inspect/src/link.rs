@@ -19,7 +19,7 @@ pub trait Link: Read + Write + Send {}
 
 impl<L: Read + Write + Send> Link for L {}
 
-/// Opens a serial port with 8 data bits, no parity, one stop bit and no flow control.
+/// Opens a serial port with 8 data bits, no parity, one stop bit and no flow control, and sets DTR.
 ///
 /// # Errors
 ///
@@ -31,6 +31,8 @@ pub fn serial(path: &Path, baud: u32) -> Result<Box<dyn Link>, Error> {
             return Err(io::Error::other("it is a file: give that with --file"));
         }
         let mut port = SerialPort::open(path, baud)?;
+        // Some bridges over USB send nothing until then. A port without the line, such as a pseudo-terminal, refuses.
+        let _ = port.set_dtr(true);
         port.set_read_timeout(SLICE)?;
         port.set_write_timeout(SLICE)?;
         Ok(port)

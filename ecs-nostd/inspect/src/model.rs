@@ -9,6 +9,7 @@ use ecs_nostd::Entity;
 use ecs_nostd::snapshot::json::Json;
 
 use crate::Error;
+use crate::condition::Condition;
 use crate::error::unable;
 
 /// An entity as the user names it: `7v3`, or `7` for whichever has that slot.
@@ -65,14 +66,14 @@ impl fmt::Display for Id {
 
 /// Whose value is set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Owner {
+pub enum Owner<E = Id> {
     /// An entity's: a component, or the data of an edge from it.
-    Entity(Id),
+    Entity(E),
     /// The world's. It is written `resource`.
     World,
 }
 
-impl FromStr for Owner {
+impl<E: FromStr<Err = Error>> FromStr for Owner<E> {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
@@ -81,6 +82,28 @@ impl FromStr for Owner {
             Err(_) if text == "resource" => Ok(Self::World),
             Err(error) => unable!("{error}, or `resource`"),
         }
+    }
+}
+
+/// What a device runs until.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Breakpoint<E = Id> {
+    /// A failure of the system of this name, or of any. It is written `failure NAME`.
+    Failure(Option<String>),
+    /// That a field meets a condition, as in `7 Volt.0 > 4200`.
+    Value(Owner<E>, Condition),
+}
+
+impl<E: FromStr<Err = Error>> FromStr for Breakpoint<E> {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let (first, rest) = text.trim().split_once(' ').unwrap_or((text.trim(), ""));
+        Ok(match (first, rest.trim()) {
+            ("failure", "") => Self::Failure(None),
+            ("failure", system) => Self::Failure(Some(system.into())),
+            (owner, condition) => Self::Value(owner.parse()?, condition.parse()?),
+        })
     }
 }
 
@@ -158,6 +181,32 @@ pub struct Pool {
     pub peak: Option<u32>,
     /// The most that can be.
     pub limit: Option<u32>,
+}
+
+/// A member with a capacity, its timers, or an inbox.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Queue {
+    /// As the schema or the view lists it.
+    pub name: String,
+    /// What is in use. For events and signals it is 0, since each reader has its own count.
+    pub used: u32,
+    /// The most that has been wanted, which may be more than the limit.
+    pub peak: u32,
+    /// The most that it holds.
+    pub limit: u32,
+    /// For an inbox, the values that it has had no room for.
+    pub refused: Option<u32>,
+}
+
+/// What shows whether a world does well.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Health {
+    /// Those of its schedule, if it is offered with one.
+    pub systems: Vec<System>,
+    /// Its pools.
+    pub memory: Memory,
+    /// Its other capacities.
+    pub queues: Vec<Queue>,
 }
 
 /// Entities with the same components and shared values.

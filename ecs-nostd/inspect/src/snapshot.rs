@@ -1,22 +1,20 @@
 //! A snapshot as a source.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
-use ecs_nostd::snapshot;
-use ecs_nostd::snapshot::json::{Document, Group, Row};
+use ecs_nostd::Entity;
+use ecs_nostd::snapshot::Kind;
+use ecs_nostd::snapshot::json::{self, Document, Group, Row};
 
 use crate::device::is_component;
 use crate::error::unable;
+use crate::file::Saves;
 use crate::model::{
     Archetype, Details, Edge, Id, Marked, Memory, Page, Pool, Query, Reading, Value, World,
 };
 use crate::source::{ABSENT, PER_CHUNK, unknown};
 use crate::{Device, Error, Source};
 
-/// The longest snapshot that is read, from a file or a device.
-pub(crate) const MAX_SNAPSHOT_BYTES: u64 = 1 << 30;
 const PAGE_ENTITIES: usize = 256;
 
 /// A saved world, of any schema.
@@ -29,27 +27,14 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// Reads a file. Its world is named for it, without the extension.
+    /// Reads a snapshot, or the newest save of an image of flash. Its world is named for the file, without the
+    /// extension.
     ///
     /// # Errors
     ///
     /// [`Error::Io`], and those of [`new`](Self::new).
     pub fn open(path: &Path) -> Result<Self, Error> {
-        let read = || {
-            let (mut file, mut bytes) = (File::open(path)?, Vec::new());
-            // What is no snapshot may also have no end.
-            (&mut file).take(16).read_to_end(&mut bytes)?;
-            if Document::read(&bytes) != Err(snapshot::Error::NotASnapshot) {
-                file.take(MAX_SNAPSHOT_BYTES).read_to_end(&mut bytes)?;
-            }
-            Ok(bytes)
-        };
-        let bytes = read().map_err(Error::io(format!("read {}", path.display())))?;
-        if bytes.len() as u64 > MAX_SNAPSHOT_BYTES {
-            unable!("{} has more than 1 GiB", path.display());
-        }
-        let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        Self::new(&name, bytes).or_else(|error| unable!("{}: {error}", path.display()))
+        Saves::read(path)?.open(1)
     }
 
     /// Takes the bytes of a snapshot apart.
@@ -58,13 +43,8 @@ impl Snapshot {
     ///
     /// [`Error::Unable`], with what is wrong with them.
     pub fn new(name: &str, bytes: Vec<u8>) -> Result<Self, Error> {
-        let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-        if text.trim_ascii_start().starts_with(b"{") {
-            unable!(
-                "this is JSON, which has no types: only a program with its catalog can load it"
-            );
-        }
-        let document = Document::read(&bytes).or_else(|error| unable!("{error}"))?;
+        let mut document = Document::read(&bytes).or_else(|error| unable!("{error}"))?;
+        document.edges.sort_by_key(|edge| (edge.source, edge.item));
         let groups = document.groups.iter().enumerate();
         let slots = groups.flat_map(|(index, group)| {
             let rows = group.rows.iter().enumerate();
@@ -87,6 +67,12 @@ impl Snapshot {
             let group = &self.document.groups[group];
             (group, &group.rows[row])
         })
+    }
+
+    fn edges_from(&self, source: Entity) -> &[json::Edge] {
+        let edges = &self.document.edges;
+        let rest = &edges[edges.partition_point(|edge| edge.source < source)..];
+        &rest[..rest.partition_point(|edge| edge.source == source)]
     }
 
     fn name_of(&self, item: usize) -> String {
@@ -219,14 +205,7 @@ impl Source for Snapshot {
                 }),
             }
         });
-        let mut edges: Vec<_> = self
-            .document
-            .edges
-            .iter()
-            .filter(|edge| edge.source == row.entity)
-            .collect();
-        edges.sort_by_key(|edge| edge.item);
-        let edges = edges.into_iter().map(|edge| Edge {
+        let edges = self.edges_from(row.entity).iter().map(|edge| Edge {
             relation: self.name_of(edge.item),
             target: edge.target,
             reading: self.reading(edge.item, &edge.bytes),
@@ -236,6 +215,57 @@ impl Source for Snapshot {
             components: components.collect(),
             edges: edges.collect(),
         })
+    }
+
+    fn component_names(&mut self) -> Result<Vec<String>, Error> {
+        let components = self
+            .document
+            .items
+            .iter()
+            .filter(|item| is_component(item.kind));
+        Ok(components.map(|item| item.name.to_string()).collect())
+    }
+
+    fn values(&mut self, component: &str, entities: &[Entity]) -> Result<Vec<Reading>, Error> {
+        let item = self.components(&[component.into()])?[0];
+        let value = |entity: &Entity| {
+            let found = self.rows(entity.index()).next();
+            let (group, row) = found
+                .filter(|(_, row)| row.entity == *entity)
+                .ok_or(ABSENT)?;
+            let stored = row
+                .values
+                .iter()
+                .chain(&group.shared)
+                .find(|value| value.item == item);
+            self.reading(item, &stored.ok_or(PER_CHUNK)?.bytes)
+        };
+        Ok(entities.iter().map(value).collect())
+    }
+
+    fn first_targets(
+        &mut self,
+        relation: &str,
+        entities: &[Entity],
+    ) -> Result<Vec<Option<Entity>>, Error> {
+        let items = self.document.items.iter().enumerate();
+        let relations = items.filter(|(_, item)| matches!(item.kind, Kind::Relation { .. }));
+        let Some((item, _)) = relations.clone().find(|(_, item)| item.name == relation) else {
+            return Err(unknown(
+                "relation",
+                relation,
+                relations.map(|(_, item)| item.name.as_str()),
+            ));
+        };
+        let target = |&entity| {
+            self.edges_from(entity)
+                .iter()
+                .find(|edge| edge.item == item)
+        };
+        Ok(entities
+            .iter()
+            .map(|entity| Some(target(entity)?.target))
+            .collect())
     }
 
     fn resources(&mut self) -> Result<Vec<Value>, Error> {

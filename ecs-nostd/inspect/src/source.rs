@@ -1,6 +1,9 @@
 //! What a device and a file have in common.
 
-use crate::model::{Archetype, Details, Id, Memory, Page, Query, Value, World};
+use ecs_nostd::Entity;
+use ecs_nostd::inspect::protocol::Refusal;
+
+use crate::model::{Archetype, Details, Health, Id, Memory, Page, Query, Reading, Value, World};
 use crate::{Device, Error};
 
 /// Where a world is read from. Each method fails with what is wrong with the source or its arguments.
@@ -17,12 +20,39 @@ pub trait Source: Send {
     fn entities(&mut self, query: &Query, from: u32) -> Result<Page, Error>;
     /// One of them.
     fn entity(&mut self, id: Id) -> Result<Details, Error>;
+    /// The names of its components.
+    fn component_names(&mut self) -> Result<Vec<String>, Error>;
+    /// The value that each of these entities has of one of them.
+    fn values(&mut self, component: &str, entities: &[Entity]) -> Result<Vec<Reading>, Error>;
+    /// The first target that each has by a relation.
+    fn first_targets(
+        &mut self,
+        relation: &str,
+        entities: &[Entity],
+    ) -> Result<Vec<Option<Entity>>, Error>;
     /// Its resources.
     fn resources(&mut self) -> Result<Vec<Value>, Error>;
     /// The bytes of a snapshot of it, which are yet to be checked.
     fn snapshot(&mut self) -> Result<Vec<u8>, Error>;
     /// The device, if it is one.
     fn as_device(&mut self) -> Option<&mut Device>;
+
+    /// Its pools and, on a device, its systems and queues.
+    fn health(&mut self) -> Result<Health, Error> {
+        let (systems, queues) = match self.as_device() {
+            None => Default::default(),
+            Some(device) => match device.systems() {
+                Err(Error::Refused(Refusal::NoSchedule)) => (Vec::new(), device.queues()?),
+                systems => (systems?, device.queues()?),
+            },
+        };
+        let memory = self.memory()?;
+        Ok(Health {
+            systems,
+            memory,
+            queues,
+        })
+    }
 
     /// The device, or an error that ends "a snapshot file" with `lack`.
     fn device(&mut self, lack: &str) -> Result<&mut Device, Error> {

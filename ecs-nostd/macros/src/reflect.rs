@@ -127,9 +127,11 @@ fn describe(
 ) -> Result<[TokenStream; 2]> {
     let snapshot = quote!(::ecs_nostd::snapshot);
     let (mut parts, mut bindings, mut visits) = (Vec::new(), Vec::new(), Vec::new());
+    let mut skipped = Vec::new();
     for (field, member) in fields.iter().zip(fields.members()) {
         let options = Options::parse(&field.attrs)?;
         if options.is_skipped {
+            skipped.push(&field.ty);
             continue;
         }
         let name = field.ident.as_ref().map(|name| name.unraw().to_string());
@@ -165,7 +167,7 @@ fn describe(
         _ => quote!(tuple),
     };
     Ok([
-        quote!(#snapshot::Type::#form(&[#(#parts),*])),
+        quote!(#snapshot::Type::#form(&[#(#parts),*]) #(.skipping::<#skipped>())*),
         quote!(#path { #(#bindings,)* .. } => { #(#visits)* }),
     ])
 }

@@ -41,6 +41,11 @@ pub struct Inbox<T, const N: usize>(Mutex<RefCell<State<T, N>>>);
 
 struct State<T, const N: usize> {
     queue: Deque<T, N>,
+    /// The most values that it has held, and those that it has had no room for.
+    #[cfg(feature = "inspect")]
+    peak: u32,
+    #[cfg(feature = "inspect")]
+    refused: u32,
     /// Whether a value has come or gone since it last woke a task, and the task that waits for that.
     #[cfg(feature = "async")]
     has_moved: bool,
@@ -53,6 +58,10 @@ impl<T, const N: usize> Inbox<T, N> {
     pub const fn new() -> Self {
         Self(Mutex::new(RefCell::new(State {
             queue: Deque::new(),
+            #[cfg(feature = "inspect")]
+            peak: 0,
+            #[cfg(feature = "inspect")]
+            refused: 0,
             #[cfg(feature = "async")]
             has_moved: false,
             #[cfg(feature = "async")]
@@ -86,6 +95,12 @@ impl<T, const N: usize> Inbox<T, N> {
             {
                 (state.has_moved, waker) = (true, state.waker.take());
             }
+            #[cfg(feature = "inspect")]
+            if state.queue.is_full() {
+                state.refused = state.refused.saturating_add(1);
+            } else {
+                state.peak = state.peak.max(state.queue.len() as u32 + 1);
+            }
             state.queue.push_back(value)
         });
         #[cfg(feature = "async")]
@@ -113,6 +128,15 @@ impl<T, const N: usize> Inbox<T, N> {
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.with(|state| state.is_none_or(|state| state.queue.is_empty()))
+    }
+
+    /// Its use, and the values that it has refused.
+    #[cfg(feature = "inspect")]
+    pub(crate) fn usage(&self) -> (crate::store::PoolUsage, u32) {
+        let counts =
+            self.with(|state| state.map(|it| [it.queue.len() as u32, it.peak, it.refused]));
+        let ([used, peak, refused], limit) = (counts.unwrap_or_default(), N as u32);
+        (crate::store::PoolUsage { used, peak, limit }, refused)
     }
 
     /// At most `limit` values, and at most `N`, so that a busy sender cannot keep the caller here.

@@ -1,7 +1,7 @@
 //! The requests that change a world. Each counts as a write, as the same call of the firmware would.
 
-use super::View;
 use super::protocol::{Place, Refusal};
+use super::{Insertable, View};
 use crate::entity::Entity;
 use crate::raw::{Bits, Id, OpenRows};
 use crate::schema::{Schema, Uses};
@@ -15,12 +15,18 @@ impl From<crate::error::Error> for Refusal {
         match error {
             crate::error::Error::NoSuchEntity(_) => Self::NoSuchEntity,
             crate::error::Error::Full { .. } => Self::Full,
+            crate::error::Error::DuplicateKey(_) => Self::KeyTaken,
             _ => Self::Missing,
         }
     }
 }
 
-impl<S: Schema, E> View<'_, S, E> {
+impl<'v, S: Schema, E> View<'v, S, E> {
+    pub(super) fn insertable(&self, member: u8) -> Result<&'v Insertable<S>, Refusal> {
+        let found = self.insertable.iter().find(|it| it.member == member);
+        found.ok_or(Refusal::NotInsertable)
+    }
+
     pub(super) fn set(&mut self, member: u8, place: Place, value: &[u8]) -> Result<(), Refusal> {
         let (item, ends @ [entity, _]) = self.locate(member, place)?;
         if Uses::<S>::KEY_IDS.contains(member) {

@@ -27,15 +27,21 @@
 //! ```
 
 mod edit;
+mod field;
+mod offers;
 #[doc(hidden)]
 pub mod protocol;
+mod queues;
 mod read;
 mod save;
 mod service;
 mod systems;
+mod ticks;
 mod trace;
 mod view;
 
+pub use offers::{AnyInbox, Insertable};
+pub use queues::Queues;
 pub use service::{Inspector, Link};
 pub use trace::Notice;
 pub use view::{Inspect, View};

@@ -12,6 +12,8 @@
 //! A *member* is a position in the schema. Postcard numbers variants by their order, so a later
 //! version only adds some at the end.
 
+use core::cmp::Ordering;
+
 use serde::{Deserialize, Serialize};
 
 use crate::checksum::crc_of;
@@ -22,11 +24,13 @@ use crate::frame::{self};
 use crate::snapshot::Kind;
 
 /// The version of the protocol.
-pub const VERSION: u8 = 2;
+pub const VERSION: u8 = 3;
 /// The most targets in one answer, and the most requests of a batch that are answered.
 pub const PAGE: usize = 16;
 /// The longest frame of any device.
 pub const MAX_FRAME_BYTES: usize = 1 << 16;
+/// The longest path to the field of a breakpoint.
+pub const MAX_PATH_BYTES: usize = 15;
 /// The most slots that one request looks at.
 pub const SLOTS_PER_PAGE: u32 = 256;
 
@@ -128,7 +132,7 @@ pub enum Request<'r> {
     Dot,
     /// Holds the firmware's ticks.
     Pause,
-    /// Lets them run.
+    /// Lets them run, and ends a breakpoint.
     Resume,
     /// Pauses after this many more.
     Step(u32),
@@ -146,6 +150,22 @@ pub enum Request<'r> {
     /// Whether the snapshot has ended, then more of its contents, or nothing for now. The host cuts
     /// those into blocks.
     ContinueSave,
+    /// Has a pause and a breakpoint end once so many ticks have been due without a packet.
+    Lease(u32),
+    /// Lets the ticks run, and keeps a breakpoint.
+    Continue,
+    /// Replaces one field, and leaves the others as they are at that moment.
+    SetField(#[serde(borrow)] Field<'r>, &'r [u8]),
+    /// Lets the ticks run until this happens, in place of any other breakpoint.
+    Break(#[serde(borrow)] Trigger<'r>),
+    /// A [`QueueInfo`]: by their order, for the members that have a capacity, and then for the inboxes.
+    Queue(u16),
+    /// Gives a component to an entity, or to a new one. The answer is that entity.
+    Insert(u8, Option<Entity>, &'r [u8]),
+    /// Takes a component from an entity.
+    Remove(u8, Entity),
+    /// Despawns an entity.
+    Despawn(Entity),
 }
 
 impl Request<'_> {
@@ -161,7 +181,68 @@ impl Request<'_> {
                 | Self::Targets { .. }
                 | Self::Value(..)
                 | Self::System(_)
+                | Self::Queue(_)
         )
+    }
+
+    /// Whether it changes a world.
+    pub const fn is_edit(&self) -> bool {
+        matches!(
+            self,
+            Self::Set(..)
+                | Self::SetEnabled(..)
+                | Self::SetField(..)
+                | Self::Insert(..)
+                | Self::Remove(..)
+                | Self::Despawn(_)
+        )
+    }
+}
+
+/// A part of a value that fits a frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Field<'f> {
+    /// The value's member.
+    pub member: u8,
+    /// Whose it is.
+    pub place: Place,
+    /// A number in postcard for each step into its type: the position of a field, an element or a
+    /// variant, or 0 for what an option holds.
+    pub path: &'f [u8],
+}
+
+/// What a breakpoint waits for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub enum Trigger<'t> {
+    /// A failure of the system at this position, or of any.
+    Failure(Option<u16>),
+    /// That a number, a `bool` or a variant compares in this way with another of its type.
+    Value(#[serde(borrow)] Field<'t>, Comparison, &'t [u8]),
+}
+
+/// The outcomes of a comparison that count. With both `less` and `greater`, so does one without an order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Comparison {
+    /// The field is less than the value.
+    pub less: bool,
+    /// It is equal.
+    pub equal: bool,
+    /// It is greater.
+    pub greater: bool,
+}
+
+impl Comparison {
+    /// Whether this outcome counts.
+    pub const fn holds(self, outcome: Option<Ordering>) -> bool {
+        match outcome {
+            Some(Ordering::Less) => self.less,
+            Some(Ordering::Equal) => self.equal,
+            Some(Ordering::Greater) => self.greater,
+            None => self.less && self.greater,
+        }
     }
 }
 
@@ -219,6 +300,14 @@ pub enum Refusal {
     Moving,
     /// The component is a key, which only the firmware can change.
     IsKey,
+    /// The value has no such field now, as it is another variant or a shorter list.
+    NoSuchField,
+    /// The view does not list the component as insertable.
+    NotInsertable,
+    /// Another entity has that key.
+    KeyTaken,
+    /// The value has fields that serde skips, which setting another field would reset.
+    HasSkipped,
 }
 
 message!([] Refusal, |refusal, f, say| say!(f, "{}", match refusal {
@@ -236,6 +325,10 @@ message!([] Refusal, |refusal, f, say| say!(f, "{}", match refusal {
     Refusal::NoCallback => "the firmware takes no notices for this world",
     Refusal::Moving => "the world does not stand still, so it cannot be saved",
     Refusal::IsKey => "that is a key, which only the firmware can change",
+    Refusal::NoSuchField => "the value has no such field now",
+    Refusal::NotInsertable => "the firmware does not list that component in `with_insertable`",
+    Refusal::HasSkipped => "that would reset the fields that serde skips: set the whole value, if that is meant",
+    Refusal::KeyTaken => "another entity has that key",
 }));
 
 impl core::error::Error for Refusal {}
@@ -258,10 +351,30 @@ pub struct Status {
     pub steps: Option<u32>,
     /// The ticks that it has let run. It wraps.
     pub ticks: u32,
+    /// Those and the ones that it has held. It wraps.
+    pub due: u32,
+    /// Whether a breakpoint waits.
+    pub has_breakpoint: bool,
+    /// Whether it has been paused by one.
+    pub is_hit: bool,
 }
 
 /// The use, the peak and the limit of a pool.
 pub type PoolInfo = [u32; 3];
+
+/// A member with a capacity, or an inbox.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct QueueInfo<'q> {
+    /// As the schema or the view lists it.
+    pub name: &'q str,
+    /// A peak above the limit is what has been wanted.
+    pub usage: PoolInfo,
+    /// Its timers, if it has any.
+    pub timers: Option<PoolInfo>,
+    /// For an inbox, the values that it has had no room for.
+    pub refused: Option<u32>,
+}
 
 /// A world.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

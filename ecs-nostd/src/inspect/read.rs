@@ -4,9 +4,10 @@ use core::iter::successors;
 
 use super::View;
 use super::protocol::{
-    ArchetypeInfo, EntityInfo, Entry, MemberInfo, PAGE, Place, PoolInfo, Refusal, Request,
-    SLOTS_PER_PAGE, WorldInfo,
+    ArchetypeInfo, EntityInfo, Entry, MemberInfo, PAGE, Place, PoolInfo, QueueInfo, Refusal,
+    Request, SLOTS_PER_PAGE, WorldInfo,
 };
+use super::view::Subject;
 use crate::checksum::Digest;
 use crate::entity::Entity;
 use crate::raw::RowRef;
@@ -102,10 +103,8 @@ impl<S: Schema, E> View<'_, S, E> {
                 self.edges(source, member, after)
                     .for_each(|[_, target]| out.write(&target));
             }
-            Request::Value(member, place) => {
-                let (item, ends) = self.locate(member, place)?;
-                self.encode(item, ends, out).ok_or(Refusal::Missing)?;
-            }
+            Request::Value(member, place) => _ = self.value(member, place, out)?,
+            Request::Queue(index) => out.write(&self.queue(index).ok_or(Refusal::Missing)?),
             Request::System(index) => {
                 let schedule = self.schedule.as_mut().ok_or(Refusal::NoSchedule)?;
                 schedule
@@ -144,6 +143,29 @@ impl<S: Schema, E> View<'_, S, E> {
             edges: usage.edges.map(pool),
             shared_values: usage.shared_values.map(pool),
         }
+    }
+
+    fn queue(&self, index: u16) -> Option<QueueInfo<'_>> {
+        let mut index = usize::from(index);
+        for member in self.world.usage_by_member() {
+            let Some(later) = index.checked_sub(1) else {
+                return Some(QueueInfo {
+                    name: member.name,
+                    usage: pool(member.usage),
+                    timers: member.timers.map(pool),
+                    refused: None,
+                });
+            };
+            index = later;
+        }
+        let &(name, inbox) = self.inboxes.get(index)?;
+        let (usage, refused) = inbox.read();
+        Some(QueueInfo {
+            name,
+            usage: pool(usage),
+            timers: None,
+            refused: Some(refused),
+        })
     }
 
     fn member(&self, member: u8, out: &mut Output<'_>) -> Option<()> {
@@ -254,7 +276,7 @@ impl<S: Schema, E> View<'_, S, E> {
         Ok((item, ends.ok_or(Refusal::Missing)?))
     }
 
-    fn encode(&self, item: &Item<S>, ends: Ends, out: &mut Output<'_>) -> Option<()> {
+    pub(super) fn encode(&self, item: &Item<S>, ends: Ends, out: &mut Output<'_>) -> Option<()> {
         let store = &self.world.store;
         let get = match item.kind() {
             Kind::Relation { .. } => Get::Edge(store, ends),

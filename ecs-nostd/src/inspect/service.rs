@@ -3,8 +3,9 @@
 use embedded_io::{Read, ReadReady, Write, WriteReady};
 
 use super::Inspect;
-use super::protocol::{self, Direction, PAGE, Packet, Refusal, Reply, Request, Status};
+use super::protocol::{self, Direction, Field, PAGE, Packet, Refusal, Reply, Request, Status};
 use super::save::Saving;
+use super::ticks::{Breakpoint, Ticks, with_field};
 use super::trace::Trace;
 use crate::checksum::Digest;
 use crate::snapshot::output::Output;
@@ -37,9 +38,7 @@ pub struct Inspector<L, const FRAME: usize = 256, const TRACED: usize = 32> {
     is_greeted: bool,
     allows_pause: bool,
     allows_edits: bool,
-    /// While it is paused, the steps that are left.
-    steps: Option<u32>,
-    ticks: u32,
+    ticks: Ticks,
     trace: Trace<TRACED>,
     saving: Option<(u8, Saving)>,
 }
@@ -76,22 +75,22 @@ impl<L: Link, const FRAME: usize, const TRACED: usize> Inspector<L, FRAME, TRACE
             is_greeted: false,
             allows_pause: false,
             allows_edits: false,
-            steps: None,
-            ticks: 0,
+            ticks: Ticks::RUNNING,
             trace: Trace::new(),
             saving: None,
         }
     }
 
-    /// Lets the host pause and step, by way of [`should_tick`](Self::should_tick). It needs that to
-    /// save a world that is running. A device stays paused when the host goes away.
+    /// Lets the host pause, step and set a breakpoint, by way of [`should_tick`](Self::should_tick). It
+    /// needs that to save a world that is running. A pause ends by itself when the host goes away.
     #[must_use]
     pub const fn allow_pause(mut self) -> Self {
         self.allows_pause = true;
         self
     }
 
-    /// Lets the host change values and enabled bits.
+    /// Lets the host change values and enabled bits, and despawn entities. It can also spawn, insert and
+    /// remove what a view [lists](super::View::with_insertable).
     #[must_use]
     pub const fn allow_edits(mut self) -> Self {
         self.allows_edits = true;
@@ -99,11 +98,10 @@ impl<L: Link, const FRAME: usize, const TRACED: usize> Inspector<L, FRAME, TRACE
     }
 
     /// Call it when a tick is due, and run that only if this is true. It uses up one of the host's steps.
+    /// Go on calling it during a pause: the service has no clock, and tells by these calls how long the
+    /// host has been silent.
     pub fn should_tick(&mut self) -> bool {
-        let runs = self.steps != Some(0);
-        self.steps = self.steps.map(|steps| steps.saturating_sub(1));
-        self.ticks = self.ticks.wrapping_add(runs.into());
-        runs
+        self.ticks.should_tick()
     }
 
     /// The link, such as to clear a fault of it.
@@ -112,7 +110,7 @@ impl<L: Link, const FRAME: usize, const TRACED: usize> Inspector<L, FRAME, TRACE
     }
 
     /// Does what can be done without waiting: it moves at most a frame each way, answers at most one
-    /// request, and looks at what is traced. Call it between ticks, with the worlds in the same order.
+    /// request, and looks at what is traced and at the breakpoint. Call it between ticks, with the worlds in the same order.
     ///
     /// A request takes at most the work of a value, of a schedule's description, of 256 entities, of a
     /// step for each chunk, or of four frames of a snapshot. The host can batch 16 of the small ones.
@@ -122,6 +120,9 @@ impl<L: Link, const FRAME: usize, const TRACED: usize> Inspector<L, FRAME, TRACE
     /// Those of the link. The service stays usable.
     pub fn poll(&mut self, worlds: &mut [&mut dyn Inspect]) -> Result<(), L::Error> {
         self.trace.update(worlds);
+        if self.ticks.breakpoint.is_some() {
+            self.ticks.watch::<FRAME>(worlds);
+        }
         if self.sent == self.reply_len && self.receive()? {
             self.answer_frame(worlds);
         }
@@ -160,7 +161,7 @@ impl<L: Link, const FRAME: usize, const TRACED: usize> Inspector<L, FRAME, TRACE
         let Ok((id, _)) = postcard::take_from_bytes::<u32>(contents) else {
             return;
         };
-        self.sent = 0;
+        (self.sent, self.ticks.unheard) = (0, 0);
         if self.last_id.replace(id) == Some(id) {
             return;
         }
@@ -207,20 +208,37 @@ impl<L: Link, const FRAME: usize, const TRACED: usize> Inspector<L, FRAME, TRACE
                 worlds: count,
                 allows_pause: self.allows_pause,
                 allows_edits: self.allows_edits,
-                steps: self.steps,
-                ticks: self.ticks,
+                steps: self.ticks.steps,
+                ticks: self.ticks.run,
+                due: self.ticks.due,
+                has_breakpoint: self.ticks.breakpoint.is_some(),
+                is_hit: self.ticks.is_hit,
             }),
-            Request::Pause | Request::Resume | Request::Step(_) if !self.allows_pause => {
+            Request::Pause
+            | Request::Resume
+            | Request::Step(_)
+            | Request::Lease(_)
+            | Request::Continue
+            | Request::Break(_)
+                if !self.allows_pause =>
+            {
                 return Err(Refusal::NoPause);
             }
-            Request::Pause => self.steps = Some(0),
-            Request::Resume => self.steps = None,
+            Request::Pause => self.ticks.steps = Some(0),
+            Request::Resume => self.ticks.resume(),
             Request::Step(count) => {
-                self.steps = Some(self.steps.unwrap_or(0).saturating_add(count))
+                let steps = self.ticks.steps.unwrap_or(0).saturating_add(count);
+                (self.ticks.steps, self.ticks.is_hit) = (Some(steps), false);
             }
-            Request::Set(..) | Request::SetEnabled(..) if !self.allows_edits => {
-                return Err(Refusal::ReadOnly);
+            Request::Continue => (self.ticks.steps, self.ticks.is_hit) = (None, false),
+            Request::Lease(ticks) => self.ticks.lease = ticks,
+            Request::Break(trigger) => {
+                let breakpoint = Breakpoint::new::<FRAME>(packet.world, *world?, trigger)?;
+                self.ticks.resume();
+                self.ticks.breakpoint = Some(breakpoint);
             }
+            request if request.is_edit() && !self.allows_edits => return Err(Refusal::ReadOnly),
+            Request::SetField(field, new) => Self::set_field(*world?, field, new)?,
             Request::Trace { first, count } => {
                 self.trace.start(packet.world, *world?, first, count)?
             }
@@ -234,6 +252,25 @@ impl<L: Link, const FRAME: usize, const TRACED: usize> Inspector<L, FRAME, TRACE
             request => world?.answer(request, Self::PIECE, out)?,
         }
         Ok(())
+    }
+
+    /// The other fields are read and written back within this poll, so no tick comes between.
+    #[inline(never)]
+    fn set_field(world: &mut dyn Inspect, field: Field<'_>, new: &[u8]) -> Result<(), Refusal> {
+        if world
+            .value(field.member, field.place, &mut Output::counter())?
+            .has_skipped
+        {
+            return Err(Refusal::HasSkipped);
+        }
+        with_field::<FRAME, _>(world, field, |world, _, [before, _, after]| {
+            let mut value = heapless::Vec::<u8, FRAME>::new();
+            for part in [before, new, after] {
+                value.extend_from_slice(part).map_err(|_| Refusal::Full)?;
+            }
+            let set = Request::Set(field.member, field.place, &value);
+            world.answer(set, 0, &mut Output::counter())
+        })?
     }
 
     /// Its buffer is on the stack only while it runs.

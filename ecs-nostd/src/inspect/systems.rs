@@ -30,6 +30,18 @@ impl<S: Schema, E> Schedule<S, E> {
         Some(())
     }
 
+    /// The failures of the system at a position, or of all.
+    pub(super) fn failures_at(&mut self, index: Option<u16>) -> Option<u32> {
+        let _ = self.build();
+        match index {
+            Some(index) => Some(self.report(index.into())?.failures),
+            None => Some(
+                self.failures()
+                    .fold(0, |sum, it| sum.wrapping_add(it.count)),
+            ),
+        }
+    }
+
     /// Writes that system's last error, or nothing if it has kept none.
     pub(super) fn describe_error(&self, index: usize, out: &mut Output<'_>) -> Option<()> {
         macro_rules! say {

@@ -1,8 +1,8 @@
 //! A world as it is offered to the service, and the interface without its schema.
 
-use super::Notice;
-use super::protocol::{Refusal, Request};
+use super::protocol::{Place, Refusal, Request};
 use super::save::Saving;
+use super::{AnyInbox, Insertable, Notice};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::schedule::Schedule;
@@ -10,7 +10,7 @@ use crate::schema::Schema;
 use crate::snapshot::item::Role;
 use crate::snapshot::output::Output;
 use crate::snapshot::save::Scope;
-use crate::snapshot::{Catalog, Item};
+use crate::snapshot::{Catalog, Item, Type};
 use crate::world::World;
 
 type OnNotice<'v, S> = &'v mut dyn FnMut(&World<S>, Notice);
@@ -22,6 +22,8 @@ pub struct View<'v, S: Schema, E: 'static = Error> {
     pub(super) world: &'v mut World<S>,
     pub(super) catalog: &'v Catalog<S>,
     pub(super) schedule: Option<&'v mut Schedule<S, E>>,
+    pub(super) inboxes: &'v [(&'v str, &'v dyn AnyInbox)],
+    pub(super) insertable: &'v [Insertable<S>],
     on_notice: Option<OnNotice<'v, S>>,
 }
 
@@ -35,6 +37,8 @@ impl<'v, S: Schema> View<'v, S> {
             world,
             catalog,
             schedule: None,
+            inboxes: &[],
+            insertable: &[],
             on_notice: None,
         }
     }
@@ -47,6 +51,8 @@ impl<'v, S: Schema> View<'v, S> {
             world: self.world,
             catalog: self.catalog,
             schedule: Some(schedule),
+            inboxes: self.inboxes,
+            insertable: self.insertable,
             on_notice: self.on_notice,
         }
     }
@@ -58,6 +64,21 @@ impl<'v, S: Schema, E> View<'v, S, E> {
     #[must_use]
     pub fn on_notice(mut self, callback: &'v mut impl FnMut(&World<S>, Notice)) -> Self {
         self.on_notice = Some(callback);
+        self
+    }
+
+    /// Shows how full these inboxes have been, and what they have refused, each under its name.
+    #[must_use]
+    pub fn with_inboxes(mut self, inboxes: &'v [(&'v str, &'v dyn AnyInbox)]) -> Self {
+        self.inboxes = inboxes;
+        self
+    }
+
+    /// Lets a host that [may edit](super::Inspector::allow_edits) spawn, insert and remove these
+    /// components. Each links the code for its type, which is why they are listed.
+    #[must_use]
+    pub fn with_insertable(mut self, components: &'v [Insertable<S>]) -> Self {
+        self.insertable = components;
         self
     }
 
@@ -87,6 +108,15 @@ pub(crate) trait Subject {
         room: usize,
         out: &mut Output<'_>,
     ) -> Result<(), Refusal>;
+    /// Writes a value, and returns its type.
+    fn value(
+        &self,
+        member: u8,
+        place: Place,
+        out: &mut Output<'_>,
+    ) -> Result<&'static Type, Refusal>;
+    /// Those of the system at a position, or of all. It wraps.
+    fn failures(&mut self, system: Option<u16>) -> Result<u32, Refusal>;
     fn start_save(&self) -> Result<Saving, Refusal>;
     /// Writes at most `room` bytes.
     fn continue_save(
@@ -117,6 +147,16 @@ impl<S: Schema, E> Subject for View<'_, S, E> {
             Request::SetEnabled(member, entity, enabled) => {
                 self.set_enabled(member, entity, enabled)
             }
+            Request::Insert(member, entity, value) => {
+                out.write(&(self.insertable(member)?.insert)(
+                    self.world, entity, value,
+                )?);
+                Ok(())
+            }
+            Request::Remove(member, entity) => {
+                (self.insertable(member)?.remove)(self.world, entity)
+            }
+            Request::Despawn(entity) => Ok(self.world.despawn(entity)?),
             Request::Select(_) if !self.takes_notices() => Err(Refusal::NoCallback),
             Request::Select(entity) => {
                 entity.map(|entity| self.row_of(entity)).transpose()?;
@@ -125,6 +165,23 @@ impl<S: Schema, E> Subject for View<'_, S, E> {
             }
             _ => self.read(request, room, out),
         }
+    }
+
+    fn value(
+        &self,
+        member: u8,
+        place: Place,
+        out: &mut Output<'_>,
+    ) -> Result<&'static Type, Refusal> {
+        let (item, ends) = self.locate(member, place)?;
+        self.encode(item, ends, out)
+            .and(item.ty)
+            .ok_or(Refusal::Missing)
+    }
+
+    fn failures(&mut self, system: Option<u16>) -> Result<u32, Refusal> {
+        let schedule = self.schedule.as_mut().ok_or(Refusal::NoSchedule)?;
+        schedule.failures_at(system).ok_or(Refusal::Missing)
     }
 
     fn start_save(&self) -> Result<Saving, Refusal> {

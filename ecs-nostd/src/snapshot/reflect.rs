@@ -79,6 +79,8 @@ pub struct Type {
     pub(crate) parts: &'static [Part],
     /// The types in its tree, itself included.
     pub(crate) nodes: usize,
+    /// Whether one of those has data that serde skips, and that a value loses when it is decoded anew.
+    pub(crate) has_skipped: bool,
 }
 
 /// A field or a variant of a [`Type`].
@@ -207,9 +209,10 @@ impl Type {
     }
 
     pub(super) const fn new(form: Form, size: u32, parts: &'static [Part]) -> Self {
-        let (mut nodes, mut index) = (1, 0);
+        let (mut nodes, mut has_skipped, mut index) = (1, false, 0);
         while index < parts.len() {
             nodes += parts[index].ty.nodes;
+            has_skipped |= parts[index].ty.has_skipped;
             index += 1;
         }
         Self {
@@ -217,7 +220,15 @@ impl Type {
             size,
             parts,
             nodes,
+            has_skipped,
         }
+    }
+
+    #[doc(hidden)]
+    #[must_use]
+    pub const fn skipping<T>(mut self) -> Self {
+        self.has_skipped |= size_of::<T>() != 0;
+        self
     }
 
     /// A tuple, or a struct or variant without named fields.

@@ -2,6 +2,7 @@
 
 mod edits;
 mod link;
+mod queues;
 mod random;
 mod reads;
 mod rig;

@@ -28,6 +28,7 @@ const FEATURE_SETS: [(&str, &[&str]); 3] = [
             "fixed",
             "frame",
             "inspect",
+            "inspect-async",
             "json",
             "alloc,snapshot",
             "async,bitvec,defmt,embedded-hal,kernels,std",

@@ -21,6 +21,8 @@ const MAX_TOTAL_BYTES: usize = 1 << 24;
 const MIN_PIECE_BYTES: usize = 32;
 /// With these, the frame of a batch fits the 64 bytes that a UART's buffer often has.
 const BATCH_BYTES: usize = 46;
+/// With these, it fits a FIFO of 32 bytes.
+const NARROW_BATCH_BYTES: usize = 14;
 /// How often a long answer is read before it counts as [`Error::Unsteady`].
 const READINGS: usize = 4;
 
@@ -59,7 +61,7 @@ pub struct Client {
     pub world: u8,
 }
 
-fn encoded(value: &impl Serialize) -> Vec<u8> {
+pub(crate) fn encoded(value: &impl Serialize) -> Vec<u8> {
     postcard::to_extend(value, Vec::new()).expect("the protocol's types have postcard forms")
 }
 
@@ -194,9 +196,14 @@ impl Client {
         room: &mut usize,
     ) -> Result<Vec<Answer>, Error> {
         let (mut batch, mut asked) = (Vec::new(), Vec::new());
+        let most = if self.wire.is_narrow {
+            NARROW_BATCH_BYTES
+        } else {
+            BATCH_BYTES
+        };
         for request in requests.take(PAGE) {
             let bytes = encoded(&request);
-            if !asked.is_empty() && batch.len() + bytes.len() > BATCH_BYTES {
+            if !asked.is_empty() && batch.len() + bytes.len() > most {
                 break;
             }
             batch.extend(bytes);

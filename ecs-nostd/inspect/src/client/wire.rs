@@ -14,6 +14,8 @@ use crate::link::Link;
 const SLACK: Duration = Duration::from_millis(40);
 /// That time, before any reply.
 const FIRST_GUESS: Duration = Duration::from_millis(150);
+/// What a device can surely take between two of its polls.
+const FIFO_BYTES: usize = 32;
 
 /// Part of an answer.
 pub(super) struct Piece {
@@ -33,6 +35,8 @@ pub(super) struct Wire {
     /// What a failed exchange has left of its frame is of no use, so this is only the current one's.
     unsent: Vec<u8>,
     round_trip: Duration,
+    /// Whether a frame has only come through in pieces that fit a FIFO, with time for a poll between them.
+    pub is_narrow: bool,
 }
 
 /// The bytes moved, or `None` if the link would block.
@@ -58,6 +62,7 @@ impl Wire {
             received: Vec::new(),
             unsent: Vec::new(),
             round_trip: FIRST_GUESS,
+            is_narrow: false,
         }
     }
 
@@ -78,15 +83,31 @@ impl Wire {
 
         let (start, mut due, mut sends, mut stray_bytes) =
             (Instant::now(), Duration::ZERO, 0, 0_usize);
+        // The pieces of the frame that are yet to be sent, and the time that pieces have added to the timeout.
+        let (mut later, mut grace) = (&[][..], Duration::ZERO);
+        let (mut is_in_pieces, mut was_in_pieces) = (false, false);
         self.unsent.clear();
         loop {
             self.patience.check()?;
             let waited = start.elapsed();
             if waited >= due && self.unsent.is_empty() {
-                sends += 1;
+                if later.is_empty() {
+                    (sends, later, was_in_pieces) = (sends + 1, &frame, is_in_pieces);
+                    is_in_pieces = frame.len() > FIFO_BYTES && (self.is_narrow || sends > 1);
+                }
+                let len = if is_in_pieces {
+                    FIFO_BYTES.min(later.len())
+                } else {
+                    later.len()
+                };
+                self.unsent
+                    .extend(later.split_off(..len).unwrap_or_default());
                 let wait = (2 * self.round_trip + SLACK).saturating_mul(sends);
-                due = waited + wait.min(self.patience.timeout / 4);
-                self.unsent.clone_from(&frame);
+                let wait = wait.min(self.patience.timeout / 4);
+                due = waited + wait;
+                if !later.is_empty() && !was_in_pieces {
+                    grace += wait;
+                }
             }
             while !self.unsent.is_empty()
                 && let Some(len) = moved(self.link.write(&self.unsent))?
@@ -101,14 +122,18 @@ impl Wire {
             let len = moved(self.link.read(&mut bytes))?.unwrap_or(0);
             stray_bytes = stray_bytes.saturating_add(len);
             if let Some((reply, bytes)) = self.take_in(&bytes[..len], id) {
-                self.learn(start.elapsed(), sends);
+                // A reply before the last piece is one to an earlier sending.
+                self.is_narrow |= is_in_pieces && later.is_empty();
+                if !is_in_pieces || !later.is_empty() {
+                    self.learn(start.elapsed(), sends);
+                }
                 return Ok(Piece {
                     whole: reply.outcome?,
                     bytes,
                 });
             }
             // After a last read, so that a host that was held up does not blame the device.
-            if waited >= self.patience.timeout {
+            if waited >= self.patience.timeout + grace {
                 return Err(Error::Silent {
                     waited: self.patience.timeout,
                     stray_bytes,

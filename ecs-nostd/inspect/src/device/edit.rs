@@ -1,23 +1,23 @@
 //! Changing values and enabled bits on a device.
 
 use ecs_nostd::Entity;
-use ecs_nostd::inspect::protocol::{Place, Refusal, Request};
+use ecs_nostd::inspect::protocol::{Field, Place, Refusal, Request};
 use ecs_nostd::snapshot::Kind;
-use ecs_nostd::snapshot::json::Json;
 
 use super::{Device, is_component};
 use crate::error::unable;
+use crate::field::Located;
 use crate::model::{Id, Owner, Value};
-use crate::source::{ABSENT, unknown};
+use crate::source::unknown;
 use crate::{Error, field};
 
 /// What a path leads to.
-struct Target<'p> {
-    member: u8,
-    place: Place,
+pub(super) struct Target<'p> {
+    pub member: u8,
+    pub place: Place,
     /// The path of the whole value.
     name: &'p str,
-    steps: Vec<&'p str>,
+    pub steps: Vec<&'p str>,
 }
 
 fn absent(name: &str, place: Place) -> Error {
@@ -31,59 +31,54 @@ fn absent(name: &str, place: Place) -> Error {
 impl Device {
     /// Replaces what a path such as `Position.x`, `Position` or `Likes:7.amount` leads to, and returns
     /// the whole value. `text` is JSON, or a string without its quotes.
-    ///
-    /// A device takes whole values. So for a field it is paused, if it can be, while the others are
-    /// read and written back.
     pub fn set(&mut self, owner: Owner, path: &str, text: &str) -> Result<Value, Error> {
         self.attached(|device| {
             if !device.greeting.is_some_and(|status| status.allows_edits) {
                 return Err(Refusal::ReadOnly.into());
             }
-            let target = device.resolve(owner, path)?;
+            let Target {
+                member,
+                place,
+                name,
+                steps,
+            } = device.resolve(owner, path)?;
             let (members, client) = device.members()?;
-            members.describe(client, [target.member].into_iter())?;
-            if target.steps.is_empty() {
-                device.write(&target, text)
-            } else {
-                device.holding(|device| device.write(&target, text))
-            }
+            let mut write = || {
+                let located =
+                    Located::new(members.description(member).map_err(Error::Unable)?, &steps)?;
+                let (path, bytes) = (&located.path, &field::parsed(located.ty, text)?);
+                client.ask(match path[..] {
+                    [] => Request::Set(member, place, bytes),
+                    _ => Request::SetField(
+                        Field {
+                            member,
+                            place,
+                            path,
+                        },
+                        bytes,
+                    ),
+                })
+            };
+            match write() {
+                Err(Error::Refused(Refusal::Missing)) => return Err(absent(name, place)),
+                Err(
+                    error @ (Error::Unable(_)
+                    | Error::Refused(Refusal::NoSuchField | Refusal::Full)),
+                ) => {
+                    unable!("cannot set `{path}`: {error}")
+                }
+                outcome => outcome?,
+            };
+            Ok(Value {
+                name: name.into(),
+                is_enabled: true,
+                reading: members.read(client, &[(member, place)])?.remove(0),
+            })
         })
     }
 
-    fn write(&mut self, target: &Target<'_>, text: &str) -> Result<Value, Error> {
-        let Target {
-            member,
-            place,
-            name,
-            ref steps,
-        } = *target;
-        let (members, client) = self.members()?;
-        let whole = match steps[..] {
-            [] => Ok(Json::Null),
-            _ => members.read(client, &[(member, place)])?.remove(0),
-        };
-        let (ty, whole) = match (members.description(member), whole) {
-            (Ok(ty), Ok(whole)) => (ty, whole),
-            (_, Err(reason)) if reason == ABSENT => return Err(absent(name, place)),
-            (Err(reason), _) | (_, Err(reason)) => unable!("cannot set `{name}`: {reason}"),
-        };
-        let path = [&[name], &steps[..]].concat().join(".");
-        let bytes = field::replaced(ty, &whole, steps, text)
-            .or_else(|error| unable!("cannot set `{path}`: {error}"))?;
-        match client.ask(Request::Set(member, place, &bytes)) {
-            Err(Error::Refused(Refusal::Missing)) => return Err(absent(name, place)),
-            Err(Error::Unable(reason)) => unable!("cannot set `{name}`: {reason}"),
-            outcome => outcome?,
-        };
-        let reading = ty.decode(&bytes).map_err(|error| error.to_string());
-        Ok(Value {
-            name: name.into(),
-            is_enabled: true,
-            reading,
-        })
-    }
-
-    fn resolve<'p>(&mut self, owner: Owner, path: &'p str) -> Result<Target<'p>, Error> {
+    /// It also has the member's type described.
+    pub(super) fn resolve<'p>(&mut self, owner: Owner, path: &'p str) -> Result<Target<'p>, Error> {
         let (what, is_kind): (_, fn(Kind) -> bool) = match owner {
             Owner::World => ("resource", |kind| kind == Kind::Resource),
             Owner::Entity(_) => ("component or relation", |kind| {
@@ -119,6 +114,8 @@ impl Device {
             _ if is_relation => unable!("an edge is named with its target, as in `{name}:7`"),
             (Owner::Entity(id), None) => Place::Component(self.handle(id)?),
         };
+        let (members, client) = self.members()?;
+        members.describe(client, [member].into_iter())?;
         Ok(Target {
             member,
             place,

@@ -4,6 +4,8 @@ mod control;
 mod edit;
 mod members;
 mod read;
+mod structure;
+mod ticks;
 mod transfer;
 
 use ecs_nostd::inspect::protocol::{EntityInfo, Refusal, Request, Status, WorldInfo};
@@ -14,6 +16,7 @@ use crate::model::{Id, Marked, World};
 use crate::source::unknown;
 use members::Members;
 pub(crate) use members::is_component;
+pub(crate) use ticks::WATCHED;
 
 /// How often one thing is begun on a device that keeps restarting.
 const ATTEMPTS: usize = 3;

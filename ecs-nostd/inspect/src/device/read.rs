@@ -4,16 +4,18 @@ use std::collections::HashSet;
 
 use ecs_nostd::Entity;
 use ecs_nostd::inspect::protocol::{
-    ArchetypeInfo, Argument, Entry, PAGE, Place, Refusal, Request, SLOTS_PER_PAGE, SystemInfo,
-    WorldInfo,
+    ArchetypeInfo, Argument, Entry, PAGE, Place, PoolInfo, QueueInfo, Refusal, Request,
+    SLOTS_PER_PAGE, SystemInfo, WorldInfo,
 };
 use ecs_nostd::snapshot::Kind;
 
-use super::{Device, marked};
-use crate::client::{Client, take, take_all};
+use super::{Device, is_component, marked};
+use crate::client::{Answer, Client, take, take_all};
 use crate::model::{
-    Archetype, Chunks, Details, Edge, Id, Memory, Page, Pool, Query, System, Value, World,
+    Archetype, Chunks, Details, Edge, Id, Memory, Page, Pool, Query, Queue, Reading, System, Value,
+    World,
 };
+use crate::source::unknown;
 use crate::{Error, Source, dot};
 
 /// The most archetypes or systems that are taken from a device.
@@ -77,6 +79,29 @@ impl Device {
             }
             Ok(systems)
         })
+    }
+
+    /// The world's members that have a capacity, each followed by its timers, and then its inboxes.
+    pub fn queues(&mut self) -> Result<Vec<Queue>, Error> {
+        let answers =
+            self.attached(|device| list(&mut device.client, |index| Request::Queue(index as u16)))?;
+        let mut queues = Vec::new();
+        for answer in answers {
+            let info: QueueInfo<'_> = take(&mut &answer[..])?;
+            let queue = |name, [used, peak, limit]: PoolInfo| Queue {
+                name,
+                used,
+                peak,
+                limit,
+                refused: info.refused,
+            };
+            queues.push(queue(info.name.into(), info.usage));
+            queues.extend(
+                info.timers
+                    .map(|timers| queue(format!("timers of {}", info.name), timers)),
+            );
+        }
+        Ok(queues)
     }
 
     /// That schedule as Graphviz DOT, [checked](dot::checked).
@@ -300,6 +325,57 @@ impl Source for Device {
 
     fn entity(&mut self, id: Id) -> Result<Details, Error> {
         self.attached(|device| device.details(id))
+    }
+
+    fn component_names(&mut self) -> Result<Vec<String>, Error> {
+        self.attached(|device| {
+            let components = device.members()?.0.of(is_component);
+            Ok(components.map(|(_, member)| member.name.clone()).collect())
+        })
+    }
+
+    fn values(&mut self, component: &str, entities: &[Entity]) -> Result<Vec<Reading>, Error> {
+        self.attached(|device| {
+            let (members, client) = device.members()?;
+            let (member, mut readings) = (members.component(component)?, Vec::new());
+            for some in entities.chunks(SLOTS_PER_PAGE as usize) {
+                let places: Vec<_> = some
+                    .iter()
+                    .map(|&entity| (member, Place::Component(entity)))
+                    .collect();
+                readings.extend(members.read(client, &places)?);
+            }
+            Ok(readings)
+        })
+    }
+
+    fn first_targets(
+        &mut self,
+        relation: &str,
+        entities: &[Entity],
+    ) -> Result<Vec<Option<Entity>>, Error> {
+        self.attached(|device| {
+            let (members, client) = device.members()?;
+            let relations = || members.of(|kind| matches!(kind, Kind::Relation { .. }));
+            let Some((member, _)) = relations().find(|(_, member)| member.name == relation) else {
+                return Err(unknown(
+                    "relation",
+                    relation,
+                    relations().map(|(_, member)| member.name.as_str()),
+                ));
+            };
+            let ask = |&source| Request::Targets {
+                source,
+                member,
+                after: None,
+            };
+            let answers = client.ask_all(&entities.iter().map(ask).collect::<Vec<_>>())?;
+            let first = |answer: Answer| match answer {
+                Err(Error::Refused(Refusal::NoSuchEntity)) => Ok(None),
+                answer => Ok(take_all::<Entity>(&answer?)?.first().copied()),
+            };
+            answers.into_iter().map(first).collect()
+        })
     }
 
     fn resources(&mut self) -> Result<Vec<Value>, Error> {

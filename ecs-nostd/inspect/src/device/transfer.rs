@@ -7,7 +7,7 @@ use super::Device;
 use crate::Error;
 use crate::client::take;
 use crate::error::unable;
-use crate::snapshot::MAX_SNAPSHOT_BYTES;
+use crate::file::MAX_SNAPSHOT_BYTES;
 
 /// What a world's memory allows its save to take. A device that never ends one exceeds it.
 struct Allowance {

@@ -180,6 +180,7 @@ impl ToJson for Status {
             "paused": self.steps.is_some(),
             "steps": self.steps.unwrap_or(0),
             "ticks": self.ticks,
+            "at_breakpoint": self.is_hit,
             "allows_pause": self.allows_pause,
             "allows_edits": self.allows_edits,
         }

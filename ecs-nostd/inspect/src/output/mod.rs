@@ -1,5 +1,7 @@
 //! The model as plain text and as JSON.
 
+pub(crate) mod csv;
+mod findings;
 mod json;
 mod plain;
 mod table;

@@ -19,8 +19,9 @@ pub(crate) trait ToPlain {
 macro_rules! row {
     ($($cell:expr),* $(,)?) => { vec![$($cell.to_string()),*] };
 }
+pub(super) use row;
 
-fn or_dash(value: Option<impl Display>) -> String {
+pub(super) fn or_dash(value: Option<impl Display>) -> String {
     value.map_or("-".into(), |value| value.to_string())
 }
 
@@ -29,7 +30,7 @@ fn names(names: &[String]) -> String {
 }
 
 /// With a number, for a part from 0 to 1.
-fn bar(part: f64) -> String {
+pub(super) fn bar(part: f64) -> String {
     let filled = (part.clamp(0.0, 1.0) * 10.0).ceil() as usize;
     format!("{:3.0}% {:.<10}", part.min(1.0) * 100.0, "#".repeat(filled))
 }
@@ -252,7 +253,9 @@ impl ToPlain for [System] {
 impl ToPlain for Status {
     fn to_plain(&self) -> Vec<String> {
         let state = match self.steps {
+            None if self.has_breakpoint => "running to a breakpoint".into(),
             None => "running".into(),
+            Some(0) if self.is_hit => "paused by the breakpoint".into(),
             Some(0) => "paused".into(),
             Some(left) => format!("stepping, {left} to go,"),
         };

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use ecs_nostd::inspect::protocol::Status;
 
 use super::prompt::Prompt;
-use super::session::{Action, Content, Job, Look, Report, position};
+use super::session::{Action, Content, Job, Look, Report, Tab, position};
 use crate::Error;
 use crate::model::{Details, Marked, Page, Query};
 use crate::output::{Field, fields_of, resource_fields};
@@ -28,6 +28,8 @@ pub struct App {
     /// The first column of a text.
     pub(super) column: u16,
     pub(super) prompt: Option<Prompt>,
+    /// The columns of the table, as the user has typed them.
+    pub(super) columns: String,
     pub(super) shows_help: bool,
     pub(super) has_quit: bool,
 
@@ -50,7 +52,7 @@ pub struct App {
 }
 
 impl App {
-    /// On the list of all entities.
+    /// On the health of a device, or on the entities of a file.
     pub fn new() -> Self {
         // An entity that is disabled here must not vanish.
         let query = Query {
@@ -97,6 +99,18 @@ impl App {
     /// Takes in what has come of it.
     pub fn take(&mut self, report: Report) {
         self.is_acting = false;
+        // No action can be asked for while a prompt is open, so its own is the last.
+        let has_ended = report.is_outage || report.outcome.is_some() && self.waiting.is_empty();
+        let is_done = self.waiting.is_empty() && matches!(report.outcome, Some(Ok(_)));
+        match self
+            .prompt
+            .as_mut()
+            .filter(|prompt| prompt.is_sent && has_ended)
+        {
+            Some(_) if is_done => self.prompt = None,
+            Some(prompt) => prompt.refuse(),
+            None => {}
+        }
         if let Some(outcome) = report.outcome {
             self.message = Some(outcome.map_err(|error| error.to_string()));
         }
@@ -105,6 +119,9 @@ impl App {
             self.waiting.clear();
             self.outage = report.content.err();
             return;
+        }
+        if self.world.is_empty() && report.status.is_none() && self.look.tab == Tab::Health {
+            self.look.tab = Tab::Entities;
         }
         (self.world, self.status, self.outage) = (report.world, report.status, None);
         if report.look != self.look {
@@ -138,12 +155,15 @@ impl App {
         self.asked = None;
     }
 
-    pub(super) fn act(&mut self, action: Action) {
+    /// Returns whether it will be tried.
+    pub(super) fn act(&mut self, action: Action) -> bool {
         if self.outage.is_some() {
             self.message = Some(Err("not done: the device is out of reach".into()));
         } else if self.waiting.len() < MAX_WAITING {
             self.waiting.push_back(action);
+            return true;
         }
+        false
     }
 
     /// The query, as the user types it.

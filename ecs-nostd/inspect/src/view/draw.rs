@@ -3,8 +3,9 @@
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::{Style, Stylize};
+use ratatui::symbols::Marker;
 use ratatui::text::{Line, Span};
-use ratatui::widgets::{Block, Clear, Paragraph, Tabs, Wrap};
+use ratatui::widgets::{Axis, Block, Chart, Clear, Dataset, GraphType, Paragraph, Tabs, Wrap};
 
 use super::App;
 use super::keys::HELP;
@@ -12,6 +13,7 @@ use super::prompt::Prompt;
 use super::session::{Content, Tab, position};
 use crate::model::Page;
 use crate::output::{ToPlain, listed, marks};
+use crate::plot::{Plot, range};
 use crate::text::printable;
 
 /// No terminal is wider, and ratatui counts columns in 16 bits.
@@ -59,7 +61,10 @@ impl App {
             .zip(Tab::ALL)
             .map(|(digit, (_, title))| format!("{digit} {title}"));
         frame.render_widget(
-            Tabs::new(titles).divider("").select(self.look.tab as usize),
+            Tabs::new(titles)
+                .divider("")
+                .padding(" ", "")
+                .select(self.look.tab as usize),
             tabs,
         );
         self.draw_body(frame, body);
@@ -116,15 +121,16 @@ impl App {
         let is_device = self.status.is_some();
         let own = match self.look.tab {
             _ if self.prompt.is_some() => return " Enter accept  Esc cancel".into(),
-            Tab::Entities if self.is_in_fields && is_device => "Enter edit  Space on/off  Esc back",
+            Tab::Entities if self.is_in_fields && is_device => "Enter edit  Space on/off  v plot",
             Tab::Entities if self.is_in_fields => "f follow  Esc back",
             Tab::Entities => "Enter fields  / filter  g go to",
-            Tab::Resources if is_device => "Enter edit",
+            Tab::Resources if is_device => "Enter edit  v plot",
+            Tab::Table | Tab::Tree => "c columns  arrows scroll",
             _ => "arrows scroll",
         };
         let run = match self.status {
             Some(status) if status.steps.is_some() => "p resume  n step  ",
-            Some(status) if status.allows_pause => "p pause  n step  ",
+            Some(status) if status.allows_pause => "p pause  n step  b break  ",
             _ => "",
         };
         format!(" {own}  {run}s save  ? help  q quit")
@@ -136,9 +142,15 @@ impl App {
             None => note(frame, area, pane(title, true), "waiting for the source..."),
             Some(Err(error)) => note(frame, area, pane(title, true), error),
             Some(Ok(Content::Resources(_))) => self.draw_fields(frame, area, title, true),
+            Some(Ok(Content::Plot(plot))) => draw_plot(frame, area, plot),
             Some(Ok(Content::Lines(lines))) => {
                 let shown = lines.iter().skip(self.line).take(self.look.rows);
-                let text: Vec<_> = shown.map(|line| Line::from(span(line))).collect();
+                let text: Vec<_> = shown
+                    .map(|line| match line.starts_with("! ") {
+                        true => Line::from(span(line).red().bold()),
+                        false => Line::from(span(line)),
+                    })
+                    .collect();
                 let column = self.column.min(MAX_LINE_BYTES as u16);
                 frame.render_widget(
                     Paragraph::new(text)
@@ -248,6 +260,7 @@ impl App {
         let [hint, input] = Layout::vertical([Constraint::Length(1); 2]).areas(area);
         match &self.message {
             Some(Err(error)) => frame.render_widget(span(error).red(), hint),
+            _ if prompt.is_sent => frame.render_widget(Span::raw("working..."), hint),
             _ => frame.render_widget(Span::raw(prompt.hint()).dim(), hint),
         }
         let tail = prompt.before.len().saturating_sub(MAX_LINE_BYTES);
@@ -264,6 +277,44 @@ impl App {
         frame.render_widget(Paragraph::new(line).scroll((0, hidden)), input);
         frame.set_cursor_position((input.x + (cursor - hidden), input.y));
     }
+}
+
+fn draw_plot(frame: &mut Frame<'_>, area: Rect, plot: &Plot) {
+    let newest = plot
+        .samples
+        .back()
+        .and_then(|sample| sample.values[0].as_ref());
+    let title = format!(
+        "{} = {}",
+        plot.paths[0],
+        newest.map_or("-".into(), ToString::to_string)
+    );
+    let points = plot.points(0);
+    let (Some([least, most]), Some(&(start, _)), Some(&(end, _))) =
+        (range(&points), points.first(), points.last())
+    else {
+        return note(frame, area, pane(&title, true), "it is no number");
+    };
+    let axis = |bounds: [f64; 2], unit: &str| {
+        Axis::default()
+            .bounds(bounds)
+            .labels(bounds.map(|at| format!("{at}{unit}")))
+    };
+    let line = Dataset::default()
+        .marker(Marker::Braille)
+        .graph_type(GraphType::Line)
+        .cyan()
+        .data(&points);
+    // A constant is drawn in the middle.
+    let values = if least < most {
+        [least, most]
+    } else {
+        [least - 1.0, most + 1.0]
+    };
+    let chart = Chart::new(vec![line])
+        .x_axis(axis([start, end.max(start + 1.0)], " s"))
+        .y_axis(axis(values, ""));
+    frame.render_widget(chart.block(pane(&title, true)), area);
 }
 
 fn draw_help(frame: &mut Frame<'_>) {

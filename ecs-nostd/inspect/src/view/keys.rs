@@ -12,8 +12,8 @@ use crate::model::{Details, Id, Owner};
 use crate::output::Field;
 
 /// Each key or keys, and what they do.
-pub(super) const HELP: [(&str, &str); 15] = [
-    ("1-6, Tab", "another tab"),
+pub(super) const HELP: [(&str, &str); 18] = [
+    ("1-9, Tab", "another tab"),
     ("Up, Down", "move; also j, k, PgUp, PgDn, Home"),
     (
         "Right, Left",
@@ -27,6 +27,9 @@ pub(super) const HELP: [(&str, &str); 15] = [
     ),
     ("f", "follow an edge, or the handle in a field"),
     ("/", "filter the entities"),
+    ("c", "choose the columns of the table and the tree"),
+    ("v", "plot the field's value over time"),
+    ("b", "run to a breakpoint"),
     ("g", "go to an entity"),
     ("t", "trace changes to the device's log"),
     ("p", "pause or resume"),
@@ -49,11 +52,17 @@ impl App {
         self.message = None;
         match (self.prompt.take(), key.code) {
             (Some(_), KeyCode::Esc) => {}
-            (Some(prompt), KeyCode::Enter) => {
-                if let Err(error) = self.submit(&prompt) {
-                    (self.message, self.prompt) = (Some(Err(error.to_string())), Some(prompt));
+            (Some(prompt), _) if prompt.is_sent => self.prompt = Some(prompt),
+            (Some(mut prompt), KeyCode::Enter) => match self.submit(&prompt) {
+                Ok(None) => {}
+                Ok(Some(action)) => {
+                    prompt.is_sent = self.act(action);
+                    self.prompt = Some(prompt);
                 }
-            }
+                Err(error) => {
+                    (self.message, self.prompt) = (Some(Err(error.to_string())), Some(prompt))
+                }
+            },
             (Some(prompt), _) => self.prompt.insert(prompt).edit(key),
             (None, _) if std::mem::take(&mut self.shows_help) => {}
             (None, _)
@@ -75,7 +84,7 @@ impl App {
         match code {
             KeyCode::Char('q') => self.has_quit = true,
             KeyCode::Char('?') => self.shows_help = true,
-            KeyCode::Char(digit @ '1'..='6') => self.open(digit as usize - '1' as usize),
+            KeyCode::Char(digit @ '1'..='9') => self.open(digit as usize - '1' as usize),
             KeyCode::Tab => self.open((tab + 1) % tabs),
             KeyCode::BackTab => self.open((tab + tabs - 1) % tabs),
             KeyCode::Up | KeyCode::Char('k') => self.go(-1),
@@ -98,13 +107,27 @@ impl App {
             KeyCode::Char(' ') => self.switch(),
             KeyCode::Char('f') => self.follow(),
             KeyCode::Char('/') => self.ask(Purpose::Filter, self.filter()),
+            KeyCode::Char('c') => self.ask(Purpose::Columns, self.columns.clone()),
+            KeyCode::Char('v') => self.plot(),
+            KeyCode::Char('b') => {
+                let suggestion = self.field().map(|(owner, field)| match owner {
+                    Owner::Entity(id) => format!("{id} {} > ", field.path),
+                    Owner::World => format!("resource {} > ", field.path),
+                });
+                let mut prompt = Prompt::new(
+                    Purpose::Break,
+                    suggestion.clone().unwrap_or("failure".into()),
+                );
+                prompt.is_suggestion = suggestion.is_none();
+                self.prompt = Some(prompt);
+            }
             KeyCode::Char('g') => self.ask(Purpose::Goto, String::new()),
             KeyCode::Char('t') => {
                 let entity = self.marked().map(|marked| marked.entity.to_string());
                 self.ask(Purpose::Trace, entity.unwrap_or_default());
             }
-            KeyCode::Char('p') => self.act(Action::TogglePause),
-            KeyCode::Char('n') => self.act(Action::Step),
+            KeyCode::Char('p') => _ = self.act(Action::TogglePause),
+            KeyCode::Char('n') => _ = self.act(Action::Step),
             KeyCode::Char('s') => self.ask(Purpose::Save, "world.ecs".into()),
             KeyCode::Char('w') => {
                 (self.look.query.with, self.look.query.without) = Default::default();
@@ -119,15 +142,23 @@ impl App {
         self.prompt = Some(Prompt::new(purpose, suggestion));
     }
 
-    fn submit(&mut self, prompt: &Prompt) -> Result<(), Error> {
+    /// Does what needs no source, and returns what does.
+    fn submit(&mut self, prompt: &Prompt) -> Result<Option<Action>, Error> {
         let text = prompt.text();
         match prompt.purpose.clone() {
-            Purpose::Set { owner, path } => self.act(Action::Set { owner, path, text }),
-            Purpose::Trace => self.act(Action::Trace(text.trim().parse()?)),
+            Purpose::Set { owner, path } => return Ok(Some(Action::Set { owner, path, text })),
+            Purpose::Trace => return Ok(Some(Action::Trace(text.trim().parse()?))),
+            Purpose::Break => return Ok(Some(Action::Break(text.parse()?))),
             Purpose::Save if text.is_empty() => {
                 return Err(Error::Unable("give the file a name".into()));
             }
-            Purpose::Save => self.act(Action::Save(text.into())),
+            Purpose::Save => return Ok(Some(Action::Save(text.into()))),
+            Purpose::Columns => {
+                (self.look.selection, self.columns) = (text.parse()?, text);
+                if self.look.tab != Tab::Tree {
+                    self.open(Tab::Table as usize);
+                }
+            }
             Purpose::Goto => self.show(text.trim().parse()?),
             Purpose::Filter => {
                 let terms = || {
@@ -147,7 +178,15 @@ impl App {
                 self.list_from(0);
             }
         }
-        Ok(())
+        Ok(None)
+    }
+
+    fn plot(&mut self) {
+        if let Some((owner, field)) = self.field()
+            && self.act(Action::Plot(owner, field.path.clone()))
+        {
+            self.open(Tab::Plot as usize);
+        }
     }
 
     fn open(&mut self, tab: usize) {

@@ -9,6 +9,8 @@ use crate::model::Owner;
 pub(super) enum Purpose {
     Set { owner: Owner, path: String },
     Filter,
+    Columns,
+    Break,
     Goto,
     Trace,
     Save,
@@ -22,6 +24,8 @@ pub(super) struct Prompt {
     pub after: String,
     /// Whether the text is still the suggestion, which typing replaces.
     pub is_suggestion: bool,
+    /// Whether it waits for the outcome of its action. It stays if that fails.
+    pub is_sent: bool,
 }
 
 impl Prompt {
@@ -31,6 +35,7 @@ impl Prompt {
             before: suggestion,
             after: String::new(),
             is_suggestion: true,
+            is_sent: false,
         }
     }
 
@@ -42,6 +47,8 @@ impl Prompt {
         match &self.purpose {
             Purpose::Set { path, .. } => format!("{path} = "),
             Purpose::Filter => "Filter: ".into(),
+            Purpose::Columns => "Columns: ".into(),
+            Purpose::Break => "Break at: ".into(),
             Purpose::Goto => "Go to entity: ".into(),
             Purpose::Trace => "Trace: ".into(),
             Purpose::Save => "Save as: ".into(),
@@ -52,11 +59,20 @@ impl Prompt {
         match self.purpose {
             Purpose::Set { .. } => "JSON; a string or a variant needs no quotes",
             Purpose::Filter => "components, as in: Position, !Frozen",
+            Purpose::Columns => {
+                "paths, conditions, and + or - to sort, as in: RadioId, Volt.0 > 4200, -Volt.0"
+            }
+            Purpose::Break => "an entity and a condition, as in: 7 Volt.0 > 4200; or: failure",
             Purpose::Goto => "a slot, such as 7",
             Purpose::Trace => "an entity, slots such as 4..8, or off",
             Purpose::Save if std::path::Path::new(&self.text()).exists() => "THIS REPLACES A FILE",
             Purpose::Save => "a name that ends in .json gives JSON",
         }
+    }
+
+    /// Has the next key replace its text, as that has been refused.
+    pub fn refuse(&mut self) {
+        *self = Self::new(self.purpose.clone(), self.text());
     }
 
     pub fn edit(&mut self, key: KeyEvent) {

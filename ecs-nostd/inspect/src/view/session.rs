@@ -6,28 +6,37 @@ use ecs_nostd::Entity;
 use ecs_nostd::inspect::protocol::Status;
 
 use crate::commands::{self, NO_EDITS, NO_FIRMWARE, NO_SCHEDULE, NO_TICKS};
-use crate::model::{Details, Marked, Owner, Page, Query, Traced, Value, World};
+use crate::device::WATCHED;
+use crate::model::{Breakpoint, Details, Marked, Owner, Page, Query, Traced, Value, World};
 use crate::output::ToPlain;
+use crate::plot::Plot;
 use crate::save::save;
+use crate::select::{Selection, Who};
 use crate::{Error, Source};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Tab {
     #[default]
+    Health,
     Entities,
     Resources,
+    Table,
+    Tree,
+    Plot,
     Archetypes,
-    Memory,
     Systems,
     Dot,
 }
 
 impl Tab {
-    pub const ALL: [(Self, &str); 6] = [
+    pub const ALL: [(Self, &str); 9] = [
+        (Self::Health, "Health"),
         (Self::Entities, "Entities"),
         (Self::Resources, "Resources"),
-        (Self::Archetypes, "Archetypes"),
-        (Self::Memory, "Memory"),
+        (Self::Table, "Table"),
+        (Self::Tree, "Tree"),
+        (Self::Plot, "Plot"),
+        (Self::Archetypes, "Chunks"),
         (Self::Systems, "Systems"),
         (Self::Dot, "DOT"),
     ];
@@ -38,6 +47,8 @@ impl Tab {
 pub(super) struct Look {
     pub tab: Tab,
     pub query: Query,
+    /// That of the table and the tree.
+    pub selection: Selection,
     /// The first slot of the list of entities, and the lines that it has.
     pub from: u32,
     pub rows: usize,
@@ -64,6 +75,8 @@ pub(super) enum Action {
     },
     TogglePause,
     Step,
+    Break(Breakpoint<Who>),
+    Plot(Owner, String),
     Trace(Traced),
     Save(PathBuf),
     NextWorld,
@@ -81,6 +94,7 @@ pub struct Job {
 pub(super) enum Content {
     Entities(Page, Option<Details>),
     Resources(Vec<Value>),
+    Plot(Plot),
     Lines(Vec<String>),
 }
 
@@ -109,6 +123,7 @@ pub struct Session {
     /// What the firmware has been told, and the ticks at the last look, which a restart sets back.
     selected: Option<Entity>,
     ticks: u32,
+    plot: Option<Plot>,
 }
 
 impl Session {
@@ -121,6 +136,7 @@ impl Session {
             world,
             selected: None,
             ticks: 0,
+            plot: None,
         }
     }
 
@@ -156,9 +172,9 @@ impl Session {
                 };
             }
         };
-        report.outcome = action.map(|action| act(&mut *source, action));
+        report.outcome = action.map(|action| act(&mut *source, action, &mut self.plot));
         if self.world != source.name() {
-            (self.world, self.selected) = (source.name().into(), None);
+            (self.world, self.selected, self.plot) = (source.name().into(), None, None);
             report.world.clone_from(&self.world);
         }
         report.content = source
@@ -198,7 +214,21 @@ impl Session {
             }
             Tab::Resources => Content::Resources(source.resources()?),
             Tab::Archetypes => Content::Lines(source.archetypes()?.to_plain()),
-            Tab::Memory => Content::Lines(source.memory()?.to_plain()),
+            Tab::Health => Content::Lines(source.health()?.to_plain()),
+            Tab::Table if look.selection == Selection::default() => {
+                Content::Lines(vec!["Press c to choose its columns.".into()])
+            }
+            Tab::Table => Content::Lines(look.selection.table(source)?.to_plain()),
+            Tab::Tree => Content::Lines(look.selection.tree(source, "ChildOf")?.to_plain()),
+            Tab::Plot => match &mut self.plot {
+                Some(plot) => plot
+                    .sample(source)
+                    .map(drop)
+                    .map(|()| Content::Plot(plot.clone()))?,
+                None => Content::Lines(vec![
+                    "Press v on a field of an entity or a resource.".into(),
+                ]),
+            },
             Tab::Systems => Content::Lines(source.device(NO_SCHEDULE)?.systems()?.to_plain()),
             Tab::Dot => Content::Lines(
                 source
@@ -244,7 +274,7 @@ fn screenful(source: &mut dyn Source, look: &Look) -> Result<Page, Error> {
 }
 
 /// Returns a line that says what is done.
-fn act(source: &mut dyn Source, action: Action) -> Result<String, Error> {
+fn act(source: &mut dyn Source, action: Action, plot: &mut Option<Plot>) -> Result<String, Error> {
     Ok(match action {
         Action::Set { owner, path, text } => {
             source.device(NO_EDITS)?.set(owner, &path, &text)?;
@@ -257,19 +287,26 @@ fn act(source: &mut dyn Source, action: Action) -> Result<String, Error> {
         } => commands::switch(source, entity.into(), component.as_deref(), is_enabled)?.1,
         Action::TogglePause => {
             let device = source.device(NO_TICKS)?;
-            let pauses = device.status()?.steps.is_none();
-            device.set_paused(pauses)?;
-            if pauses {
-                "paused until you press p again, also after you quit"
+            let status = device.status()?;
+            if status.steps.is_some() || status.has_breakpoint {
+                device.resume().map(|_| "resumed".into())?
             } else {
-                "resumed"
+                device.pause(WATCHED)?;
+                "paused until you press p again, or some seconds after you quit".into()
             }
-            .into()
         }
         Action::Step => format!(
             "stepped to tick {}",
-            source.device(NO_TICKS)?.step(1)?.ticks
+            source.device(NO_TICKS)?.step(1, WATCHED)?.ticks
         ),
+        Action::Break(breakpoint) => {
+            commands::set_breakpoint(source, breakpoint)?;
+            "the breakpoint is set: p ends it".into()
+        }
+        Action::Plot(owner, path) => {
+            *plot = Some(Plot::new(owner, vec![path]));
+            String::new()
+        }
         Action::Trace(traced) => {
             source.device(NO_FIRMWARE)?.trace(&traced)?;
             commands::tracing(&traced)

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::board::Board;
-use crate::firmware::{Firmware, Health, Label, Mode, Position};
+use crate::firmware::{Firmware, Health, Label, Mode, Pin, Position};
 use crate::program::{Program, folder};
 
 #[test]
@@ -52,6 +52,7 @@ fn fields_components_edges_and_resources_are_set_by_name() {
 fn setting_a_field_loses_no_change_of_its_neighbour_and_leaves_the_device_as_it_was() {
     let board = Board::new();
     let program = Program::on(board.peer());
+    // A tick runs after each request, and adds 1 to `x`.
     program.text("set 1 Position.y 8");
     assert_eq!(program.json("status")["paused"], false);
     let ticks = program.json("pause")["ticks"].as_f64().unwrap();
@@ -65,7 +66,12 @@ fn setting_a_field_loses_no_change_of_its_neighbour_and_leaves_the_device_as_it_
 #[test]
 fn a_mistake_is_named_and_changes_nothing() {
     let board = Board::still();
-    let (program, before) = (Program::on(board.peer()), board.with(|it| it.snapshot()));
+    board.with(|it| _ = it.game.remove::<Pin>(it.ship).unwrap());
+    let (program, path) = (
+        Program::on(board.peer()),
+        folder("mistakes").join("before.ecs"),
+    );
+    std::fs::write(&path, board.with(|it| it.snapshot())).unwrap();
     for (command, message) in [
         ("set 0 Position.z 1", "there is no field `z`, only x, y"),
         (
@@ -86,11 +92,30 @@ fn a_mistake_is_named_and_changes_nothing() {
             &format!("set 0 Label.inscription {}", "x".repeat(300)),
             "the device's frames have 256",
         ),
+        (
+            "set 2 Mode.Patrol.route.0 1",
+            "the value has no such field now",
+        ),
+        (
+            "spawn Health=1 Mode=Idle",
+            "cannot insert `Mode=Idle`: the firmware does not list",
+        ),
+        ("insert 1 Health=256", "cannot insert `Health`"),
+        ("remove 1 Health", "1v1 has no `Health`"),
+        ("remove 0 Mode", "with_insertable"),
+        (
+            "despawn Health=1",
+            "300 entities have Health=1, such as 3v1 and 4v1",
+        ),
+        ("despawn Health=2", "no entity has Health=2"),
         ("disable 0 Position", "not `enableable`"),
     ] {
         program.fails(command, message);
     }
-    assert_eq!(board.with(|firmware| firmware.snapshot()), before);
+    assert_eq!(
+        program.and(&["diff", path.to_str().unwrap()]).json(""),
+        json!([])
+    );
     assert_eq!(program.json("status")["paused"], false);
 }
 
@@ -116,6 +141,35 @@ fn entities_and_components_are_disabled_and_enabled() {
 }
 
 #[test]
+fn entities_are_spawned_changed_and_despawned() {
+    let board = Board::new();
+    let program = Program::on(board.peer());
+    assert_eq!(
+        program.lines(r#"spawn Health=77 Position={"x":1,"y":2}"#),
+        ["303v1 is spawned"]
+    );
+    assert_eq!(
+        program.json("insert Health=77 Drifting"),
+        json!({ "id": "303v1" })
+    );
+    assert_eq!(
+        program.lines("remove Position.y=2 Health"),
+        ["Health of 303v1 is removed"]
+    );
+    assert_eq!(
+        program.lines("entities --with Drifting")[1],
+        "303v1 Position, Drifting"
+    );
+    assert_eq!(
+        program.lines("despawn Label.inscription=Argo"),
+        ["0v1 is despawned"]
+    );
+    program.fails("entity 0", "there is no entity 0");
+    assert_eq!(program.json("status")["paused"], false);
+    assert_eq!(board.with(|firmware| firmware.game.check()), Ok(()));
+}
+
+#[test]
 fn a_device_that_has_not_opted_in_is_only_read() {
     let board = Board::new();
     board.with(Firmware::reset_as_read_only);
@@ -125,10 +179,17 @@ fn a_device_that_has_not_opted_in_is_only_read() {
             .text("status")
             .ends_with("read-only, cannot pause\n")
     );
-    for command in ["set 0 Health 1", "disable 0", "disable 0 Health"] {
+    for command in [
+        "set 0 Health 1",
+        "despawn 0",
+        "spawn Drifting",
+        "remove 0 Health",
+        "disable 0",
+        "disable 0 Health",
+    ] {
         program.fails(command, "does not call `allow_edits`");
     }
-    for command in ["pause", "step", "resume"] {
+    for command in ["pause", "step", "resume", "break failure"] {
         program.fails(command, "does not call `allow_pause`");
     }
     assert_eq!(program.lines("entity 0")[3], "Health 9");

@@ -1,10 +1,12 @@
 //! Devices and links that fail.
 
+use std::collections::VecDeque;
 use std::io::{self, Read, Write};
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use ecs_inspect::client::{Client, Patience};
+use ecs_inspect::model::Owner;
 use ecs_inspect::{Device, Error, Source};
 use ecs_nostd::inspect::protocol::Request;
 
@@ -64,10 +66,7 @@ fn a_flood_without_end_is_taken_for_a_wrong_baud_rate() {
 #[test]
 fn a_link_that_loses_garbles_and_repeats_has_each_step_run_once() {
     let board = Board::new();
-    connect(board.peer(), None)
-        .unwrap()
-        .set_paused(true)
-        .unwrap();
+    connect(board.peer(), None).unwrap().pause(FOREVER).unwrap();
     let (before, mut peer, mut count) = (board.with(|firmware| firmware.ticks), board.peer(), 0);
     let lossy = move |bytes: &[u8]| {
         count += 1;
@@ -81,8 +80,78 @@ fn a_link_that_loses_garbles_and_repeats_has_each_step_run_once() {
     };
     let mut device = connect(lossy, None).unwrap();
     for steps in 1..=4 {
-        assert_eq!(device.step(1).unwrap().ticks, before + steps);
+        assert_eq!(device.step(1, FOREVER).unwrap().ticks, before + steps);
     }
+}
+
+/// A UART that holds 32 bytes, and drops the rest until the firmware's next tick polls it.
+struct Fifo {
+    board: Board,
+    held: Vec<u8>,
+    replies: VecDeque<u8>,
+}
+
+impl Write for Fifo {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.held.extend(bytes.iter().take(32 - self.held.len()));
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Read for Fifo {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        self.replies
+            .extend(self.board.exchange(&std::mem::take(&mut self.held)));
+        if self.replies.is_empty() {
+            std::thread::sleep(Duration::from_millis(1));
+            return Err(io::ErrorKind::WouldBlock.into());
+        }
+        self.replies.read(bytes)
+    }
+}
+
+#[test]
+fn a_fifo_of_32_bytes_takes_batches_and_long_values() {
+    let (board, first) = (Board::new(), "0".parse().unwrap());
+    let fifo = Fifo {
+        board: board.clone(),
+        held: Vec::new(),
+        replies: VecDeque::new(),
+    };
+    let client = Client::new(Box::new(fifo), Patience::new(FOREVER)).with_first_id(u32::MAX - 999);
+    let mut device = Device::connect(client, None).unwrap();
+    device
+        .set(Owner::Entity(first), "Label.inscription", &"x".repeat(200))
+        .unwrap();
+    let mut wide = connect(board.peer(), None).unwrap();
+    assert_eq!(device.entity(first).unwrap(), wide.entity(first).unwrap());
+    let label = board.with(|it| it.game.get::<Label>(it.ship).unwrap().clone());
+    assert_eq!(label.inscription.len(), 200);
+}
+
+#[test]
+fn a_pause_and_a_breakpoint_end_when_their_host_has_gone() {
+    let is_paused = |board: &Board| board.with(|firmware| !firmware.service.should_tick());
+    let ends = |board: &Board| board.with(|it| (0..100_000_000).any(|_| it.service.should_tick()));
+    let board = Board::new();
+    let program = Program::on(board.peer());
+    for command in ["pause", "step 2", "break 1 Position.x >= 0"] {
+        assert_eq!(program.json(command)["paused"], true);
+        assert!(
+            (0..10).all(|_| is_paused(&board)) && ends(&board),
+            "{command}"
+        );
+        assert_eq!(program.json("status")["paused"], false);
+    }
+    let mut device = connect(board.peer(), None).unwrap();
+    device.set_breakpoint(&"failure".parse().unwrap()).unwrap();
+    assert!(device.status().unwrap().has_breakpoint);
+    board.with(|it| (0..10_000_000).for_each(|_| _ = it.service.should_tick()));
+    assert!(!device.status().unwrap().has_breakpoint);
 }
 
 #[test]
@@ -100,7 +169,10 @@ fn a_restart_is_noticed_and_the_world_is_found_again() {
 fn a_step_that_the_firmware_never_runs_gives_a_message() {
     let patience = Patience::new(Duration::from_millis(100));
     let mut device = Device::connect(client(Board::still().peer(), patience), None).unwrap();
-    let message = device.step(2).unwrap_err().to_string();
+    let message = device
+        .step(2, Duration::from_secs(1))
+        .unwrap_err()
+        .to_string();
     assert!(message.contains("runs no tick, with 2 to go"), "{message}");
 }
 
@@ -157,9 +229,9 @@ fn a_save_or_a_list_without_end_is_given_up() {
 
 #[test]
 fn another_version_of_the_protocol_is_named() {
-    let program = Program::on(Board::new().forging(|answer| *answer = vec![3]));
+    let program = Program::on(Board::new().forging(|answer| *answer = vec![2]));
     program.fails(
         "memory",
-        "speaks version 3 of the protocol, and this program version 2",
+        "speaks version 2 of the protocol, and this program version 3",
     );
 }

@@ -61,7 +61,7 @@ fn a_save_that_fails_leaves_the_old_file_and_no_other() {
         received += reply.len();
         (received < 700).then_some(reply)
     });
-    saving(&program, &path).fails("", "it may still be paused");
+    saving(&program, &path).fails("", "it may stay paused for some seconds");
     assert_eq!(fs::read_to_string(&path).unwrap(), "old");
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
 

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::collections::VecDeque;
 use std::convert::Infallible;
 
-use ecs_nostd::inspect::{Inspector, Notice, View};
+use ecs_nostd::inspect::{Insertable, Inspector, Notice, View};
 use ecs_nostd::snapshot::{Catalog, Item, Reflect};
 use ecs_nostd::{
     ChildOf, Component, Config, Entity, Phase, Prefabs, Query, Relation, Resource, ScheduleBuffer,
@@ -64,6 +64,12 @@ pub static SAVED: Catalog<Game> = Catalog::new(&[
     Item::resource::<u32>("Score"),
 ]);
 
+static INSERTABLE: [Insertable<Game>; 3] = [
+    Insertable::of::<Position>(),
+    Insertable::of::<Health>(),
+    Insertable::of::<Drifting>(),
+];
+
 schema! { pub Menu: Health }
 static MENU: Catalog<Menu> = Catalog::new(&[Item::component::<Health>().named("Volume")]);
 
@@ -81,7 +87,7 @@ pub const ROCK: &str = "1v1";
 pub const CROWD: u32 = 300;
 
 #[derive(Default)]
-struct Port {
+pub struct Port {
     incoming: VecDeque<u8>,
     outgoing: Vec<u8>,
 }
@@ -121,7 +127,7 @@ impl Write for Port {
 }
 
 pub struct Firmware {
-    service: Inspector<Port>,
+    pub service: Inspector<Port>,
     pub game: World<Game>,
     pub ship: Entity,
     pub schedule: ScheduleBuffer<Game, 2048>,
@@ -219,7 +225,7 @@ impl Firmware {
     fn poll(&mut self) {
         let mut log = |_: &World<Game>, notice: Notice| self.log.push(notice.to_string());
         let game = View::new("game", &mut self.game, &SAVED).with_schedule(&mut self.schedule);
-        let mut game = game.on_notice(&mut log);
+        let mut game = game.on_notice(&mut log).with_insertable(&INSERTABLE);
         let mut menu = View::new("menu", &mut self.menu, &MENU);
         let trap = View::new(HOSTILE, &mut self.trap, &TRAP);
         let mut trap = trap.with_schedule(&mut self.trap_schedule);

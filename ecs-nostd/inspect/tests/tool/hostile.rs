@@ -79,6 +79,8 @@ fn the_view_escapes_them_everywhere() {
     let peer = Board::new().peer();
     let mut screen = Screen::of(connect(peer, Some(HOSTILE)).unwrap());
     screen.resize(200, 24);
+    screen.shows(&[r"│evil\u001b[2J"]);
+    screen.types("2");
     screen.shows(&[
         r"evil\u001b[2J",
         r"0v1 evil\u202e",
@@ -90,9 +92,9 @@ fn the_view_escapes_them_everywhere() {
     screen.types("/Other\n");
     screen.shows(&[r"only evil\u202e"]);
     for (tab, part) in [
-        ("3", r"evil\u202e"),
-        ("5", r"reads evil\u202e"),
-        ("6", "label=\"evil\u{fffd}"),
+        ("7", r"evil\u202e"),
+        ("8", r"reads evil\u202e"),
+        ("9", "label=\"evil\u{fffd}"),
     ] {
         screen.types(tab);
         screen.shows(&[part]);

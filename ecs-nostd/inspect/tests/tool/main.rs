@@ -5,9 +5,13 @@ mod commands;
 mod decoders;
 mod edits;
 mod faults;
+mod fields;
 mod files;
+mod findings;
 mod firmware;
+mod gateway;
 mod hostile;
+mod images;
 mod program;
 mod screen;
 #[cfg(unix)]

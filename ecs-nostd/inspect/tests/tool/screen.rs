@@ -34,8 +34,11 @@ impl Screen {
         )
     }
 
+    /// On the list of entities.
     pub fn on(board: &Board) -> Self {
-        Self::of(connect(board.peer(), None).unwrap())
+        let mut screen = Self::of(connect(board.peer(), None).unwrap());
+        screen.types("2");
+        screen
     }
 
     pub fn resize(&mut self, width: u16, height: u16) {
@@ -68,14 +71,18 @@ impl Screen {
         }
     }
 
-    /// With single spaces between words.
-    pub fn text(&self) -> String {
+    pub fn rows(&self) -> String {
         let buffer = self.terminal.backend().buffer();
         let rows = buffer.content.chunks(usize::from(buffer.area.width.max(1)));
-        let lines: Vec<String> = rows
-            .map(|row| row.iter().map(|cell| cell.symbol()).collect())
-            .collect();
-        squeezed(&lines.join("\n")).join("\n")
+        let lines = rows.map(|row| row.iter().map(|cell| cell.symbol()).collect::<String>());
+        lines
+            .map(|line| line.trim_end().to_owned() + "\n")
+            .collect()
+    }
+
+    /// With single spaces between words.
+    pub fn text(&self) -> String {
+        squeezed(&self.rows()).join("\n")
     }
 
     #[track_caller]

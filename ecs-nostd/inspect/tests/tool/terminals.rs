@@ -137,7 +137,7 @@ fn the_view_restores_its_terminal_after_a_key_or_a_signal() {
             .stdout(theirs.try_clone().unwrap());
         leave_session(&mut command);
         let view = command.stderr(Stdio::piped()).spawn().unwrap();
-        await_text(&mut ours, "Position.x");
+        await_text(&mut ours, "drift");
         assert!(is_raw());
         end(&mut ours, &view);
         await_text(&mut ours, "\x1b[?1049l");

@@ -27,10 +27,13 @@ fn each_tab_shows_its_part() {
     ]);
     for part in [
         "Score 40",
+        "Press c to choose",
+        "┌ Tree",
+        "Press v on a field",
         "OCCUPANCY",
-        "entities 303 303 400",
         "7 7 writes Position",
         "digraph schedule {",
+        "entities 303 303 400",
         "Position.x",
     ] {
         screen.press(KeyCode::Tab);
@@ -89,8 +92,11 @@ fn fields_and_bits_are_edited() {
     screen.types("6.5\nj ");
     screen.shows(&["Position.y 6.5", "Health 9 (disabled)"]);
     screen.types("\n999\n");
-    screen.shows(&["cannot set `Health`"]);
-    screen.types("2\n7\n");
+    screen.shows(&["cannot set `Health`", "Health = 999"]);
+    // The digits go to the prompt, and not to the tabs.
+    screen.types("21\n");
+    screen.shows(&["Health is set", "Health 21 (disabled)"]);
+    screen.types("3\n7\n");
     board.with(|Firmware { game, ship, .. }| {
         assert_eq!(
             *game.get::<Position>(*ship).unwrap(),
@@ -104,6 +110,22 @@ fn fields_and_bits_are_edited() {
     screen.refresh();
     screen.types("\n");
     screen.shows(&["does not call `allow_edits`"]);
+}
+
+#[test]
+fn a_table_a_plot_and_a_breakpoint_are_asked_for_by_keys() {
+    let mut screen = Screen::on(&Board::new());
+    screen.types("cPosition.y, Health > 1, -Health\n");
+    screen.shows(&["ID Position.y Health", "0v1 -2.0 9"]);
+    screen.types("2j\nb9999\n");
+    screen.shows(&["running to a breakpoint"]);
+    screen.types("pb");
+    screen.press(KeyCode::Backspace);
+    screen.types("= 900\n");
+    (0..200).for_each(|_| screen.refresh());
+    screen.shows(&["paused by the breakpoint at tick 900", "Position.x 900.0"]);
+    screen.types("vnn");
+    screen.shows(&["┌ Position.x = 902.0", "902│", "900│"]);
 }
 
 #[test]
@@ -125,6 +147,7 @@ fn a_snapshot_is_saved_and_viewed() {
     );
 
     let mut screen = Screen::of(Snapshot::open(&path).unwrap());
+    screen.refresh();
     screen.types("\n\n");
     screen.shows(&[
         "saved a snapshot file",
@@ -149,6 +172,7 @@ fn a_device_that_is_unplugged_is_reported_and_found_again() {
         first,
         Box::new(move |world| Ok(Box::new(open(world)?) as Box<dyn Source>)),
     );
+    screen.types("2");
     is_plugged.store(false, Ordering::Relaxed);
     screen.refresh();
     screen.shows(&["OUT OF REACH", "the link to the device is lost"]);
@@ -176,7 +200,7 @@ fn key() -> impl Strategy<Value = KeyCode> {
         Enter, Enter, Esc, Tab, BackTab, Up, Down, Left, Right, PageUp, PageDown, Home, End,
         Backspace, Delete,
     ];
-    let characters: Vec<char> = "0126 efgtpnw/?!é界".chars().collect();
+    let characters: Vec<char> = "012456 bcefgtpnvw/?!>é界".chars().collect();
     prop_oneof![select(others), select(characters).prop_map(Char)]
 }
 

@@ -27,7 +27,7 @@ pub(super) enum Slot {
 
 /// A sector that has had a save which cannot be had, and why, or none. The worse loss is the greater.
 #[derive(Clone, Copy, Default)]
-struct Doubt(u32);
+pub(super) struct Doubt(u32);
 
 impl Doubt {
     /// No range has so many sectors.
@@ -41,7 +41,7 @@ impl Doubt {
         self.0 = self.0.max(other.0);
     }
 
-    fn loss(self) -> Option<Loss> {
+    pub fn loss(self) -> Option<Loss> {
         match self.0 {
             0 => None,
             1..Self::UNREAD => Some(Loss::Damaged),
@@ -229,7 +229,7 @@ impl<F: AsyncNorFlash, const PAGE: usize> AsyncFlash<F, PAGE> {
     }
 
     /// Checks a save against its checksum. One that fails is read again, as the fault may be the reading's.
-    async fn verify(&mut self, save: &Save) -> Doubt {
+    pub(super) async fn verify(&mut self, save: &Save) -> Doubt {
         let mut loss = Loss::Damaged;
         for _ in 0..2 {
             let mut digest = Digest::NEW;

@@ -5,6 +5,8 @@
 mod blocking;
 mod driver;
 mod find;
+#[cfg(feature = "json")]
+mod image;
 mod restore;
 mod ring;
 mod write;
@@ -21,6 +23,8 @@ use super::Error;
 use crate::error::message;
 pub use blocking::{FlashSave, FlashWrite};
 use driver::{Fault, Page, Target};
+#[cfg(feature = "json")]
+pub use image::saves_in;
 pub use ring::Save;
 use ring::{Ring, SEAL_BYTES};
 

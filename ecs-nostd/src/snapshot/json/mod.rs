@@ -44,6 +44,7 @@ mod types;
 
 #[cfg(doc)]
 use super::Catalog;
+pub use super::flash::saves_in;
 pub use description::Description;
 pub use document::{Document, Edge, Group, ItemInfo, Queue, Row, Sent, Stored};
 pub use error::{Error, Mistake};

@@ -1,7 +1,7 @@
 //! Frames that no sane host sends.
 
 use ecs_nostd::Entity;
-use ecs_nostd::inspect::protocol::{Place, Request};
+use ecs_nostd::inspect::protocol::{Comparison, Field, Place, Request, Trigger};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -50,7 +50,26 @@ fn requests(ship: Entity, rock: Entity, member: u8, bytes: &[u8]) -> Vec<Request
         },
         Request::StartSave,
         Request::ContinueSave,
+        Request::Lease(number),
+        Request::Continue,
+        Request::Break(Trigger::Failure(None)),
+        Request::Queue(member.into()),
+        Request::Insert(member, None, bytes),
+        Request::Remove(member, ship),
+        Request::Despawn(rock),
     ];
+    let fields = places.map(|place| Field {
+        member,
+        place,
+        path: bytes.get(1..).unwrap_or_default(),
+    });
+    let any = Comparison {
+        less: true,
+        equal: false,
+        greater: true,
+    };
+    requests.extend(fields.map(|field| Request::SetField(field, bytes)));
+    requests.extend(fields.map(|field| Request::Break(Trigger::Value(field, any, bytes))));
     requests.extend(places.map(|place| Request::Value(member, place)));
     requests.extend(places.map(|place| Request::Set(member, place, bytes)));
     requests
