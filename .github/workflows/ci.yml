@@ -31,6 +31,10 @@ jobs:
         run: |
           sudo apt-get update
           sudo apt-get install -y --no-install-recommends qemu-system-arm binutils-arm-none-eabi
+      # For the emulated chips of the real boards.
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 20
       - run: cargo xtask test --full
 
   miri:

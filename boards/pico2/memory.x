@@ -1,18 +1,26 @@
 /* RP2350, with the Pico 2's flash */
 MEMORY
 {
-  FLASH : ORIGIN = 0x10000000, LENGTH = 4096K
+  FLASH : ORIGIN = 0x10000000, LENGTH = 4096K - 16K
+  SAVES : ORIGIN = 0x10000000 + 4096K - 16K, LENGTH = 16K
   RAM   : ORIGIN = 0x20000000, LENGTH = 512K
 }
 
-/* The stack gets all that the statics and their alignment leave. It lies below them, so that an
-   overflow leaves RAM and faults. The program `size` takes this section for text. */
+_saves_start = ORIGIN(SAVES);
+_saves_end = ORIGIN(SAVES) + LENGTH(SAVES);
+
+/* The second core's stack is lowest, so that an overflow leaves RAM and faults. The first core's gets all
+   that the statics and their alignment leave, and `MSPLIM` guards it. The program `size`
+   takes this section for text. */
 SECTIONS
 {
   .stack (NOLOAD) :
   {
+    _second_stack_end = .;
+    . += 16K;
+    _second_stack_start = .;
     _stack_end = .;
-    . += (LENGTH(RAM) - SIZEOF(.data) - SIZEOF(.bss) - SIZEOF(.uninit) - 128) & ~63;
+    . += (LENGTH(RAM) - 16K - SIZEOF(.data) - SIZEOF(.bss) - SIZEOF(.uninit) - 128) & ~63;
     _stack_start = .;
   } > RAM
 }

@@ -1,10 +1,15 @@
-/* STM32F405RG. The last 256K of its flash are for snapshots: see `src/flash.rs`. */
+/* STM32F405RG. Sectors 1 and 2 of its flash, and the last 256K, are for snapshots: see `src/flash.rs`. */
 MEMORY
 {
   FLASH : ORIGIN = 0x08000000, LENGTH = 768K
   CCM   : ORIGIN = 0x10000000, LENGTH = 64K
   RAM   : ORIGIN = 0x20000000, LENGTH = 128K
 }
+
+/* The vector table has sector 0 to itself, and the code starts at sector 3. */
+_saves_start = ORIGIN(FLASH) + 16K;
+_saves_end = ORIGIN(FLASH) + 48K;
+_stext = _saves_end;
 
 /* The stack gets all that the statics and their alignment leave. It lies below them, so that an
    overflow leaves RAM and faults. The program `size` takes this section for text. */

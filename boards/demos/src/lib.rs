@@ -30,6 +30,7 @@ pub mod bench;
 pub mod crowd;
 pub mod dodge;
 mod error;
+pub mod faults;
 pub mod matrix;
 mod random;
 pub mod screen;

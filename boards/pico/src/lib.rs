@@ -1,17 +1,18 @@
-//! The Raspberry Pi Pico (RP2040): its clocks, its second core, its log, and a display with buttons.
+//! The Raspberry Pi Pico (RP2040): its clocks, its second core, its flash, its log, and a display with buttons.
 //!
 //! An image starts with the HAL's `entry`, which frees the spinlocks that a reset has left held.
 
 #![no_std]
 
 mod lcd;
+mod second_core;
 
-use ecs_nostd::{FirstCore, Mailbox};
+use ecs_nostd::FirstCore;
 use hal::Clock;
-use hal::multicore::{Multicore, Stack};
 use rp2040_hal as hal;
 use {defmt_rtt as _, panic_probe as _};
 
+pub use ecs_rp::Flash;
 pub use lcd::{Buttons, Lcd, LcdParts};
 
 const CRYSTAL_HZ: u32 = 12_000_000;
@@ -21,9 +22,6 @@ const CRYSTAL_HZ: u32 = 12_000_000;
 #[used]
 static BOOT2: [u8; 256] = rp2040_boot2::BOOT_LOADER_W25Q080;
 
-static SECOND_STACK: Stack<4096> = Stack::new();
-static MAILBOX: Mailbox = Mailbox::new();
-
 /// A clock of microseconds, and a delay.
 pub type Timer = hal::Timer;
 
@@ -31,6 +29,8 @@ pub type Timer = hal::Timer;
 pub struct Board {
     /// Both cores.
     pub cores: FirstCore,
+    /// The last 16 KB of the flash.
+    pub flash: Flash,
     /// The chip's timer.
     pub timer: Timer,
     /// What a display would be driven by.
@@ -38,6 +38,8 @@ pub struct Board {
 }
 
 /// Runs the chip at 125 MHz, and starts the second core. It works once.
+///
+/// Call `cortex_m::Peripherals::take` before it. On the second core, the HAL marks those as taken.
 pub fn start() -> Board {
     let mut chip = defmt::unwrap!(hal::pac::Peripherals::take());
     let clocks = hal::clocks::init_clocks_and_plls(
@@ -51,16 +53,12 @@ pub fn start() -> Board {
     );
     let clocks = defmt::unwrap!(clocks.ok(), "the clocks do not start");
 
-    let mut sio = hal::Sio::new(chip.SIO);
-    let (cores, worker) = defmt::unwrap!(MAILBOX.split());
-    let stack = defmt::unwrap!(SECOND_STACK.take());
-    // The HAL guards this stack.
-    let mut multicore = Multicore::new(&mut chip.PSM, &mut chip.PPB, &mut sio.fifo);
-    let started = multicore.cores()[1].spawn(stack, move || worker.serve());
-    defmt::unwrap!(started.ok(), "the second core does not answer");
+    let sio = hal::Sio::new(chip.SIO);
+    let (cores, flash) = second_core::start(&mut chip.PSM, &mut chip.PPB, sio.fifo);
 
     Board {
         cores,
+        flash,
         timer: hal::Timer::new(chip.TIMER, &mut chip.RESETS, &clocks),
         lcd: LcdParts {
             pins: hal::gpio::Pins::new(

@@ -1,17 +1,18 @@
-//! The Raspberry Pi Pico 2 (RP2350): its clocks, its second core, its log, and a display with buttons.
+//! The Raspberry Pi Pico 2 (RP2350): its clocks, its second core, its flash, its log, and a display with buttons.
 //!
 //! An image starts with the HAL's `entry`, which frees the spinlocks that a reset has left held.
 
 #![no_std]
 
 mod lcd;
+mod second_core;
 
-use ecs_nostd::{FirstCore, Mailbox};
+use ecs_nostd::FirstCore;
 use hal::Clock;
-use hal::multicore::{Multicore, Stack};
 use rp235x_hal as hal;
 use {defmt_rtt as _, panic_probe as _};
 
+pub use ecs_rp::Flash;
 pub use lcd::{Buttons, Lcd, LcdParts};
 
 const CRYSTAL_HZ: u32 = 12_000_000;
@@ -21,9 +22,6 @@ const CRYSTAL_HZ: u32 = 12_000_000;
 #[used]
 static IMAGE_DEF: hal::block::ImageDef = hal::block::ImageDef::secure_exe();
 
-static SECOND_STACK: Stack<4096> = Stack::new();
-static MAILBOX: Mailbox = Mailbox::new();
-
 /// A clock of microseconds, and a delay.
 pub type Timer = hal::Timer<hal::timer::CopyableTimer0>;
 
@@ -31,6 +29,8 @@ pub type Timer = hal::Timer<hal::timer::CopyableTimer0>;
 pub struct Board {
     /// Both cores.
     pub cores: FirstCore,
+    /// The last 16 KB of the flash.
+    pub flash: Flash,
     /// The chip's timer.
     pub timer: Timer,
     /// What a display would be driven by.
@@ -51,17 +51,12 @@ pub fn start() -> Board {
     );
     let clocks = defmt::unwrap!(clocks.ok(), "the clocks do not start");
 
-    let mut sio = hal::Sio::new(chip.SIO);
-    let (cores, worker) = defmt::unwrap!(MAILBOX.split());
-    let stack = defmt::unwrap!(SECOND_STACK.take());
-    // The HAL guards this stack and turns on its FPU, and
-    // makes atomics work between the cores.
-    let mut multicore = Multicore::new(&mut chip.PSM, &mut chip.PPB, &mut sio.fifo);
-    let started = multicore.cores()[1].spawn(stack, move || worker.serve());
-    defmt::unwrap!(started.ok(), "the second core does not answer");
+    let sio = hal::Sio::new(chip.SIO);
+    let (cores, flash) = second_core::start(&mut chip.PSM, &mut chip.PPB, sio.fifo);
 
     Board {
         cores,
+        flash,
         timer: hal::Timer::new_timer0(chip.TIMER0, &mut chip.RESETS, &clocks),
         lcd: LcdParts {
             pins: hal::gpio::Pins::new(

@@ -8,8 +8,8 @@ use crate::board::Board;
 use crate::firmware::{self, Firmware, Goal};
 use crate::{disassembly, elf};
 
-/// The image links no allocator, and its world takes RAM but no flash.
-pub fn is_static(image: &Path) -> Result<()> {
+/// The image links no allocator.
+pub fn has_no_allocator(image: &Path) -> Result<()> {
     let symbols = elf::symbols(image)?;
     let allocators: Vec<_> = symbols
         .iter()
@@ -20,7 +20,13 @@ pub fn is_static(image: &Path) -> Result<()> {
         allocators.is_empty(),
         "the image has an allocator: {allocators:?}"
     );
+    Ok(())
+}
 
+/// The image links no allocator, and its world takes RAM but no flash.
+pub fn is_static(image: &Path) -> Result<()> {
+    has_no_allocator(image)?;
+    let symbols = elf::symbols(image)?;
     let world = symbols
         .iter()
         .find(|symbol| symbol.name.ends_with("::STORE::REGION"));

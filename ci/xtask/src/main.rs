@@ -46,7 +46,7 @@ enum Task {
     Run {
         #[command(flatten)]
         image: Image,
-        /// Flags for a desktop demo
+        /// Flags for a desktop demo, or for the emulated chip of a real board: `-- --help` lists them
         #[arg(last = true)]
         flags: Vec<String>,
     },
@@ -190,15 +190,13 @@ impl Image {
 
     fn run(&self, flags: &[String]) -> Result<u8> {
         let Some(board) = Board::named(&self.board) else {
-            let Self { board, demo, .. } = self;
-            anyhow::ensure!(
-                board == desktop::NAME,
-                "{board} has no emulator: `cargo xtask flash {board} {demo}` runs it on a real one"
-            );
+            if let Some(board) = Hardware::named(&self.board) {
+                return hardware::Flags::parse_from(flags).run(board, &self.build()?);
+            }
             let status = Command::new(self.build()?).args(flags).status()?;
             return exit_code(status).with_context(|| format!("the demo ended with {status}"));
         };
-        anyhow::ensure!(flags.is_empty(), "only desktop demos take flags");
+        anyhow::ensure!(flags.is_empty(), "a demo under QEMU takes no flags");
         let image = self.build()?;
         if serial::is_used_by(&image)? {
             return serial::serve(board, &image);

@@ -48,7 +48,9 @@ pub fn with_machine<T>(
     let value = |name| elf::value_of(&symbols, name);
     let channel = value(CONTROL_BLOCK)? + CHANNEL;
     // The image then waits for its log to be read before it exits. Set later, this might be too late.
-    let attached = image.with_extension(format!("attached-{}", std::process::id()));
+    // The folder outlives QEMU, since Windows cannot delete a file that is in use.
+    let folder = tempfile::tempdir()?;
+    let attached = folder.path().join("attached");
     fs::write(&attached, elf::with_word(image, channel + 16, ATTACHED)?)?;
     let table = Table::parse(&fs::read(image)?)?.context("the image has no defmt log")?;
     let mut qemu = QEMU
@@ -79,9 +81,8 @@ pub fn with_machine<T>(
         stack_bytes: 0,
     };
     // QEMU has loaded the file once it answers.
-    let started = machine.word(ICSR);
-    fs::remove_file(attached)?;
-    started.and_then(|_| work(&mut machine))
+    machine.word(ICSR)?;
+    work(&mut machine)
 }
 
 impl Machine<'_> {

@@ -48,6 +48,18 @@ pub const CMAKE: Tool = Tool {
     brew: "cmake",
 };
 
+/// What runs the emulated chips of `ci/chips`, and what installs their library.
+pub const NODE: Tool = Tool {
+    program: "node",
+    apt: "nodejs",
+    brew: "node",
+};
+pub const NPM: Tool = Tool {
+    program: if cfg!(windows) { "npm.cmd" } else { "npm" },
+    apt: "npm",
+    ..NODE
+};
+
 impl Tool {
     /// A command that runs the program, which is installed first if it is missing.
     pub fn command(&self) -> Result<Command> {

@@ -30,13 +30,13 @@ fn each_thing_that_is_missing_is_named_with_what_to_do() {
     };
     expect(
         "flash pico swarm",
-        "pico has no demo `swarm`: try bench, selftest, shooter",
+        "pico has no demo `swarm`: try bench, cores, faults, selftest, shooter",
     );
     expect(
         "flash qemu-m4 swarm",
         "microbit, microbit-v2, pico, pico2, stm32f405",
     );
-    expect("run pico shooter", "`cargo xtask flash pico shooter`");
+    expect("flash pico shooter", "`cargo xtask run pico shooter`");
     expect(
         "flash pico shooter",
         "cargo install --locked probe-rs-tools",

@@ -1,5 +1,6 @@
 //! `bench`: the main cases of the emulated benchmarks, by a chip's own clock.
 
+pub mod cores;
 pub mod store;
 
 use core::array;
@@ -46,6 +47,8 @@ struct Meter<'a> {
     report: &'a mut dyn FnMut(Figure),
     /// What a measurement of nothing gives.
     overhead: u32,
+    /// Whether the cases run only to warm the cache, and are not reported.
+    is_rehearsal: bool,
 }
 
 impl Meter<'_> {
@@ -60,19 +63,32 @@ impl Meter<'_> {
         Ok(cycles.saturating_sub(self.overhead))
     }
 
-    /// Measures one call that handles `count` items.
+    /// The cycles of a second call. The first brings the code into the flash's cache.
+    fn warm_cycles(&mut self, work: &mut dyn FnMut() -> bool) -> Result<u32, Error> {
+        self.cycles(work)?;
+        self.cycles(work)
+    }
+
+    fn note(&mut self, case: &'static str, cycles: u32, count: usize) {
+        if !self.is_rehearsal {
+            let count = count as u32;
+            (self.report)(Figure {
+                case,
+                cycles,
+                count,
+            });
+        }
+    }
+
+    /// Measures a call that handles `count` items, and that can be repeated.
     fn all(
         &mut self,
         case: &'static str,
         count: usize,
         mut work: impl FnMut() -> bool,
     ) -> Result<(), Error> {
-        let (cycles, count) = (self.cycles(&mut work)?, count as u32);
-        (self.report)(Figure {
-            case,
-            cycles,
-            count,
-        });
+        let cycles = self.warm_cycles(&mut work)?;
+        self.note(case, cycles, count);
         Ok(())
     }
 
@@ -87,11 +103,7 @@ impl Meter<'_> {
         for index in (0..count).map(|nth| nth * STRIDE % count) {
             cycles = cycles.saturating_add(self.cycles(&mut || work(index))?);
         }
-        (self.report)(Figure {
-            case,
-            cycles,
-            count: count as u32,
-        });
+        self.note(case, cycles, count);
         Ok(())
     }
 }
@@ -108,10 +120,15 @@ pub fn run<const ENTITIES: usize, const ELEMENTS: usize>(
         clock,
         report,
         overhead: 0,
+        is_rehearsal: true,
     };
-    // The first time, the code may not be in a cache yet.
-    meter.overhead = meter.cycles(&mut || true).and(meter.cycles(&mut || true))?;
-    entities::<ENTITIES>(meter, &mut storage.take()?)?;
+    meter.overhead = meter.warm_cycles(&mut || true)?;
+    // Spawning and despawning cannot be repeated by themselves, so all of the store's cases are.
+    let world = &mut storage.take()?;
+    entities::<ENTITIES>(meter, world)?;
+    world.clear();
+    meter.is_rehearsal = false;
+    entities::<ENTITIES>(meter, world)?;
     fixed_point::<ELEMENTS>(meter)?;
     floats::<ELEMENTS>(meter)
 }
@@ -132,8 +149,8 @@ fn entities<const N: usize>(meter: &mut Meter<'_>, world: &mut World<Bodies>) ->
     })?;
     let mut bodies = world.view::<(&Position, &Velocity)>().into_iter();
     expect(
-        bodies.all(|(p, v)| p.0 == [v.0[1] + 1.0, 1.0 + v.0[1] * 0.5, 4.0]),
-        "each body moves",
+        bodies.all(|(p, v)| p.0 == [v.0[1] + 2.0, 1.0 + v.0[1], 6.0]),
+        "each body moves twice",
     )?;
 
     let mut each = |case, work: fn(&mut World<Bodies>, Entity) -> bool| {
@@ -152,7 +169,8 @@ fn entities<const N: usize>(meter: &mut Meter<'_>, world: &mut World<Bodies>) ->
     })?;
     // Bits have been cleared by now.
     each("despawn_masked", store::despawn)?;
-    meter.all("spawn_batch", N, || store::spawn_batch(world, N as u16))?;
+    let cycles = meter.cycles(&mut || store::spawn_batch(world, N as u16))?;
+    meter.note("spawn_batch", cycles, N);
     Ok(world.check()?)
 }
 

@@ -23,6 +23,26 @@ pub trait Cabinet {
     fn report(&mut self, status: Status, overruns: u32);
 }
 
+/// Whoever is at the buttons, or the autopilot until one is pressed and after a while without one.
+#[derive(Default)]
+pub struct Player {
+    patience: u32,
+}
+
+impl Player {
+    /// The controls for the next tick of `game`.
+    pub fn choose(&mut self, pressed: Controls, game: &Game) -> Controls {
+        self.patience = match pressed == Controls::default() {
+            true => self.patience.saturating_sub(1),
+            false => PATIENCE_TICKS,
+        };
+        match self.patience {
+            0 => game.autopilot(),
+            _ => pressed,
+        }
+    }
+}
+
 /// Runs `game` for ever. It plays itself until a button is pressed.
 pub fn play(
     game: &mut Game,
@@ -32,24 +52,10 @@ pub fn play(
     cores: &mut dyn Dispatch,
 ) -> Result<Infallible, Error> {
     let mut pacer = Pacer::new(TICK_US, 1_000_000);
-    let (mut patience, mut last) = (0_u32, Status::default());
+    let (mut player, mut last) = (Player::default(), Status::default());
     loop {
         pacer.wait(cabinet.now_us(), delay);
-        let pressed = cabinet.controls();
-        let is_idle = pressed == Controls::default();
-        patience = if is_idle {
-            patience.saturating_sub(1)
-        } else {
-            PATIENCE_TICKS
-        };
-        let status = game.tick(
-            if patience > 0 {
-                pressed
-            } else {
-                game.autopilot()
-            },
-            cores,
-        )?;
+        let status = game.tick(player.choose(cabinet.controls(), game), cores)?;
         if (status.wave, status.lives) != (last.wave, last.lives) {
             cabinet.report(status, pacer.overruns());
         }

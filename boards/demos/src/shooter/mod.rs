@@ -6,6 +6,8 @@ mod combat;
 mod motion;
 mod pilot;
 mod population;
+#[cfg(feature = "snapshot")]
+mod scorekeeper;
 mod sprites;
 
 use ecs_kernels::Px;
@@ -17,7 +19,9 @@ use ecs_nostd::{
 use crate::Error;
 use crate::random::Random;
 use crate::screen::{self, Screen};
-pub use arcade::{Cabinet, play};
+pub use arcade::{Cabinet, Player, play};
+#[cfg(feature = "snapshot")]
+pub use scorekeeper::{ScoreEvent, Scorekeeper};
 use sprites::Sprite;
 
 /// How many sprites there are after each tick.
@@ -161,6 +165,7 @@ pub struct Game {
     world: World<Shooter>,
     schedule: ScheduleBuffer<Shooter, { 9 * (56 + 10 * size_of::<usize>()) }, Error>,
     ticks: u32,
+    high_score: u32,
 }
 
 impl Game {
@@ -203,6 +208,7 @@ impl Game {
             world,
             schedule,
             ticks: 0,
+            high_score: 0,
         })
     }
 
@@ -211,7 +217,14 @@ impl Game {
         self.world.resource_mut::<State>()?.controls = controls;
         self.ticks = self.ticks.wrapping_add(1);
         self.schedule.run_on(&mut self.world, self.ticks, cores)?;
-        Ok(self.world.resource::<State>()?.status)
+        let status = self.world.resource::<State>()?.status;
+        self.high_score = self.high_score.max(status.score);
+        Ok(status)
+    }
+
+    /// Sets the score to beat, which is shown when a game is over.
+    pub fn set_high_score(&mut self, score: u32) {
+        self.high_score = score;
     }
 
     /// What the game would press if it played itself.
@@ -221,8 +234,8 @@ impl Game {
 
     /// Draws a frame.
     pub fn show(&self, screen: &mut impl Screen, cores: &mut dyn Dispatch) {
-        let world = &self.world;
-        screen::show(screen, cores, |band| sprites::draw(world, band));
+        let (world, high_score) = (&self.world, self.high_score);
+        screen::show(screen, cores, |band| sprites::draw(world, high_score, band));
     }
 
     /// Its sprites.

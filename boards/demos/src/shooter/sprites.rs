@@ -93,7 +93,7 @@ impl Sprite {
     }
 }
 
-pub fn draw(world: &World<Shooter>, band: &mut Band) {
+pub fn draw(world: &World<Shooter>, high_score: u32, band: &mut Band) {
     let Ok(State { status, grace, .. }) = world.resource::<State>() else {
         return;
     };
@@ -110,25 +110,27 @@ pub fn draw(world: &World<Shooter>, band: &mut Band) {
     in_front.for_each(|(position, sprite)| draw(*position, *sprite));
 
     if band.meets(0..15) {
-        let mut left = status.score.min(999_999);
-        let mut digits: [u8; 6] = array::from_fn(|_| {
-            let digit = left % 10;
-            left /= 10;
-            b'0' + digit as u8
-        });
-        digits.reverse();
-        write(
-            band,
-            str::from_utf8(&digits).unwrap_or_default(),
-            Point::new(2, 0),
-        );
+        write_score(band, status.score, Point::new(2, 0));
         for life in 1..=i32::from(status.lives) {
             Sprite::Ship.draw(band, SIDE as i32 - 14 * life, 3);
         }
     }
-    if status.lives == 0 && band.meets(150..165) {
+    if status.lives == 0 && band.meets(150..185) {
         write(band, "GAME OVER", Point::new(80, 150));
+        write(band, "BEST", Point::new(71, 170));
+        write_score(band, high_score, Point::new(116, 170));
     }
+}
+
+fn write_score(band: &mut Band, score: u32, corner: Point) {
+    let mut left = score.min(999_999);
+    let mut digits: [u8; 6] = array::from_fn(|_| {
+        let digit = left % 10;
+        left /= 10;
+        b'0' + digit as u8
+    });
+    digits.reverse();
+    write(band, str::from_utf8(&digits).unwrap_or_default(), corner);
 }
 
 fn write(band: &mut Band, text: &str, corner: Point) {

@@ -16,6 +16,7 @@ use ecs_nostd::{
 use embedded_graphics::pixelcolor::Rgb888;
 use embedded_graphics::prelude::{DrawTarget, Pixel, Point};
 
+use crate::screen::{self, Screen};
 use crate::{Error, TextScreen};
 pub use number::Number;
 pub use systems::Flock;
@@ -157,6 +158,19 @@ impl<N: Number> Swarm<N> {
                 .count(),
             ..world.resource::<Flock>()?.census
         })
+    }
+
+    /// Sends a frame to a board's screen.
+    pub fn show<S: SwarmSchema<N>>(
+        world: &World<S>,
+        screen: &mut impl Screen,
+        cores: &mut dyn Dispatch,
+    ) where
+        World<S>: Sync,
+    {
+        screen::show(screen, cores, |band| {
+            let Ok(()) = Self::draw(world, band);
+        });
     }
 
     /// Draws each particle as one pixel, with the walls at the edges of `display`.

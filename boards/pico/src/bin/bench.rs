@@ -15,9 +15,9 @@ storage! { static STORE: Bodies, entities = ENTITIES, chunks = 4 }
 
 #[rp2040_hal::entry]
 fn main() -> ! {
-    ecs_pico::start();
     // This core has no cycle counter. SysTick counts its cycles downwards.
     let mut systick = defmt::unwrap!(cortex_m::Peripherals::take()).SYST;
+    ecs_pico::start();
     systick.set_clock_source(SystClkSource::Core);
     systick.set_reload(0xff_ffff);
     systick.clear_current();

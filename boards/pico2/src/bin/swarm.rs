@@ -6,10 +6,10 @@
 
 use core::convert::Infallible;
 
+use ecs_demos::Error;
 use ecs_demos::swarm::{
     DEATH_BYTES, Flock, MAX_DEATHS, Particle, Particles, SCHEDULE_BYTES, Swarm,
 };
-use ecs_demos::{Error, screen};
 use ecs_nostd::hal::Pacer;
 use ecs_nostd::{CommandQueue, Config, Resource, ScheduleBuffer, schema, storage};
 
@@ -35,9 +35,7 @@ fn run() -> Result<Infallible, Error> {
     loop {
         let now = pacer.wait(board.timer.get_counter_low(), &mut board.timer);
         schedule.run_on(world, now, &mut board.cores)?;
-        screen::show(&mut lcd, &mut board.cores, |band| {
-            let Ok(()) = Swarm::<f32>::draw(world, band);
-        });
+        Swarm::<f32>::show(world, &mut lcd, &mut board.cores);
         let census = Swarm::<f32>::census(world)?;
         if census.ticks.is_multiple_of(300) {
             defmt::println!("{}; {} frames were late", census, pacer.overruns());

@@ -6,5 +6,6 @@
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
+    ecs_qemu_m55::start();
     ecs_emulated::finish(ecs_demos::selftest::run(&mut ecs_nostd::OneCore(0)))
 }

@@ -18,6 +18,7 @@ storage! { static STORE: Board, config = CONFIG, chunks = CHUNKS }
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
+    ecs_qemu_m55::start();
     defmt::println!("kernels: {}", ecs_kernels::BACKEND);
     let print = |line: &str| defmt::println!("{=str}", line);
     ecs_emulated::finish(swarm::run::<f32, _>(

@@ -28,9 +28,8 @@ mod app {
     use cortex_m::peripheral::DWT;
     use ecs_demos::sensors::{Equipment, Generator, SAVE_TICKS, Station};
     use ecs_demos::serial::{Port, Queues};
-    use ecs_nostd::snapshot::Flash;
     use ecs_stm32f405::adc::{INPUTS, Scanner};
-    use ecs_stm32f405::flash::{Internal, SNAPSHOTS};
+    use ecs_stm32f405::flash::{self, Internal};
     use ecs_stm32f405::uart::Uart;
     use rtic_sync::signal::{Signal, SignalReader, SignalWriter};
     use stm32f4xx_hal::prelude::*;
@@ -94,17 +93,24 @@ mod app {
         alarm: AlarmPin,
         mut from_adc: SignalReader<'static, Readings>,
         link: Port<'static>,
-        flash: Internal,
+        chip: Internal,
     ) {
+        let mut world = defmt::unwrap!(STORE.take());
+        // The DMA goes round its two buffers all through an erasure, here and below.
+        let flash = cx.shared.scanner.lock(|scanner| {
+            let flash = flash::open(chip, &SAVED, &mut world);
+            scanner.skip();
+            flash
+        });
         let equipment = Equipment {
             catalog: &SAVED,
             link,
-            flash: defmt::unwrap!(Flash::open(flash, SNAPSHOTS)),
+            flash: defmt::unwrap!(flash),
             save_ticks: SAVE_TICKS,
             clock: DWT::cycle_count,
             log: |event| defmt::println!("{}", event),
         };
-        let (world, generator) = (defmt::unwrap!(STORE.take()), Generator::new(INPUTS, 1));
+        let generator = Generator::new(INPUTS, 1);
         let mut station = defmt::unwrap!(Station::start(world, alarm, generator, equipment));
         loop {
             let readings = from_adc.wait().await;
@@ -114,7 +120,6 @@ mod app {
                 defmt::println!("{}; inputs {}", report, readings);
             }
             station.poll();
-            // The DMA goes round its two buffers all through an erasure.
             station.keep(|erase| {
                 cx.shared.scanner.lock(|scanner| {
                     erase();

@@ -31,7 +31,10 @@ pub struct Image {
     /// Where each segment is used.
     segments: Vec<Range<u64>>,
     statics: Vec<Range<u64>>,
+    /// The first core's stack, with the second's below it if there is one.
     stack: Range<u64>,
+    /// The flash that is set aside for saves.
+    saves: Option<Range<u64>>,
     vector_table: Range<u64>,
     entry: u64,
     /// With their Thumb bit.
@@ -53,7 +56,11 @@ impl Image {
             programmed: Vec::new(),
             segments: Vec::new(),
             statics: elf::statics(path)?,
-            stack: symbol("_stack_end")?..symbol("_stack_start")?,
+            stack: symbol("_second_stack_end").or_else(|_| symbol("_stack_end"))?
+                ..symbol("_stack_start")?,
+            saves: (symbol("_saves_start").ok())
+                .zip(symbol("_saves_end").ok())
+                .map(|(start, end)| start..end),
             vector_table: table.address()..table.address() + table.size(),
             entry: file.entry(),
             functions: functions.map(|symbol| symbol.address()).collect(),
@@ -75,6 +82,16 @@ impl Image {
             }
         }
         Ok(image)
+    }
+
+    /// Writes it into the bytes of a flash, which start where it does.
+    pub fn program(&self, flash: &mut Vec<u8>) {
+        let origin = self.programmed.iter().map(|&(start, _)| start).min();
+        for (start, bytes) in &self.programmed {
+            let start = (start - origin.unwrap_or(0)) as usize;
+            flash.resize(flash.len().max(start + bytes.len()), 0xff);
+            flash[start..][..bytes.len()].copy_from_slice(bytes);
+        }
     }
 
     /// The words of flash in `range`. What is not programmed is erased.
@@ -105,6 +122,11 @@ pub fn check(image: &Image, chip: &Chip, boot: Boot) -> Result<()> {
         ensure!(
             holds(&chip.flash, &range),
             "{range:#x?} is outside the chip's flash"
+        );
+        let is_apart = |saves: &Range<u64>| range.end <= saves.start || range.start >= saves.end;
+        ensure!(
+            image.saves.iter().all(is_apart),
+            "{range:#x?} would overwrite the saves"
         );
     }
     for range in image.statics.iter().chain([&image.stack]) {
@@ -210,6 +232,7 @@ mod tests {
             segments: vec![FLASH..FLASH + 1024, RAM..RAM + 1024],
             statics: vec![RAM + 512..RAM + 1024],
             stack: RAM..RAM + 512,
+            saves: Some(FLASH + 1024..FLASH + 2048),
             vector_table: table..table + 4 * 20,
             entry: FLASH + 801,
             functions: [FLASH + 801].into(),
@@ -238,7 +261,12 @@ mod tests {
             flash: vec![FLASH..FLASH + 4096],
             ram: vec![RAM..RAM + 1024],
         };
-        let flaws: [(Boot, Flaw, &str); 13] = [
+        let flaws: [(Boot, Flaw, &str); 14] = [
+            (
+                Boot::Vectors,
+                |image| image.programmed[0].1.push(0),
+                "overwrite the saves",
+            ),
             (
                 Boot::Vectors,
                 |image| image.segments[1].end += 1,

@@ -1,8 +1,10 @@
 //! The real boards, and all that can be checked of their images without one at hand.
 
 mod chip;
+pub mod emulator;
 mod layout;
 mod probe;
+mod run;
 mod size;
 mod stack;
 
@@ -15,6 +17,7 @@ use crate::firmware::{Firmware, Goal};
 use crate::images;
 use crate::process::root;
 pub use probe::flash;
+pub use run::Flags;
 pub use size::print_sizes;
 
 /// A board that probe-rs flashes. Its folder holds its target, runner and memory map.
@@ -155,8 +158,27 @@ impl Hardware {
         Ok(())
     }
 
+    /// Fails unless each core's stack in a run of `image` has stayed within the estimate of it.
+    pub fn check_stacks(image: &Path, report: &emulator::Report) -> Result<()> {
+        let estimate = stack::estimate(image)?;
+        let stacks = [estimate.first_core]
+            .into_iter()
+            .chain(estimate.second_core);
+        for (core, stack) in report.cores.iter().zip(stacks) {
+            let (used, need) = (core.stack_bytes, stack.need);
+            ensure!(
+                (1..=need).contains(&used),
+                "{used} bytes of stack were used, and {need} estimated"
+            );
+        }
+        Ok(())
+    }
+
     fn check_image(&self, chip: &chip::Chip, demo: &str, image: &Path) -> Result<()> {
-        images::is_static(image)?;
+        match demo {
+            "faults" => images::has_no_allocator(image)?,
+            _ => images::is_static(image)?,
+        }
         layout::check(&layout::Image::read(image)?, chip, self.boot)?;
         for (_, mnemonics) in self.kernels.iter().filter(|(name, _)| *name == demo) {
             images::kernels_use(image, mnemonics)?;

@@ -5,7 +5,6 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 use super::Hardware;
-use crate::board::Board;
 use crate::firmware::Goal;
 use crate::process::{Run, exists, exit_code};
 
@@ -14,10 +13,10 @@ pub fn flash(board: &Hardware, demo: &str, goal: Goal, flags: &[String]) -> Resu
     board.expect_demo(demo)?;
     let runner = board.settings()?.runner;
     let (program, arguments) = runner.split_first().context("the runner is empty")?;
-    let without = match Board::named(board.name) {
-        Some(_) => format!("`cargo xtask run {} {demo}` runs it under QEMU", board.name),
-        None => format!("`cargo xtask build {} {demo}` only builds it", board.name),
-    };
+    let without = format!(
+        "`cargo xtask run {} {demo}` runs it on an emulator",
+        board.name
+    );
     // Before the build, which takes minutes the first time.
     ensure!(
         exists(program),

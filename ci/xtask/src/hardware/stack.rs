@@ -118,9 +118,7 @@ pub fn estimate(image: &Path) -> Result<Estimate> {
         room: value("_stack_start")? - value("_stack_end")?,
     };
     let second_core = second_entry.map(|entry| {
-        let room = find("::SECOND_STACK")
-            .context("the second core has no `SECOND_STACK`")?
-            .bytes;
+        let room = value("_second_stack_start")? - value("_second_stack_end")?;
         anyhow::Ok(Stack {
             need: need(entry),
             room,

@@ -1,5 +1,6 @@
 //! `cargo xtask test`: every check of the repository. A check that cannot run fails.
 
+mod chips;
 mod emulated;
 mod examples;
 mod expect;
@@ -87,6 +88,7 @@ fn all() -> Result<Checks> {
     host::add_debug(&mut checks);
     paths::add(&mut checks);
     targets::add(&mut checks);
+    chips::add(&mut checks)?;
     fit::add(&mut checks);
     release::add(&mut checks);
     host::add_others(&mut checks)?;

@@ -1,5 +1,9 @@
 //! The checks that build firmware.
 
+use std::io;
+use std::process::Stdio;
+
+use anyhow::{Context, ensure};
 use clap::ValueEnum;
 
 use super::expect::{has_line, is_expected};
@@ -39,6 +43,27 @@ pub fn add(checks: &mut Checks) {
             });
         }
     }
+    checks.add(m0, "picos clippy, shared crate", || {
+        let boards = [&MICROBIT, &board::QEMU_M33_DUAL];
+        let lint = |board| Firmware::new(board, "boards/rp").lint("");
+        boards.into_iter().try_for_each(lint)
+    });
+    checks.add(m0, "qemu-m55 start-up", || {
+        let board = &board::QEMU_M55;
+        let image = Firmware::demos(board).build("selftest", Goal::Speed)?;
+        // QEMU does not keep the bit LOB of CCR, but shows that it is written.
+        let mut qemu = qemu::command(&qemu::folder()?, board, &image, &[])?;
+        qemu.args(["-d", "trace:nvic_sysreg_write"])
+            .stdout(Stdio::null());
+        let mut qemu = qemu.stderr(Stdio::piped()).spawn()?;
+        qemu::wait(&mut qemu, &image)?;
+        let trace = io::read_to_string(qemu.stderr.context("QEMU has no output")?)?;
+        ensure!(
+            trace.contains("addr 0xd14 data 0x80"),
+            "it does not turn on the cache of loops:\n{trace}"
+        );
+        Ok(())
+    });
     examples::add(checks);
 
     for &suite in Suite::value_variants() {

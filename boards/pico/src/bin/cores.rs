@@ -1,0 +1,29 @@
+//! Prints the cycles of the same work on one core and on both.
+
+#![no_std]
+#![no_main]
+#![forbid(unsafe_code)]
+
+use ecs_demos::bench::cores;
+use ecs_demos::swarm::{DEATH_BYTES, Flock, MAX_DEATHS, Particle, Particles};
+use ecs_kernels::Q15;
+use ecs_nostd::{CommandQueue, Config, Resource, schema, storage};
+
+const CYCLES_PER_US: u32 = 125;
+const PARTICLES: usize = 2000;
+
+schema! { Board: Particles<Q15>, Resource<Flock>, CommandQueue[MAX_DEATHS * DEATH_BYTES] }
+
+const CONFIG: Config = Config::new().entities(PARTICLES);
+const CHUNKS: usize = PARTICLES.div_ceil(CONFIG.rows_per_chunk::<Board, Particle<Q15>>());
+
+storage! { static STORE: Board, config = CONFIG, chunks = CHUNKS }
+
+#[rp2040_hal::entry]
+fn main() -> ! {
+    let mut board = ecs_pico::start();
+    let clock = &mut || board.timer.get_counter_low().wrapping_mul(CYCLES_PER_US);
+    let print = &mut |gain| defmt::println!("{}", gain);
+    let outcome = cores::run::<Q15, _>(&STORE, PARTICLES, &mut board.cores, clock, print);
+    ecs_pico::finish(outcome.map(|()| "done"))
+}
