@@ -116,7 +116,7 @@ export class M0 extends Core {
   }
 }
 
-/** `lda` and the exclusive loads and stores of each width. `bus.reservations` is the monitor. */
+/** `lda`, `stl` and the exclusive loads and stores, of each width. `bus.reservations` is the monitor. */
 function exclusive(core, first, second) {
   const { r, bus } = core;
   const isPlainWord = (first & 0x80) === 0;

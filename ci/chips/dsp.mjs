@@ -45,7 +45,7 @@ function inLanes(n, m, first, second, { regs }) {
 }
 
 function select(n, m, _first, _second, { regs }) {
-  const mask = [0, 1, 2, 3].reduce((mask, nth) => mask | (((regs.GE >> nth) & 1) * 0xff) << (8 * nth), 0);
+  const mask = [0, 1, 2, 3].reduce((mask, nth) => mask | ((((regs.GE >> nth) & 1) * 0xff) << (8 * nth)), 0);
   return (n & mask) | (m & ~mask);
 }
 

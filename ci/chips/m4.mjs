@@ -4,7 +4,9 @@
 import { BusFault, M33 } from './core.mjs';
 import { CortexM33Core, SimulationClock } from './library.mjs';
 
-const [SET_ENABLE, CLEAR_ENABLE, SET_PENDING, CLEAR_PENDING] = [0x100, 0x180, 0x200, 0x280].map((it) => 0xe000_e000 + it);
+const [SET_ENABLE, CLEAR_ENABLE, SET_PENDING, CLEAR_PENDING] = [0x100, 0x180, 0x200, 0x280].map(
+  (it) => 0xe000_e000 + it,
+);
 const [PRIORITIES, VECTOR_TABLE, COPROCESSORS, CYCLE_COUNT] = [0xe000_e400, 0xe000_ed08, 0xe000_ed88, 0xe000_1004];
 const INTERRUPTS = 96;
 

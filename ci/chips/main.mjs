@@ -25,7 +25,7 @@ let [ending, limit, flashDue] = [null, Infinity, Infinity];
 function send(kind, bytes) {
   const message = Buffer.concat([Buffer.from(kind), Buffer.alloc(4), bytes]);
   message.writeUInt32LE(bytes.length, 1);
-  for (let sent = 0; sent < message.length; ) sent += writeSync(1, message, sent);
+  for (let sent = 0; sent < message.length;) sent += writeSync(1, message, sent);
 }
 
 function end(why, cyclesLeft = 0) {

@@ -10,9 +10,17 @@ function addTimer(chip) {
   const [EVENTS, ENABLE, DISABLE, COUNTER, COMPARE] = [0x140, 0x304, 0x308, 0x504, 0x540].map((it) => TIMER + it);
   const [CHANNELS, INTERRUPT] = [[0, 1, 2, 3], 17];
   let enabled = 0;
-  const update = () => chip.line(INTERRUPT, CHANNELS.some((nth) => chip.get(EVENTS + 4 * nth) && (enabled >> (16 + nth)) & 1));
-  chip.writes.set(ENABLE, (bits) => update((enabled |= bits)));
-  chip.writes.set(DISABLE, (bits) => update((enabled &= ~bits)));
+  const update = () =>
+    chip.line(
+      INTERRUPT,
+      CHANNELS.some((nth) => chip.get(EVENTS + 4 * nth) && (enabled >> (16 + nth)) & 1),
+    );
+  const enable = (bits) => {
+    enabled = bits;
+    update();
+  };
+  chip.writes.set(ENABLE, (bits) => enable(enabled | bits));
+  chip.writes.set(DISABLE, (bits) => enable(enabled & ~bits));
   for (const nth of CHANNELS) chip.writes.set(EVENTS + 4 * nth, update);
   chip.every(1e9 / 32_768, () => {
     if (!chip.get(TIMER)) return;
@@ -50,7 +58,10 @@ function addAccelerometer(chip, host) {
 
 /** Counts each time that a row is turned on while a column of port 0 is low. */
 function addLeds(chip, host) {
-  const [ROWS, COLUMNS] = [[21, 22, 15, 24, 19], [28, 11, 31, 30]];
+  const [ROWS, COLUMNS] = [
+    [21, 22, 15, 24, 19],
+    [28, 11, 31, 30],
+  ];
   let levels = 0;
   chip.writes.set(PORT + 12, (bits) => (levels &= ~bits));
   chip.writes.set(PORT + 8, (bits) => {

@@ -1,6 +1,6 @@
 // The two Picos: the library's chips, with the parts that it lacks and with a bus that can fault.
 
-import { BusFault, HARD_FAULT, M0, M33 } from './core.mjs';
+import { BusFault, HARD_FAULT, M0, M33, PC } from './core.mjs';
 import { attachDisplay } from './display.mjs';
 import { BasePeripheral, RP2040, RP2350 } from './library.mjs';
 import { SerialFlash } from './serial-flash.mjs';
@@ -45,6 +45,13 @@ const guarded = (Chip) =>
     reservations = new Map();
     dropsRefusedWrites = false;
     lastPoll = 0;
+
+    /** Even a core that sleeps must not be in a flash that is not mapped, since any event wakes it. */
+    mapFlash(isMapped) {
+      this.isFlashMapped = isMapped;
+      const core = this.cores.findIndex((core) => core.r[PC] >>> 24 === 0x10);
+      if (!isMapped && core >= 0) throw Error(`core ${core} is in the flash while that is written`);
+    }
 
     isRefused(address) {
       if (address >>> 24 === 0x10) {
@@ -202,7 +209,7 @@ export function pico(host) {
   };
   const enable = (isOn) => {
     const readsMemory = ((ssi.kept[0] >> 8) & 3) === 3;
-    chip.isFlashMapped = isOn === 1 && readsMemory;
+    chip.mapFlash(isOn === 1 && readsMemory);
     answers = [];
     serial.deselect();
   };
@@ -238,12 +245,13 @@ export function pico2(host) {
   const [queue, answers] = [[], []];
   const send = () => {
     for (const value of chip.isFlashMapped ? [] : queue.splice(0)) {
-      const answer = serial.exchange(value & 0xff) | (value & TWO_BYTES ? serial.exchange((value >> 8) & 0xff) << 8 : 0);
+      const answer =
+        serial.exchange(value & 0xff) | (value & TWO_BYTES ? serial.exchange((value >> 8) & 0xff) << 8 : 0);
       if (!(value & DISCARD)) answers.push(answer);
     }
   };
   const control = (value) => {
-    chip.isFlashMapped = !(value & ENABLED);
+    chip.mapFlash(!(value & ENABLED));
     send();
     if (!(value & SELECTED)) serial.deselect();
   };

@@ -5,6 +5,7 @@ mod board;
 mod desktop;
 mod disassembly;
 mod elf;
+mod expect;
 mod firmware;
 mod hardware;
 mod images;

@@ -40,7 +40,7 @@ impl Flags {
     pub fn run(&self, board: &Hardware, image: &Path) -> Result<u8> {
         let wants_display = self.frames.is_some() || self.png.is_some() || !self.hold.is_empty();
         ensure!(
-            board.name.starts_with("pico") || !wants_display,
+            board.has_display() || !wants_display,
             "`--frames`, `--hold` and `--png` are for the Picos"
         );
         if let Some(path) = &self.png {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{BOARDS, stack};
+use super::{BOARDS, Hardware, stack, trials};
 use crate::board::Board;
 use crate::firmware::Goal;
 use crate::process::{print, root};
@@ -18,42 +18,43 @@ const KINDS: [&str; 3] = ["flash", "ram", "stack"];
 pub struct Sizes {
     /// For each of [`KINDS`].
     used: [u64; 3],
-    stacks: stack::Estimate,
+    /// For each core, the stack that it has used in a run, and the estimate for every path.
+    stacks: Vec<(u64, stack::Stack)>,
 }
 
 impl Sizes {
-    /// Where the board has an emulator, this runs the image, and measures its stack.
-    pub fn of(board: &str, demo: &str, image: &Path) -> Result<Self> {
-        let mut stacks = stack::estimate(image)?;
-        if let Some(board) = Board::named(board) {
-            let estimate = stacks.first_core.need;
-            let used = rtt::with_machine(board, image, |machine| {
+    /// This runs the image on the board's emulator, to measure its stacks.
+    pub fn of(board: &Hardware, demo: &str, image: &Path) -> Result<Self> {
+        let measured = match Board::named(board.name) {
+            None => trials::run(board, demo, image)?,
+            Some(board) => rtt::with_machine(board, image, |machine| {
                 match demo {
                     "game" => microbit_game::play(machine)?,
                     _ => drop(machine.finish(|_| ())?.success()?),
                 }
-                Ok(machine.stack_bytes)
-            })?;
-            ensure!(
-                (1..=estimate).contains(&used),
-                "{used} bytes of stack were used, and {estimate} estimated"
-            );
-            stacks.first_core.need = used;
-        }
+                Ok([machine.stack_bytes, 0])
+            })?,
+        };
+        let estimate = stack::estimate(image)?;
+        let mut estimates = vec![estimate.first_core];
+        estimates.extend(estimate.second_core);
+        let stacks = measured.into_iter().zip(estimates).collect();
         let ram = elf::statics(image)?
             .iter()
             .map(|place| place.end - place.start)
             .sum();
-        let used = [elf::flash_bytes(image)?, ram, stacks.first_core.need];
+        let used = [elf::flash_bytes(image)?, ram, measured[0]];
         Ok(Self { used, stacks })
     }
 
     pub fn check(&self, board: &str, demo: &str) -> Result<()> {
-        for stack in [self.stacks.first_core]
-            .into_iter()
-            .chain(self.stacks.second_core)
-        {
-            let stack::Stack { need, room } = stack;
+        for &(used, stack::Stack { need, room }) in &self.stacks {
+            ensure!(
+                (1..=need).contains(&used),
+                "{used} bytes of stack were used, and {need} estimated"
+            );
+            // The micro:bit has too little RAM for so generous an estimate.
+            let need = Board::named(board).map_or(need, |_| used);
             ensure!(need <= room, "a stack of {room} bytes may need {need}");
         }
         within(self.used, budget(board, demo)?)
@@ -84,9 +85,8 @@ fn budget(board: &str, demo: &str) -> Result<[u64; 3]> {
 /// Prints a line for each image of one board, or of all, and fails if any is over its budget.
 pub fn print_sizes(only: Option<&str>) -> Result<()> {
     print(
-        "Bytes, and their budgets. RAM is without the stack. That is measured under QEMU for microbit,",
+        "Bytes, and their budgets. RAM is without the stacks, which are measured in an emulated run.",
     );
-    print("and otherwise a generous estimate from the machine code.");
     let [flash, ram, stack] = KINDS;
     print(&format!("\n{:<22}{flash:>20}{ram:>20}{stack:>20}", "image"));
     let mut failures = 0;
@@ -95,11 +95,7 @@ pub fn print_sizes(only: Option<&str>) -> Result<()> {
         .filter(|board| only.is_none_or(|name| name == board.name))
     {
         for demo in board.demos()? {
-            let sizes = Sizes::of(
-                board.name,
-                &demo,
-                &board.firmware().build(&demo, Goal::Speed)?,
-            )?;
+            let sizes = Sizes::of(board, &demo, &board.firmware().build(&demo, Goal::Speed)?)?;
             let mut line = format!("{:<22}", format!("{} {demo}", board.name));
             for (used, budget) in sizes
                 .used
@@ -108,8 +104,8 @@ pub fn print_sizes(only: Option<&str>) -> Result<()> {
             {
                 line += &format!("{:>20}", format!("{used} / {budget:>6}"));
             }
-            if let Some(stack::Stack { need, room }) = sizes.stacks.second_core {
-                line += &format!("   second core {need} / {room}");
+            if let Some((used, stack)) = sizes.stacks.get(1) {
+                line += &format!("   second core {used} / {}", stack.room);
             }
             if let Err(error) = sizes.check(board.name, &demo) {
                 line += &format!("\n    {error:#}");

@@ -2,9 +2,9 @@
 
 use anyhow::{Context, Result, ensure};
 
-use super::expect::{has_line, is_expected};
 use super::{Check, Checks, Folder, LEVELS};
 use crate::board::{self, Board};
+use crate::expect::{has_line, is_expected};
 use crate::firmware::{self, Firmware, Goal};
 use crate::{images, qemu, sysroot};
 

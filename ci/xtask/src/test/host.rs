@@ -5,8 +5,8 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
-use super::expect::{has_line, is_expected};
 use super::{Checks, Folder, LEVELS};
+use crate::expect::{has_line, is_expected};
 use crate::firmware::{JSON_MESSAGES, executables};
 use crate::process::{Run, on_host, root};
 use crate::sanitizer::Sanitizer;

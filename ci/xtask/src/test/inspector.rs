@@ -9,9 +9,9 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use super::expect::has_line;
 use super::host;
 use crate::board::QEMU_M4;
+use crate::expect::has_line;
 use crate::firmware::{Firmware, Goal};
 use crate::images;
 use crate::process::{Run, exit_code, wait_or_kill};

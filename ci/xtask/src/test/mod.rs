@@ -1,9 +1,7 @@
 //! `cargo xtask test`: every check of the repository. A check that cannot run fails.
 
-mod chips;
 mod emulated;
 mod examples;
-mod expect;
 mod fit;
 mod gateway;
 mod host;
@@ -87,8 +85,7 @@ fn all() -> Result<Checks> {
     checks.add(None, "layers", layers::check).quick();
     host::add_debug(&mut checks);
     paths::add(&mut checks);
-    targets::add(&mut checks);
-    chips::add(&mut checks)?;
+    targets::add(&mut checks)?;
     fit::add(&mut checks);
     release::add(&mut checks);
     host::add_others(&mut checks)?;

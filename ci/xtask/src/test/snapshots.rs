@@ -4,9 +4,9 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
-use super::expect::has_line;
 use super::{Checks, Folder, host};
 use crate::board::{self, Board};
+use crate::expect::has_line;
 use crate::firmware::{self, Firmware, Goal};
 use crate::process::Run;
 use crate::{images, qemu};

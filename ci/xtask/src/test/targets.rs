@@ -3,17 +3,17 @@
 use std::io;
 use std::process::Stdio;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 
-use super::expect::{has_line, is_expected};
 use super::{Checks, Folder, emulated, examples, inspector, snapshots};
 use crate::bench::{Suite, budgets};
 use crate::board::{self, Board, MICROBIT, QEMU_M4};
+use crate::expect::{has_line, is_expected};
 use crate::firmware::{self, Firmware, Goal};
 use crate::{hardware, images, microbit_game, qemu, rtt};
 
-pub fn add(checks: &mut Checks) {
+pub fn add(checks: &mut Checks) -> Result<()> {
     let [m0, m4] = [&MICROBIT, &QEMU_M4].map(|board| Folder::of(board.target));
     for board in board::EMULATED {
         emulated::add(checks, board);
@@ -36,11 +36,20 @@ pub fn add(checks: &mut Checks) {
     for board in &hardware::BOARDS {
         let (name, folder) = (board.name, Folder::of(board.target));
         checks.add(folder, format!("{name} images"), || board.check());
-        // One that is also emulated has been linted above.
+        // One that QEMU has has been linted and run above.
         if Board::named(name).is_none() {
             checks.add(folder, format!("{name} clippy"), || {
                 board.firmware().lint("")
             });
+            for demo in board.demos()? {
+                let has_frames = board.has_frames(&demo);
+                let title = format!("{name} {demo}, emulated");
+                let check = checks.add(folder, title, move || board.check_run(&demo));
+                if has_frames {
+                    // The desktop computes them too.
+                    check.also_in(Folder::Release);
+                }
+            }
         }
     }
     checks.add(m0, "picos clippy, shared crate", || {
@@ -87,4 +96,5 @@ pub fn add(checks: &mut Checks) {
     checks
         .add(m4, "qemu-m4 inspector", inspector::check)
         .also_in(Folder::Debug);
+    Ok(())
 }

@@ -6,8 +6,8 @@ use anyhow::{Result, ensure};
 
 use super::outside::Outside;
 use super::packages;
+use crate::expect::has_line;
 use crate::process::{Run, root};
-use crate::test::expect::has_line;
 
 /// The published crates that it is built from, and those that the features of these name.
 const DEPENDENCIES: [&str; 4] = [

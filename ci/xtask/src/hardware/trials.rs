@@ -1,19 +1,17 @@
-//! The checks that run each image of a real board on an emulated chip.
+//! What each image of a real board must do on its emulated chip.
 
+use std::cell::Cell;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
 
-use super::expect::{has_line, is_expected};
-use super::{Checks, Folder};
-use crate::board::Board;
+use super::Hardware;
+use super::emulator::{self, Core, Ending, FRAME_BYTES, Output, Report, SIDE, Script};
 use crate::desktop;
-use crate::firmware::Goal;
-use crate::hardware::emulator::{self, Core, Ending, FRAME_BYTES, Output, Report, SIDE, Script};
-use crate::hardware::{self, Hardware};
+use crate::expect::{has_line, is_expected};
 use crate::process::root;
 
 /// The buttons of a Pico.
@@ -28,30 +26,13 @@ const LEAST_GAIN: f64 = 1.8;
 /// What the STM32F405's `sensors` of release 0.1 has saved after 230 ticks, and where.
 const OLD_SAVE: (&str, usize) = ("ci/fixtures/stm32f405-0.1.flash", 768 * 1024);
 
-/// Adds one for each image of each board that QEMU lacks.
-pub fn add(checks: &mut Checks) -> Result<()> {
-    for board in &hardware::BOARDS {
-        if Board::named(board.name).is_some() {
-            continue;
-        }
-        for demo in board.demos()? {
-            let has_display =
-                board.name.starts_with("pico") && ["shooter", "swarm"].contains(&&*demo);
-            let name = format!("{} {demo}, emulated", board.name);
-            let check = checks.add(Folder::of(board.target), name, move || check(board, &demo));
-            if has_display {
-                check.also_in(Folder::Release);
-            }
-        }
-    }
-    Ok(())
-}
-
-fn check(board: &'static Hardware, demo: &str) -> Result<()> {
+/// Runs `image`, fails unless it does what `demo` must, and returns the most stack that each core has used.
+pub fn run(board: &Hardware, demo: &str, image: &Path) -> Result<[u64; 2]> {
     let chip = &Chip {
         board,
-        image: board.firmware().build(demo, Goal::Speed)?,
+        image,
         folder: tempfile::tempdir()?,
+        stacks: Cell::new([0; 2]),
     };
     match (board.name, demo) {
         (_, "selftest") => selftest(chip),
@@ -66,14 +47,17 @@ fn check(board: &'static Hardware, demo: &str) -> Result<()> {
             "nothing says what `{demo}` must do: add that to {}",
             file!()
         ),
-    }
+    }?;
+    Ok(chip.stacks.get())
 }
 
 /// A new chip with an image. Its flash lasts from one run to the next.
-struct Chip {
-    board: &'static Hardware,
-    image: PathBuf,
+struct Chip<'a> {
+    board: &'a Hardware,
+    image: &'a Path,
     folder: TempDir,
+    /// The most that each core has used in a run without an overflow.
+    stacks: Cell<[u64; 2]>,
 }
 
 /// What one run has shown.
@@ -83,12 +67,12 @@ struct Run {
     report: Report,
 }
 
-impl Chip {
+impl Chip<'_> {
     fn flash(&self) -> PathBuf {
         self.folder.path().join("flash")
     }
 
-    /// Runs it from its reset, and fails unless it has this `ending`, and unless its stacks are as estimated.
+    /// Runs it from its reset, and fails unless it has this `ending`.
     fn run(
         &self,
         presses: &[u8],
@@ -105,7 +89,7 @@ impl Chip {
         let (mut log, mut frames) = (String::new(), Vec::new());
         let report = emulator::run(
             self.board,
-            &self.image,
+            self.image,
             &script,
             &mut |output| match output {
                 Output::Line(line) => log += &format!("{line}\n"),
@@ -117,9 +101,12 @@ impl Chip {
             report.ending == ending,
             "it has ended as {report:?}:\n{log}"
         );
-        if ending != Ending::Fault {
-            Hardware::check_stacks(&self.image, &report)?;
+        let mut stacks = self.stacks.get();
+        let overflows = ending == Ending::Fault && presses[0] & FIRE != 0;
+        for (most, core) in stacks.iter_mut().zip(&report.cores).filter(|_| !overflows) {
+            *most = core.stack_bytes.max(*most);
         }
+        self.stacks.set(stacks);
         Ok(Run {
             log,
             frames,
@@ -189,14 +176,14 @@ fn same_frames(shown: &[u8], expected: &[u8]) -> Result<()> {
     Ok(())
 }
 
-fn selftest(chip: &Chip) -> Result<()> {
+fn selftest(chip: &Chip<'_>) -> Result<()> {
     let run = chip.run_to_end()?;
     is_expected("selftest", &run.log)?;
     // Most of its time goes to the checksum, on the first core.
     run.is_shared(5)
 }
 
-fn bench(chip: &Chip) -> Result<()> {
+fn bench(chip: &Chip<'_>) -> Result<()> {
     let run = chip.run_to_end()?;
     for case in ["spawn: ", "spawn_batch: ", "add_q15: ", "integrate_f32: "] {
         ensure!(
@@ -208,7 +195,7 @@ fn bench(chip: &Chip) -> Result<()> {
     has_line(&run.log, "done")
 }
 
-fn cores(chip: &Chip) -> Result<()> {
+fn cores(chip: &Chip<'_>) -> Result<()> {
     let run = chip.run_to_end()?;
     let gain = run.after("computing only: ")?.rsplit(' ').next();
     let gain: f64 = gain.unwrap_or_default().parse()?;
@@ -221,7 +208,7 @@ fn cores(chip: &Chip) -> Result<()> {
 }
 
 /// Each fault is logged, and stops the other core, which is in an endless job.
-fn faults(chip: &Chip) -> Result<()> {
+fn faults(chip: &Chip<'_>) -> Result<()> {
     let cases: [(u8, &[&str]); 4] = [
         (
             0,
@@ -254,7 +241,7 @@ fn faults(chip: &Chip) -> Result<()> {
 }
 
 /// It plays itself, follows each button, and saves its score. After a reset it has that score.
-fn shooter(chip: &Chip) -> Result<()> {
+fn shooter(chip: &Chip<'_>) -> Result<()> {
     let moves = [(0, 8), (LEFT, 8), (RIGHT | FIRE, 12), (0, 4), (FIRE, 148)];
     let presses = moves.map(|(down, frames)| vec![down; frames]).concat();
     let words = |presses: &[u8]| {
@@ -283,7 +270,7 @@ fn shooter(chip: &Chip) -> Result<()> {
     Ok(())
 }
 
-fn swarm_on_display(chip: &Chip) -> Result<()> {
+fn swarm_on_display(chip: &Chip<'_>) -> Result<()> {
     // The first particles die in tick 20.
     const FRAMES: usize = 30;
     chip.show(&[0; FRAMES], &format!("swarm {FRAMES}"))?
@@ -291,7 +278,7 @@ fn swarm_on_display(chip: &Chip) -> Result<()> {
 }
 
 /// A tick takes 32 ms, and reads the accelerometer.
-fn swarm_on_leds(chip: &Chip) -> Result<()> {
+fn swarm_on_leds(chip: &Chip<'_>) -> Result<()> {
     let run = chip.run(&[], None, 1.0, Ending::Stopped)?;
     ensure!(
         run.log.is_empty()
@@ -305,7 +292,7 @@ fn swarm_on_leds(chip: &Chip) -> Result<()> {
 }
 
 /// A new chip reads its inputs and raises its alarm. One that release 0.1 has saved on goes on from there.
-fn sensors(chip: &Chip) -> Result<()> {
+fn sensors(chip: &Chip<'_>) -> Result<()> {
     let new = chip.run(&[], None, 2.5, Ending::Stopped)?;
     has_line(&new.log, "starting anew: the flash has no snapshot")?;
     let inputs = "inputs [0, 400, 800, 1200, 1600, 2000, 2400, 2800]";
