@@ -233,3 +233,16 @@ fn on_a_board_it_keeps_its_pace_and_plays_itself_until_a_button_is_pressed() {
         )]
     );
 }
+
+#[test]
+fn the_high_score_is_shown_only_once_a_game_is_over() {
+    let (mut new, mut champion) = (game(1), game(1));
+    champion.set_high_score(987_650);
+    let cores = &mut OneCore(0);
+    assert!(frame(&new, cores) == frame(&champion, cores));
+    let is_over = (0..10_000).any(|_| {
+        champion.tick(IDLE, cores).unwrap();
+        new.tick(IDLE, cores).unwrap().lives == 0
+    });
+    assert!(is_over && frame(&new, cores) != frame(&champion, cores));
+}

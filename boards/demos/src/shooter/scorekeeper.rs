@@ -36,11 +36,12 @@ message!(ScoreEvent, |event, f, say| match event {
     ScoreEvent::NotSaved(error) => say!(f, "the high score is not saved: {}", error),
 });
 
-/// A cabinet that saves a new high score whenever a wave or a life ends.
+/// A cabinet that saves a new high score whenever a wave or a life ends. A save that fails is tried again then.
 pub struct Scorekeeper<C, F> {
     cabinet: C,
     flash: Flash<F>,
     world: World<Records>,
+    is_saved: bool,
     log: fn(ScoreEvent),
 }
 
@@ -53,6 +54,7 @@ impl<C: Cabinet, F: NorFlash> Scorekeeper<C, F> {
             cabinet,
             flash: flash.map_err(|_| Error::Expected("the flash is an even number of sectors"))?,
             world: RECORDS.take()?,
+            is_saved: true,
             log,
         };
         log(match this.flash.restore(&SAVED, &mut this.world) {
@@ -81,10 +83,13 @@ impl<C: Cabinet, F: NorFlash> Cabinet for Scorekeeper<C, F> {
         self.cabinet.report(status, overruns);
         if status.score > self.high_score() {
             self.world.insert_resource(HighScore(status.score));
+            self.is_saved = false;
+        }
+        if !self.is_saved {
             let saved = self.flash.save(SAVED.saver(&self.world));
-            (self.log)(
-                saved.map_or_else(ScoreEvent::NotSaved, |_| ScoreEvent::Saved(status.score)),
-            );
+            self.is_saved = saved.is_ok();
+            let event = |_| ScoreEvent::Saved(self.high_score());
+            (self.log)(saved.map_or_else(ScoreEvent::NotSaved, event));
         }
     }
 }
