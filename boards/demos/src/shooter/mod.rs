@@ -131,6 +131,7 @@ message!(Status, |status, f, say| match status.lives {
 /// All of a game that is no sprite.
 pub struct State {
     status: Status,
+    high_score: u32,
     controls: Controls,
     random: Random,
     /// The ticks until the next shot, and the next bombs.
@@ -165,7 +166,6 @@ pub struct Game {
     world: World<Shooter>,
     schedule: ScheduleBuffer<Shooter, { 9 * (56 + 10 * size_of::<usize>()) }, Error>,
     ticks: u32,
-    high_score: u32,
 }
 
 impl Game {
@@ -173,6 +173,7 @@ impl Game {
     pub fn new(mut world: World<Shooter>, seed: u64) -> Result<Self, Error> {
         world.insert_resource(State {
             status: Status::default(),
+            high_score: 0,
             controls: Controls::default(),
             random: Random::new(seed),
             reloading: [0; 2],
@@ -208,7 +209,6 @@ impl Game {
             world,
             schedule,
             ticks: 0,
-            high_score: 0,
         })
     }
 
@@ -217,14 +217,16 @@ impl Game {
         self.world.resource_mut::<State>()?.controls = controls;
         self.ticks = self.ticks.wrapping_add(1);
         self.schedule.run_on(&mut self.world, self.ticks, cores)?;
-        let status = self.world.resource::<State>()?.status;
-        self.high_score = self.high_score.max(status.score);
-        Ok(status)
+        let state = self.world.resource_mut::<State>()?;
+        state.high_score = state.high_score.max(state.status.score);
+        Ok(state.status)
     }
 
     /// Sets the score to beat, which is shown when a game is over.
     pub fn set_high_score(&mut self, score: u32) {
-        self.high_score = score;
+        if let Ok(state) = self.world.resource_mut::<State>() {
+            state.high_score = score;
+        }
     }
 
     /// What the game would press if it played itself.
@@ -234,8 +236,8 @@ impl Game {
 
     /// Draws a frame.
     pub fn show(&self, screen: &mut impl Screen, cores: &mut dyn Dispatch) {
-        let (world, high_score) = (&self.world, self.high_score);
-        screen::show(screen, cores, |band| sprites::draw(world, high_score, band));
+        let world = &self.world;
+        screen::show(screen, cores, |band| sprites::draw(world, band));
     }
 
     /// Its sprites.

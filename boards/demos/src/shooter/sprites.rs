@@ -93,8 +93,14 @@ impl Sprite {
     }
 }
 
-pub fn draw(world: &World<Shooter>, high_score: u32, band: &mut Band) {
-    let Ok(State { status, grace, .. }) = world.resource::<State>() else {
+pub fn draw(world: &World<Shooter>, band: &mut Band) {
+    let Ok(State {
+        status,
+        grace,
+        high_score,
+        ..
+    }) = world.resource::<State>()
+    else {
         return;
     };
     let mut draw = |position: Position, sprite: Sprite| {
@@ -115,10 +121,12 @@ pub fn draw(world: &World<Shooter>, high_score: u32, band: &mut Band) {
             Sprite::Ship.draw(band, SIDE as i32 - 14 * life, 3);
         }
     }
-    if status.lives == 0 && band.meets(150..185) {
+    if status.lives == 0 && band.meets(150..165) {
         write(band, "GAME OVER", Point::new(80, 150));
-        write(band, "BEST", Point::new(71, 170));
-        write_score(band, high_score, Point::new(116, 170));
+    }
+    if status.lives == 0 && band.meets(176..191) {
+        write(band, "BEST", Point::new(71, 176));
+        write_score(band, *high_score, Point::new(116, 176));
     }
 }
 
