@@ -6,6 +6,8 @@ mod combat;
 mod motion;
 mod pilot;
 mod population;
+#[cfg(feature = "snapshot")]
+mod scorekeeper;
 mod sprites;
 
 use ecs_kernels::Px;
@@ -17,7 +19,9 @@ use ecs_nostd::{
 use crate::Error;
 use crate::random::Random;
 use crate::screen::{self, Screen};
-pub use arcade::{Cabinet, play};
+pub use arcade::{Cabinet, Player, play};
+#[cfg(feature = "snapshot")]
+pub use scorekeeper::{ScoreEvent, Scorekeeper};
 use sprites::Sprite;
 
 /// How many sprites there are after each tick.
@@ -127,6 +131,7 @@ message!(Status, |status, f, say| match status.lives {
 /// All of a game that is no sprite.
 pub struct State {
     status: Status,
+    high_score: u32,
     controls: Controls,
     random: Random,
     /// The ticks until the next shot, and the next bombs.
@@ -168,6 +173,7 @@ impl Game {
     pub fn new(mut world: World<Shooter>, seed: u64) -> Result<Self, Error> {
         world.insert_resource(State {
             status: Status::default(),
+            high_score: 0,
             controls: Controls::default(),
             random: Random::new(seed),
             reloading: [0; 2],
@@ -211,7 +217,16 @@ impl Game {
         self.world.resource_mut::<State>()?.controls = controls;
         self.ticks = self.ticks.wrapping_add(1);
         self.schedule.run_on(&mut self.world, self.ticks, cores)?;
-        Ok(self.world.resource::<State>()?.status)
+        let state = self.world.resource_mut::<State>()?;
+        state.high_score = state.high_score.max(state.status.score);
+        Ok(state.status)
+    }
+
+    /// Sets the score to beat, which is shown when a game is over.
+    pub fn set_high_score(&mut self, score: u32) {
+        if let Ok(state) = self.world.resource_mut::<State>() {
+            state.high_score = score;
+        }
     }
 
     /// What the game would press if it played itself.

@@ -1,20 +1,25 @@
 //! The real boards, and all that can be checked of their images without one at hand.
 
 mod chip;
+mod emulator;
 mod layout;
 mod probe;
+mod run;
 mod size;
 mod stack;
+mod trials;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::board::Board;
 use crate::firmware::{Firmware, Goal};
 use crate::images;
 use crate::process::root;
 pub use probe::flash;
+pub use run::Flags;
 pub use size::print_sizes;
 
 /// A board that probe-rs flashes. Its folder holds its target, runner and memory map.
@@ -155,8 +160,27 @@ impl Hardware {
         Ok(())
     }
 
+    /// Runs an image on the board's emulator, and checks what it does, and its sizes against their budgets.
+    pub fn check_run(&self, demo: &str) -> Result<()> {
+        let image = self.firmware().build(demo, Goal::Speed)?;
+        size::Sizes::of(self, demo, &image)?.check(self.name, demo)
+    }
+
+    /// Whether the board has a display, and buttons beside it.
+    fn has_display(&self) -> bool {
+        self.boot != Boot::Vectors
+    }
+
+    /// Whether a demo's frames are compared with the desktop's.
+    pub fn has_frames(&self, demo: &str) -> bool {
+        self.has_display() && matches!(demo, "shooter" | "swarm")
+    }
+
     fn check_image(&self, chip: &chip::Chip, demo: &str, image: &Path) -> Result<()> {
-        images::is_static(image)?;
+        match demo {
+            "faults" => images::has_no_allocator(image)?,
+            _ => images::is_static(image)?,
+        }
         layout::check(&layout::Image::read(image)?, chip, self.boot)?;
         for (_, mnemonics) in self.kernels.iter().filter(|(name, _)| *name == demo) {
             images::kernels_use(image, mnemonics)?;
@@ -164,6 +188,7 @@ impl Hardware {
         if matches!(demo, "shooter" | "game") {
             images::has_no_soft_float(image)?;
         }
-        size::Sizes::of(self.name, demo, image)?.check(self.name, demo)
+        // An image for one of the other emulated chips has a check of its own for that.
+        Board::named(self.name).map_or(Ok(()), |_| self.check_run(demo))
     }
 }

@@ -2,7 +2,6 @@
 
 mod emulated;
 mod examples;
-mod expect;
 mod fit;
 mod gateway;
 mod host;
@@ -86,7 +85,7 @@ fn all() -> Result<Checks> {
     checks.add(None, "layers", layers::check).quick();
     host::add_debug(&mut checks);
     paths::add(&mut checks);
-    targets::add(&mut checks);
+    targets::add(&mut checks)?;
     fit::add(&mut checks);
     release::add(&mut checks);
     host::add_others(&mut checks)?;
