@@ -121,6 +121,8 @@ fn an_image_is_read_as_words_in_hexadecimal_too() {
             2
         );
     }
+    fs::write(&path, ":00000001FF\n").unwrap();
+    Program::on_file(&path).fails("saves", "--format binary");
 }
 
 #[test]
