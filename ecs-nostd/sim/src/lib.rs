@@ -2,8 +2,8 @@
 //!
 //! Each module is usable alone: list what its docs name in your schema, and install its plugin.
 //! What you do not list costs nothing. Components are generic over a [`Number`](math::Number):
-//! `f32`, or `Px` for a chip without an FPU. Settings, maps, trees and templates are constants in
-//! [`Fix`](math::Fix), which serve both.
+//! `f32`, or `I16F16` or `Px` for a chip without an FPU. Settings, maps, trees and templates are constants in
+//! [`Fix`](math::Fix), which serve all three.
 //!
 //! ```
 //! use ecs_nostd::{Resource, ScheduleBuffer, schema, storage};

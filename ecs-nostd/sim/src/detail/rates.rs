@@ -48,6 +48,9 @@ type Rated<'a, N> = (Entity, &'a Lod<N>, &'a mut Due, EnabledMut<Due>);
 
 impl<N: Number> Rates<N> {
     fn take_turns(&self, mut entities: Query<Rated<N>, IgnoreEnabled>, clock: &Clock) {
+        if let Some(convert) = clock.conversion() {
+            entities.for_each(|(_, _, due, _)| due.ticks = convert(due.ticks));
+        }
         entities.for_each(|(entity, lod, due, mut is_due)| {
             let waited = if due.frames == 0 { 0 } else { due.ticks };
             *due = Due {

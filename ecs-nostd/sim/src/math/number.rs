@@ -3,7 +3,7 @@
 use core::fmt::Debug;
 use core::ops::{Add, Div, Mul, Neg, Sub};
 
-use ecs_kernels::{Coordinate, Px, Q15};
+use ecs_kernels::{Coordinate, I16F16, Px, Q15};
 
 use super::Fix;
 
@@ -27,6 +27,7 @@ pub trait Sealed {}
 impl Sealed for f32 {}
 impl Sealed for Fix {}
 impl Sealed for Px {}
+impl Sealed for I16F16 {}
 
 /// A number to compute with: `f32` or [`Fix`]. It is sealed.
 pub trait Real:
@@ -62,6 +63,10 @@ pub trait Real:
     fn floor_unsigned(self) -> u32;
     /// `self * times / over`, with no loss in between.
     fn scale(self, times: Self, over: Self) -> Self;
+    /// What this rate adds up to in so many 256ths of a second. Fixed point rounds up with the
+    /// chance that makes it exact on average, if `dither` is spread evenly over its range.
+    #[doc(hidden)]
+    fn during(self, time: Self, dither: u32) -> Self;
     /// `a[0] * b[0] + a[1] * b[1]`.
     fn product(a: [Self; 2], b: [Self; 2]) -> Self::Product;
     /// A product as a plain number.
@@ -134,6 +139,11 @@ impl Real for f32 {
     }
 
     #[inline]
+    fn during(self, time: Self, _: u32) -> Self {
+        self * (time * (1.0 / 256.0))
+    }
+
+    #[inline]
     fn product(a: [Self; 2], b: [Self; 2]) -> Self {
         a[0] * b[0] + a[1] * b[1]
     }
@@ -155,6 +165,11 @@ impl Real for f32 {
     #[inline]
     fn squared(self) -> Self {
         self * self
+    }
+
+    #[inline]
+    fn abs(self) -> Self {
+        Self::abs(self)
     }
 }
 
@@ -201,6 +216,13 @@ impl Real for Fix {
     }
 
     #[inline]
+    fn during(self, time: Self, dither: u32) -> Self {
+        const SHIFT: u32 = Fix::FRACTION_BITS + 8;
+        let product = i64::from(self.to_bits()) * i64::from(time.to_bits());
+        Self::saturated((product + i64::from(dither >> (u32::BITS - SHIFT))) >> SHIFT)
+    }
+
+    #[inline]
     fn product(a: [Self; 2], b: [Self; 2]) -> i64 {
         let times = |a: Self, b: Self| i64::from(a.to_bits()) * i64::from(b.to_bits());
         times(a[0], b[0]).saturating_add(times(a[1], b[1]))
@@ -222,7 +244,7 @@ impl Real for Fix {
     }
 }
 
-/// A number to store, and to run kernels on: `f32` or [`Px`]. It is sealed.
+/// A number to store, and to run kernels on: `f32`, [`I16F16`] or [`Px`]. It is sealed.
 pub trait Number: Sealed + Data + Coordinate {
     /// What it is computed in.
     type Real: Real;
@@ -231,14 +253,17 @@ pub trait Number: Sealed + Data + Coordinate {
     const ZERO: Self;
     /// The greatest finite value.
     const MAX: Self;
+    /// Its step if that is coarser than those of [`Real`](Self::Real), and otherwise zero.
+    #[doc(hidden)]
+    const COARSENESS: Fix = Fix::ZERO;
 
-    /// Its exact value.
+    /// Its value to compute with. That of an [`I16F16`] is rounded to the nearest [`Fix`].
     fn real(self) -> Self::Real;
     /// The nearest to `value`. It saturates.
     fn from_real(value: Self::Real) -> Self;
-    /// `count / whole`, for a count up to the whole, as the kernels take it.
+    /// The saturated sum. What is finer than its steps is rounded as by [`Real::during`].
     #[doc(hidden)]
-    fn share(count: u32, whole: u32) -> Self::Ratio;
+    fn plus(self, change: Self::Real, dither: u32) -> Self;
 
     /// The nearest to `value`. It saturates.
     #[inline]
@@ -264,11 +289,37 @@ impl Number for f32 {
     }
 
     #[inline]
-    fn share(count: u32, whole: u32) -> Self {
-        Self::ratio(count, whole)
+    fn plus(self, change: Self, _: u32) -> Self {
+        self + change
     }
 }
 
+/// The bits that an `I16F16` has below those of a `Fix`.
+const FINER_BITS: u32 = I16F16::FRAC_NBITS - Fix::FRACTION_BITS;
+
+impl Number for I16F16 {
+    type Real = Fix;
+
+    const ZERO: Self = Self::ZERO;
+    const MAX: Self = Self::MAX;
+
+    #[inline]
+    fn real(self) -> Fix {
+        Fix::from_bits(((self.to_bits() >> (FINER_BITS - 1)) + 1) >> 1)
+    }
+
+    #[inline]
+    fn from_real(value: Fix) -> Self {
+        Self::from_bits(value.to_bits().saturating_mul(1 << FINER_BITS))
+    }
+
+    #[inline]
+    fn plus(self, change: Fix, _: u32) -> Self {
+        self.saturating_add(Self::from_real(change))
+    }
+}
+
+/// The bits that a `Fix` has below those of a `Px`.
 const EXTRA_BITS: u32 = Fix::FRACTION_BITS - Px::FRAC_NBITS;
 
 impl Number for Px {
@@ -276,6 +327,7 @@ impl Number for Px {
 
     const ZERO: Self = Self::ZERO;
     const MAX: Self = Self::MAX;
+    const COARSENESS: Fix = Fix::from_bits(1 << EXTRA_BITS);
 
     #[inline]
     fn real(self) -> Fix {
@@ -288,8 +340,10 @@ impl Number for Px {
         Self::from_bits(bits.clamp(i16::MIN.into(), i16::MAX.into()) as i16)
     }
 
-    fn share(count: u32, whole: u32) -> Q15 {
-        let bits = Fix::quotient(i64::from(count) << Q15::FRAC_NBITS, whole.into()).to_bits();
-        Q15::from_bits(bits.min(i16::MAX.into()) as i16)
+    #[inline]
+    fn plus(self, change: Fix, dither: u32) -> Self {
+        let dither = Fix::from_bits((dither >> (u32::BITS - EXTRA_BITS)) as i32);
+        let bits = i32::from(self.to_bits()) + ((change + dither).to_bits() >> EXTRA_BITS);
+        Self::from_bits(bits.clamp(i16::MIN.into(), i16::MAX.into()) as i16)
     }
 }

@@ -5,8 +5,11 @@
 //! | [`Movement`] | [`Position`], [`Motion`], `Resource<Clock>` |
 //! | [`Turning`] | the same, and [`Heading`] |
 //!
-//! In each frame, any system may add to an agent's [`Force`]. In `PHYSICS`, kernels limit it,
-//! integrate it, limit the speed, move the agent, and set the force to zero.
+//! In each frame, any system may add to an agent's [`Force`]. In `PHYSICS`, the system `move`
+//! limits the force, integrates it, limits the speed, moves the agent, and sets the force to zero.
+//!
+//! In fixed point, a step that falls between two values is rounded up in some frames and down in
+//! the others, so that slow agents keep their speed at any frame rate.
 
 mod heading;
 mod systems;
@@ -76,7 +79,7 @@ opaque_format!([V: View, N: Number] PositionFields<V, N>, "PositionFields");
 opaque_format!([V: View, N: Number] VelocityFields<V, N>, "VelocityFields");
 opaque_format!([V: View, N: Number] ForceFields<V, N>, "ForceFields");
 
-/// The limits of an agent. It is shared, so that kernels take it as their parameters.
+/// The limits of an agent. It is shared, so it takes no room in a row.
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 #[component(shared, clone, group = Motion<N>)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]

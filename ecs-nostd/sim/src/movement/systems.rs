@@ -2,14 +2,13 @@
 
 use core::marker::PhantomData;
 
-use ecs_kernels::{fill, integrate, limit_speed};
 use ecs_nostd::{
     Error, Has, Includes, Phase, Plugin, Query, Res, Resource, Schedule, ScheduleError, Schema,
     World,
 };
 
 use super::{Force, Mobility, Motion, Position, Steering, Velocity};
-use crate::math::{Number, Real, Vec2, Vector, fix};
+use crate::math::{Fix, Number, Real, Vec2, Vector, fix};
 use crate::{Clock, phase};
 
 /// The plugin that steers and moves agents. Its systems are `steer` and `move`.
@@ -76,18 +75,37 @@ type Moved<'a, N> = (
     &'a Mobility<N>,
 );
 
-fn step<N: Number>(mut agents: Query<Moved<N>>, clock: Res<Clock>) -> Result<(), Error> {
-    let seconds = N::share(clock.step(), clock.ticks_per_second());
-    for mut chunk in agents.chunks() {
-        let (mask, (position, velocity, force, mobility)) = chunk.columns();
-        limit_speed([force.x, force.y], mobility.max_force, mask)?;
-        integrate(velocity.x, force.x, seconds, mask)?;
-        integrate(velocity.y, force.y, seconds, mask)?;
-        limit_speed([velocity.x, velocity.y], mobility.max_speed, mask)?;
-        integrate(position.x, velocity.x, seconds, mask)?;
-        integrate(position.y, velocity.y, seconds, mask)?;
-        fill(force.x, N::ZERO, mask)?;
-        fill(force.y, N::ZERO, mask)?;
-    }
-    Ok(())
+fn step<N: Number>(mut agents: Query<Moved<N>>, clock: Res<Clock>) {
+    // A `Fix` of seconds would be too coarse for a short step.
+    let spare = clock.step().leading_zeros().min(8);
+    let time = <N::Real>::ratio(
+        clock.step() << spare,
+        clock.ticks_per_second() >> (8 - spare),
+    );
+    // The multiples of an irrational number are spread evenly over any run of frames. These are the
+    // fractions of the roots of 2, 3 and 7, and of the golden ratio, so that no two keep in step.
+    let dithers = [0x6a09_e667, 0xbb67_ae85, 0xa54f_f53a, 0x9e37_79b9_u32]
+        .map(|fraction| fraction.wrapping_mul(clock.frame()));
+    agents.for_each(|(mut position, mut velocity, mut force, mobility)| {
+        let limit = |limit: N| limit.real().at_least(Real::ZERO);
+        let push = force.vector().at_most(limit(mobility.max_force));
+        let gain = push.map(|push| push.during(time, dithers[0]));
+        let mut max_speed = limit(mobility.max_speed);
+        if N::COARSENESS > Fix::ZERO {
+            // At its top speed, an agent's velocity alternates between the values on either side of
+            // that. To cut off the greater one would slow it down.
+            let step = <N::Real>::from(N::COARSENESS);
+            if push.squared() <= ((step + step) * mobility.agility.real()).squared() {
+                max_speed = max_speed + step;
+            }
+        }
+        let motion = (velocity.vector() + gain).at_most(max_speed);
+        let Vec2 { x, y } = motion.map(|speed| N::ZERO.plus(speed, dithers[1]));
+        let way = motion.map(|speed| speed.during(time, dithers[2]));
+        (*velocity, *force) = (Velocity { x, y }, Force::ZERO);
+        *position = Position {
+            x: position.x.plus(way.x, dithers[3]),
+            y: position.y.plus(way.y, dithers[3]),
+        };
+    });
 }

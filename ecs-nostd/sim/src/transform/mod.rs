@@ -33,8 +33,8 @@ use core::marker::PhantomData;
 
 use ecs_nostd::component::Whole;
 use ecs_nostd::{
-    Changed, ChildOf, Component, Entity, Error, Has, IncludeDisabled, Includes, Plugin, Query,
-    Related, Schedule, ScheduleError, Schema, With, World, group,
+    Changed, ChildOf, Component, Entity, Error, Has, IncludeDisabled, IncludePrefabs, Includes,
+    Plugin, Query, Related, Schedule, ScheduleError, Schema, With, World, group,
 };
 
 use crate::math::Data;
@@ -122,9 +122,9 @@ impl<T: Transform> Trait for Transformed<T> {
 /// The plugin that keeps each [`Global`] up to date. Its system is `propagate 2D` or
 /// `propagate 3D`.
 ///
-/// It looks up each entity's parent, and computes only those whose chunk of transforms has changed
-/// or whose parent is another, with all below them. An entity whose parent has no such transform is
-/// a root.
+/// It looks up each entity's parent, and computes only those whose chunk of transforms or of
+/// [`Globals`] has changed or whose parent is another, with all below them. The work is in proportion
+/// to the number of entities, at any depth. An entity whose parent has no such transform is a root.
 #[derive(Clone, Copy, Debug, Default)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Propagation<T>(PhantomData<T>);
@@ -137,52 +137,83 @@ impl<T> Propagation<T> {
 }
 
 type Placed<T> = (With<Global<T>>, With<Lineage<T>>, IncludeDisabled);
+type Nodes<'w, 'a, T> = Query<'w, (Entity, &'a T, Related<ChildOf>), Placed<T>>;
+type Computed<'w, 'a, T> = Query<'w, (Entity, &'a mut Global<T>), IncludeDisabled>;
+type Lineages<'w, 'a, T> = Query<'w, &'a mut Lineage<T>, IncludeDisabled>;
 
-fn propagate<T: Transform>(
-    changed: Query<Entity, (Changed<T>, Placed<T>)>,
-    nodes: Query<(Entity, &T, Related<ChildOf>), Placed<T>>,
-    mut lineages: Query<&mut Lineage<T>, IncludeDisabled>,
-    mut globals: Query<&mut Global<T>, IncludeDisabled>,
-) -> Result<(), Error> {
+/// Marks the entities whose transform, parent or `Global` has changed, and returns whether there are any.
+fn mark_stale<T: Transform>(
+    changed: &Query<Entity, (Changed<T>, Placed<T>)>,
+    nodes: &Nodes<T>,
+    lineages: &mut Lineages<T>,
+    globals: &mut Computed<T>,
+) -> Result<bool, Error> {
+    // A system does not see its own writes, so other code has inserted or overwritten these.
+    for mut chunk in globals
+        .chunks()
+        .filter(|chunk| chunk.changed::<Global<T>>())
+    {
+        for entity in chunk.columns().1.0.iter() {
+            if let Ok(lineage) = lineages.get_mut(entity) {
+                lineage.is_stale = true;
+            }
+        }
+    }
+    for mut chunk in lineages
+        .chunks()
+        .filter(|chunk| chunk.changed::<Lineage<T>>())
+    {
+        chunk
+            .columns()
+            .1
+            .iter_mut()
+            .for_each(|lineage| lineage.is_stale = true);
+    }
     let mut is_any_stale = false;
-    for (entity, _, links) in &nodes {
+    for (entity, _, links) in nodes {
         let parent = links.target().filter(|&parent| nodes.contains(parent));
         let lineage = lineages.get_mut(entity)?;
         lineage.is_stale |= lineage.parent != parent || changed.contains(entity);
         lineage.parent = parent;
         is_any_stale |= lineage.is_stale;
     }
-    if !is_any_stale {
+    Ok(is_any_stale)
+}
+
+fn propagate<T: Transform>(
+    changed: Query<Entity, (Changed<T>, Placed<T>)>,
+    nodes: Nodes<T>,
+    everything: Query<(Entity, Related<ChildOf>), (IncludeDisabled, IncludePrefabs)>,
+    mut lineages: Lineages<T>,
+    mut globals: Computed<T>,
+) -> Result<(), Error> {
+    if !mark_stale(&changed, &nodes, &mut lineages, &mut globals)? {
         return Ok(());
     }
-    for (top, _, links) in &nodes {
-        // One below a stale ancestor is computed in that one's turn.
-        let mut is_stale = |entity| {
-            lineages
-                .get_mut(entity)
-                .is_ok_and(|lineage| lineage.is_stale)
-        };
-        if !is_stale(top)
-            || links
-                .ancestors()
-                .take_while(|&above| nodes.contains(above))
-                .any(&mut is_stale)
-        {
-            continue;
-        }
+    // One walk from the very top of each hierarchy meets each entity once, after its parent.
+    for (top, links) in everything
+        .iter()
+        .filter(|(_, links)| links.target().is_none())
+    {
         for entity in core::iter::once(top).chain(links.descendants()) {
             let Ok((_, local, _)) = nodes.lookup().get(entity) else {
                 continue;
             };
-            let lineage = lineages.get_mut(entity)?;
-            lineage.is_stale = false;
-            let global = match lineage.parent {
-                Some(parent) => globals.get_mut(parent)?.0.then(local),
-                None => *local,
+            let Lineage {
+                parent, is_stale, ..
+            } = *lineages.get_mut(entity)?;
+            let global = match parent {
+                Some(parent) if is_stale || lineages.get_mut(parent)?.is_stale => {
+                    lineages.get_mut(entity)?.is_stale = true;
+                    globals.get_mut(parent)?.1.0.then(local)
+                }
+                None if is_stale => *local,
+                _ => continue,
             };
-            globals.get_mut(entity)?.0 = global;
+            globals.get_mut(entity)?.1.0 = global;
         }
     }
+    lineages.for_each(|lineage| lineage.is_stale = false);
     Ok(())
 }
 

@@ -48,6 +48,18 @@ impl Mind {
     pub const fn status(&self) -> Status {
         self.status
     }
+
+    /// Converts how long before or after `now` each of its times is to another rate of the clock.
+    pub(super) fn convert_times(&mut self, now: u32, convert: impl Fn(u32) -> u32) {
+        for entered in &mut self.entered {
+            *entered = now.wrapping_sub(convert(now.wrapping_sub(*entered)));
+        }
+        if let Some(due) = &mut self.due
+            && let Ok(left) = u32::try_from(due.wrapping_sub(now).cast_signed())
+        {
+            *due = now.wrapping_add(convert(left));
+        }
+    }
 }
 
 /// The trait of what runs the tree with this index.

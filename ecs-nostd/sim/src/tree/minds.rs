@@ -41,6 +41,10 @@ fn listen(
             .filter(|&due| clock.since(due) >= 0)
             .or(Some(clock.now()));
     };
+    if let Some(convert) = clock.conversion() {
+        let saved_at = clock.now().wrapping_sub(clock.passed());
+        minds.for_each(|mind| mind.convert_times(saved_at, &convert));
+    }
     let missed = signals.missed();
     for (entity, cues) in signals {
         if let Ok(mind) = minds.get_mut(entity) {

@@ -170,7 +170,7 @@ fn an_agent_slides_along_a_wall_at_its_radius<N: Solid>() {
     )));
 }
 
-in_both_numbers!(
+in_each_number!(
     agents_that_meet_head_on_pass_without_touching,
     agents_on_one_spot_spread_out,
     nothing_gets_out_of_a_star_of_walls,

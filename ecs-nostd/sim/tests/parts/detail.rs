@@ -168,7 +168,7 @@ fn turns_are_spread_and_lose_no_time<N: Viewed>() {
     assert!(last_turn.iter().all(|&turn| turn > 0));
 }
 
-in_both_numbers!(
+in_each_number!(
     what_is_seen_has_other_distances,
     a_level_is_kept_within_the_hysteresis,
     a_full_level_demotes_the_farthest,

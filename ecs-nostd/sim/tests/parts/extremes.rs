@@ -124,7 +124,7 @@ fn no_setting_panics_or_loses_a_position<N: Busy>() {
     }
 }
 
-in_both_numbers!(
+in_each_number!(
     every_trip_ends_at_its_goal,
     no_setting_panics_or_loses_a_position
 );

@@ -1,7 +1,7 @@
 //! Each module, with a schema that lists only what its docs name.
 
-/// Makes two tests of each function that is generic over a `Number`.
-macro_rules! in_both_numbers {
+/// Makes a test for each `Number` of each function that is generic over one.
+macro_rules! in_each_number {
     ($($test:ident),* $(,)?) => {$(
         mod $test {
             #[test]
@@ -10,7 +10,12 @@ macro_rules! in_both_numbers {
             }
 
             #[test]
-            fn in_fixed_point() {
+            fn in_i16f16() {
+                super::$test::<ecs_sim::math::I16F16>();
+            }
+
+            #[test]
+            fn in_px() {
                 super::$test::<ecs_sim::math::Px>();
             }
         }
@@ -29,6 +34,7 @@ mod objects;
 mod replication;
 mod representation;
 mod rig;
+mod saves;
 mod spatial;
 mod spawn;
 mod tasks;

@@ -69,4 +69,4 @@ fn a_quarter_turn_is_to_the_right<N: Number>() {
     );
 }
 
-in_both_numbers!(a_quarter_turn_is_to_the_right);
+in_each_number!(a_quarter_turn_is_to_the_right);

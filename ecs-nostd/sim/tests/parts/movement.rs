@@ -140,7 +140,35 @@ fn a_heading_turns_at_its_rate<N: Moving>() {
     assert_near(direction(&rig, watchers[1]), [-0.8, -0.6], 0.01);
 }
 
-in_both_numbers!(
+fn slow_agents_keep_their_speed_at_any_frame_rate<N: Moving>() {
+    for rate in [20, 60, 1000] {
+        let mut rig = Rig::<N::Schema>::new()
+            .with(Clock::fixed(rate, 1))
+            .with(Movement::<N>::new());
+        let mut agents = Vec::new();
+        for speed in [0.9, 1.4, 2.5] {
+            for (y, x) in (0..16).map(|turn| (f64::from(turn) * 0.39).sin_cos()) {
+                let seek = Steering::Seek(vector::<N>(900.0 * x, 900.0 * y).map(N::from_real));
+                let agent = rig.world.spawn(mover::<N>(at(0.0, 0.0), speed, seek));
+                agents.push((agent.unwrap(), speed, [x, y]));
+            }
+        }
+        let position =
+            |rig: &Rig<N::Schema>, agent| rig.world.get::<Position<N>>(agent).unwrap().vector();
+        rig.run(2 * rate as usize);
+        let starts: Vec<_> = agents.iter().map(|one| position(&rig, one.0)).collect();
+        rig.run(10 * rate as usize);
+        for ((agent, speed, direction), start) in agents.into_iter().zip(starts) {
+            let (way, gone) = (10.0 * speed, position(&rig, agent) - start);
+            let error = float(gone.length()) / way - 1.0;
+            assert!(error.abs() < 0.02, "{speed} at {rate} Hz: {error}");
+            assert_near(gone, direction.map(|part| part * way), way * 0.04);
+        }
+    }
+}
+
+in_each_number!(
+    slow_agents_keep_their_speed_at_any_frame_rate,
     an_agent_arrives_within_its_limits_and_stays,
     seeking_coasting_and_standing_differ,
     a_stall_is_one_longest_step,

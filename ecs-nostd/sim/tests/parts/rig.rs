@@ -57,7 +57,7 @@ impl<S: Schema> Rig<S> {
     }
 }
 
-/// A schema for each number, as `$name::<N>`'s `Schema`, so that one test serves both.
+/// A schema for each number, as `$name::<N>`'s `Schema`, so that one test serves all.
 macro_rules! schemas {
     ($name:ident<$number:ident>: $($member:ty $([$capacity:expr])?),* ; $($bounds:tt)*) => {
         pub trait $name: ecs_sim::math::Number {
@@ -66,6 +66,13 @@ macro_rules! schemas {
 
         const _: () = {
             type $number = f32;
+            ecs_nostd::schema! { pub Listed: $($member $([$capacity])?),* }
+            impl $name for $number {
+                type Schema = Listed;
+            }
+        };
+        const _: () = {
+            type $number = ecs_sim::math::I16F16;
             ecs_nostd::schema! { pub Listed: $($member $([$capacity])?),* }
             impl $name for $number {
                 type Schema = Listed;

@@ -122,7 +122,7 @@ fn boxes_agree_with_brute_force<N: Number>() {
     agrees::<N::Real, _>(area::<N::Real>);
 }
 
-in_both_numbers!(points_agree_with_brute_force, boxes_agree_with_brute_force);
+in_each_number!(points_agree_with_brute_force, boxes_agree_with_brute_force);
 
 #[test]
 fn what_does_not_fit_is_refused() {

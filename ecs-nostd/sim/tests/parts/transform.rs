@@ -81,7 +81,7 @@ fn rotations_in_space_compose<N: Jointed>() {
     );
 }
 
-in_both_numbers!(children_move_with_an_agent, rotations_in_space_compose);
+in_each_number!(children_move_with_an_agent, rotations_in_space_compose);
 
 type Pose = Transform2<f32>;
 
@@ -151,4 +151,34 @@ fn what_has_not_changed_is_not_written() {
     let before = rig.world.checkpoint();
     rig.run(1);
     assert!(rig.world.version_of::<Global<Pose>>(still).unwrap() <= before);
+}
+
+#[test]
+fn a_global_that_comes_back_or_is_overwritten_is_computed() {
+    let mut rig = Rig::<Forest>::new().with(Propagation::<Pose>::new());
+    let [root, arm, hand] = [(); 3].map(|()| rig.world.spawn(Pose::at(Vec2::X).bundle()).unwrap());
+    rig.world.relate(arm, ChildOf, root).unwrap();
+    rig.world.relate(hand, ChildOf, arm).unwrap();
+    let wrong = Global(Pose::at(Vec2::new(-7.0, -7.0)));
+    for (entity, is_removed) in [root, arm, hand]
+        .into_iter()
+        .flat_map(|it| [(it, true), (it, false)])
+    {
+        rig.run(2);
+        if is_removed {
+            rig.world.remove::<Global<Pose>>(entity).unwrap();
+            rig.run(2);
+        }
+        rig.world.insert(entity, wrong).unwrap();
+        rig.run(1);
+        let x = |entity| {
+            rig.world
+                .get::<Global<Pose>>(entity)
+                .unwrap()
+                .0
+                .translation
+                .x
+        };
+        assert_eq!([root, arm, hand].map(x), [1.0, 2.0, 3.0]);
+    }
 }

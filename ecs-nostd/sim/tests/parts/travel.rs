@@ -105,7 +105,7 @@ fn a_traveller_changes_lanes_and_keeps_to_its_side<N: Travelling>() {
     assert_eq!(trip(&rig.world, agent), Trip::Arrived);
 }
 
-in_both_numbers!(
+in_each_number!(
     a_long_route_is_followed_round_any_corner,
     a_traveller_changes_lanes_and_keeps_to_its_side
 );
@@ -176,7 +176,7 @@ fn a_traveller_that_is_far_beside_its_goal_has_not_arrived<N: Travelling>() {
     assert_near(position, [50.0, 0.0], 7.0);
 }
 
-in_both_numbers!(a_traveller_that_is_far_beside_its_goal_has_not_arrived);
+in_each_number!(a_traveller_that_is_far_beside_its_goal_has_not_arrived);
 
 fn a_goal_across_a_lane_change_is_reached_before_arrival<N: Travelling>() {
     let east = |y| lane(polyline([point(0.0, y), point(100.0, y)]));
@@ -190,4 +190,4 @@ fn a_goal_across_a_lane_change_is_reached_before_arrival<N: Travelling>() {
     assert_near(position, [1.0, 30.0], 7.0);
 }
 
-in_both_numbers!(a_goal_across_a_lane_change_is_reached_before_arrival);
+in_each_number!(a_goal_across_a_lane_change_is_reached_before_arrival);
