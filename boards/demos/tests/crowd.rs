@@ -214,7 +214,7 @@ fn long_run<S: Tested>(ticks: u32) {
                     .iter()
                     .map(move |b| (a[0] - b[0]).hypot(a[1] - b[1]))
             });
-            crushes += pairs.filter(|&gap| gap < crowd::RADIUS as f32).count();
+            crushes += pairs.filter(|&gap| gap < 1.9 * crowd::RADIUS as f32).count();
         }
         if tick % 1000 == 999 {
             assert!(link.catches_up(world).unwrap());
@@ -240,10 +240,7 @@ fn long_run<S: Tested>(ticks: u32) {
             && census.charges > minutes * S::ROBOTS as u32 / 4,
         "{census}"
     );
-    assert!(
-        crushes * 1000 < S::ROBOTS * ticks as usize / 50,
-        "{crushes} times, robots were half inside each other"
-    );
+    assert_eq!(crushes, 0, "robots have overlapped by a tenth of a radius");
 }
 
 fn bytes<S: Tested>(world: &World<S>) -> Vec<u8> {

@@ -1,7 +1,7 @@
 //! The sizes of the demo `crowd`, each with about four robots to a lane.
 
 use anyhow::Result;
-use ecs_demos::crowd::{self, Fleet, LaneGraph, Plan, SCHEDULE_BYTES, Warehouse};
+use ecs_demos::crowd::{self, Fleet, LaneGraph, LaneGrid, Plan, SCHEDULE_BYTES, Warehouse};
 use ecs_nostd::{Schedule, ScheduleBuffer, World};
 use ecs_sim::Error;
 
@@ -17,7 +17,8 @@ fn warehouse<const LANES: usize, const WALLS: usize>(
     plan: Plan,
 ) -> Result<Warehouse<LANES, WALLS>, Error> {
     let shapes = Box::leak(Box::new(plan.shapes::<LANES>()));
-    let graph = LaneGraph::try_new(Box::leak(Box::new(plan.link(shapes))))?;
+    let lanes = Box::leak(Box::new(plan.link(shapes)));
+    let graph = LaneGraph::try_with_grid(Box::leak(Box::new(LaneGrid::new(lanes))))?;
     Ok(Warehouse {
         plan,
         graph,

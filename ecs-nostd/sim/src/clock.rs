@@ -103,6 +103,13 @@ impl Clock {
         self.now.wrapping_sub(time).cast_signed()
     }
 
+    /// Whether a whole second has been completed since the last run.
+    pub(crate) fn is_new_second(&self) -> bool {
+        self.now
+            .checked_rem(self.ticks_per_second)
+            .is_some_and(|rest| rest < self.passed)
+    }
+
     /// In the first frame after a save with another rate was loaded, this converts a duration from
     /// the ticks of that save to those of the firmware.
     pub(crate) fn conversion(&self) -> Option<impl Fn(u32) -> u32 + use<>> {

@@ -18,6 +18,8 @@ impl Cue {
     pub const NO_ROUTE: Self = Self(2);
     /// The entity's slot was taken by another, or is gone.
     pub const SLOT_LOST: Self = Self(3);
+    /// A traveller has not got on for a long time. It keeps trying.
+    pub const BLOCKED: Self = Self(4);
 
     /// One of your own, from 0 to 23. A greater number fails the build.
     pub const fn custom<const NUMBER: u8>() -> Self {

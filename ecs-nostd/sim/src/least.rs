@@ -22,6 +22,12 @@ impl<K: PartialOrd + Copy, T: Copy, const N: usize> Least<K, T, N> {
         settle_last(&mut self.0, |earlier| key < earlier.0);
     }
 
+    /// The key that an offer must beat, once it has `N` values.
+    #[inline]
+    pub fn bar(&self) -> Option<K> {
+        self.0.get(N.checked_sub(1)?).map(|last| last.0)
+    }
+
     pub fn as_slice(&self) -> &[(K, T)] {
         &self.0
     }

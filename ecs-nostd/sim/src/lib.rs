@@ -1,6 +1,7 @@
 //! Ready-made components and systems for many agents, on `ecs-nostd`.
 //!
-//! Each module is usable alone: list what its docs name in your schema, and install its plugin.
+//! [`walkers`] is the quickest way to a crowd. Each other module is usable alone:
+//! list what its docs name in your schema, and install its plugin.
 //! What you do not list costs nothing. Components are generic over a [`Number`](math::Number):
 //! `f32`, or `I16F16` or `Px` for a chip without an FPU. Settings, maps, trees and templates are constants in
 //! [`Fix`](math::Fix), which serve all three.
@@ -72,6 +73,16 @@ pub mod template;
 pub mod traffic;
 pub mod transform;
 pub mod tree;
+pub mod walkers;
+
+/// The names that a first crowd needs.
+pub mod prelude {
+    pub use crate::lanes::{Lane, LaneGraph, Place, Traveller, Trip, curve, polyline};
+    pub use crate::math::{Fix, I16F16, Px, fix, point};
+    pub use crate::movement::Position;
+    pub use crate::walkers::Walkers;
+    pub use crate::{Clock, Cue, Error, TagFilter};
+}
 
 pub use clock::Clock;
 pub use cue::Cue;

@@ -18,3 +18,19 @@ macro_rules! opaque_format {
         }
     };
 }
+
+/// Declares a struct that snapshots store as another type, as where it is packed to save memory. The
+/// two convert into each other by `From`.
+macro_rules! stored_as {
+    ($stored:ty = $name:literal; $(#[$meta:meta])* $visibility:vis struct $($rest:tt)*) => {
+        $(#[$meta])*
+        #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+        #[cfg_attr(
+            feature = "snapshot",
+            derive(Serialize, Deserialize, crate::Reflect),
+            reflect(as = $stored),
+            serde(from = $name, into = $name)
+        )]
+        $visibility struct $($rest)*
+    };
+}

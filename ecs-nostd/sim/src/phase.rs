@@ -1,8 +1,8 @@
 //! When this crate's systems run, so that plugins can be installed in any order.
 //!
 //! In order: [`CLOCK`], [`READ`], [`SENSE`], [`PACE`], the default phase `PRE_PHYSICS`, [`THINK`],
-//! [`PLAN`], [`QUEUE`], [`FOLLOW`], [`STEER`], `PHYSICS` in which agents move, [`COLLIDE`],
-//! `POST_PHYSICS`, [`SETTLE`], [`ATTACH`], [`PROPAGATE`], [`WRITE`] and `FRAME_END`.
+//! [`PLAN`], [`QUEUE`], [`FOLLOW`], [`LOOK`], [`STEER`], `PHYSICS` in which agents move, [`CONTACT`],
+//! [`COLLIDE`], [`RECHECK`], `POST_PHYSICS`, [`SETTLE`], [`ATTACH`], [`PROPAGATE`], [`WRITE`] and `FRAME_END`.
 
 use ecs_nostd::Phase;
 
@@ -22,10 +22,16 @@ pub const PLAN: Phase = Phase::new("plan", 130);
 pub const QUEUE: Phase = Phase::new("queue", 140);
 /// Travellers follow their routes.
 pub const FOLLOW: Phase = Phase::new("follow", 150);
+/// Walls hide the waypoints behind them.
+pub const LOOK: Phase = Phase::new("look", 169);
 /// Steering and avoidance add their forces.
 pub const STEER: Phase = Phase::new("steer", 170);
+/// Bodies stop agents.
+pub const CONTACT: Phase = Phase::new("contact", 249);
 /// Walls stop agents.
 pub const COLLIDE: Phase = Phase::new("collide", 250);
+/// Bodies stop the agents that walls have pushed aside.
+pub const RECHECK: Phase = Phase::new("recheck", 251);
 /// Agents turn, and actors are returned and taken.
 pub const SETTLE: Phase = Phase::new("settle", 340);
 /// Transforms follow their agents.

@@ -15,6 +15,8 @@
 //! static SAVED: Catalog<Yard> = Catalog::joined(&[&saved::clock(), &saved::movement::<_, f32>()]);
 //! ```
 //!
+//! The rate and the step of a loaded [`Clock`] give way to those of the firmware in the next frame.
+//!
 //! Any other component, such as a `Traveller` or a `Mind`, is an `Item::component`, and a `Claim` is an
 //! `Item::relation`. Routes and minds hold indices, so they suit only the map and the trees that they
 //! were saved with. With others, they do no harm, but agents may go astray.
@@ -22,7 +24,7 @@
 use ecs_nostd::snapshot::Item;
 use ecs_nostd::{Has, Includes, Resource, Schema, Signals};
 
-use crate::math::Number;
+use crate::math::{Number, Vec2};
 use crate::movement::{Force, Mobility, Motion, Position, Steering, Velocity};
 use crate::traffic::{Queuing, Traffic};
 use crate::transform::{Global, Globals, Lineage, Transform};
@@ -40,14 +42,37 @@ pub const fn cues<S: Schema + Has<Signals<Cue>>>() -> [Item<S>; 1] {
 
 /// [`Position`] and [`Motion`].
 pub const fn movement<S: Schema + Has<Position<N>> + Includes<Motion<N>>, N: Number>()
--> [Item<S>; 5] {
+-> [Item<S>; 6] {
     [
         Item::component::<Position<N>>(),
         Item::component::<Velocity<N>>(),
         Item::component::<Force<N>>(),
         Item::component::<Mobility<N>>(),
         Item::component::<Steering<N>>(),
+        Item::old_component::<FirstSteering<N>, Steering<N>>("Steering").without_field_names(),
     ]
+}
+
+/// [`Steering`] as release 0.1 stored it. A snapshot without field names loads only by this.
+#[derive(Serialize, Deserialize, crate::Reflect)]
+#[serde(bound = "")]
+#[reflect(name = "Steering")]
+enum FirstSteering<N: Number> {
+    Free,
+    Stand,
+    Seek(Vec2<N>),
+    Arrive(Vec2<N>),
+}
+
+impl<N: Number> From<FirstSteering<N>> for Steering<N> {
+    fn from(old: FirstSteering<N>) -> Self {
+        match old {
+            FirstSteering::Free => Self::Free,
+            FirstSteering::Stand => Self::Stand,
+            FirstSteering::Seek(target) => Self::Seek(target),
+            FirstSteering::Arrive(target) => Self::Arrive(target),
+        }
+    }
 }
 
 /// The transform `T`, and its [`Globals`], under these three names.

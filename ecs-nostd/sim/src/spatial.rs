@@ -124,6 +124,12 @@ impl<'n, 'g, T: Bounded, const K: usize> IntoIterator for &'n Nearest<'g, T, K> 
     }
 }
 
+/// A cell as one number.
+#[inline(always)]
+const fn key(cell: Vec2<u32>) -> u32 {
+    cell.y << 16 | cell.x
+}
+
 /// A box that has every point whose computed distance from `centre` is within `radius`.
 #[inline]
 fn around<R: Real>(centre: Rect<R>, radius: R) -> Rect<R> {
@@ -131,16 +137,28 @@ fn around<R: Real>(centre: Rect<R>, radius: R) -> Rect<R> {
 }
 
 impl<R: Real, T: Bounded<Real = R>, const N: usize> Grid<T, N> {
+    const FULL: Error = Error::Full {
+        what: "places in the grid",
+        limit: N,
+    };
+
     /// An empty one, whose cells have this side, within 1/4,096 and 4,096.
     pub fn new(cell: R) -> Self {
-        let side = cell.to_fix().clamp(Fix::from_bits(1), Fix::from_int(4096));
         Self {
             items: Vec::new(),
             chains: Chains::new(),
-            cells_per_unit: R::ONE / side.into(),
+            cells_per_unit: Self::cells_per_unit(cell),
             reach: 0,
             has_large: false,
         }
+    }
+
+    fn cells_per_unit(cell: R) -> R {
+        R::ONE
+            / cell
+                .to_fix()
+                .clamp(Fix::from_bits(1), Fix::from_int(4096))
+                .into()
     }
 
     /// Removes every item.
@@ -169,12 +187,17 @@ impl<R: Real, T: Bounded<Real = R>, const N: usize> Grid<T, N> {
     /// out shares the last cells.
     #[inline(always)]
     fn cell(&self, point: Vec2<R>) -> Vec2<u32> {
-        let middle = const { Fix::from_int(0x8000) }.into();
-        point.map(|at| {
-            (at * self.cells_per_unit + middle)
-                .floor_unsigned()
-                .min(0xfffe)
-        })
+        Self::floor(Self::scaled(point, self.cells_per_unit))
+    }
+
+    #[inline(always)]
+    fn scaled(point: Vec2<R>, cells_per_unit: R) -> Vec2<R> {
+        point.map(|at| at * cells_per_unit + const { Fix::from_int(0x4000) }.into())
+    }
+
+    #[inline(always)]
+    fn floor(cells: Vec2<R>) -> Vec2<u32> {
+        cells.map(|at| at.floor_within(0x7fff))
     }
 
     /// Adds an item.
@@ -190,16 +213,8 @@ impl<R: Real, T: Bounded<Real = R>, const N: usize> Grid<T, N> {
         }
         let (first, last) = (self.cell(bounds.min), self.cell(bounds.max));
         let reach = (last.x - first.x).max(last.y - first.y);
-        let cell = if reach > MAX_REACH {
-            LARGE
-        } else {
-            first.y << 16 | first.x
-        };
-        let full = Error::Full {
-            what: "places in the grid",
-            limit: N,
-        };
-        self.items.push((item, cell)).map_err(|_| full)?;
+        let cell = if reach > MAX_REACH { LARGE } else { key(first) };
+        self.items.push((item, cell)).map_err(|_| Self::FULL)?;
         self.chains.insert(cell, self.items.len() - 1);
         if cell == LARGE {
             self.has_large = true;
@@ -209,13 +224,113 @@ impl<R: Real, T: Bounded<Real = R>, const N: usize> Grid<T, N> {
         Ok(())
     }
 
-    /// Visits once each item from the place `from` on that may meet `area`. Returns whether that was all.
+    /// Adds items whose boxes are points, and leaves out those that `insert` would refuse. No query
+    /// finds them until `index_points` has run.
+    #[inline(always)]
+    pub(crate) fn gather_points(&mut self, items: impl Iterator<Item = T>) -> Result<(), Error> {
+        let (mut is_invalid, mut is_full) = (false, false);
+        for item in items {
+            let point = item.bounds().min;
+            if point.x.partial_cmp(&point.y).is_none() {
+                is_invalid = true;
+            } else if self.items.push((item, 0)).is_err() {
+                is_full = true;
+            }
+        }
+        match (is_full, is_invalid) {
+            (true, _) => Err(Self::FULL),
+            (_, true) => Err(Error::InvalidBounds),
+            _ => Ok(()),
+        }
+    }
+
+    /// Sorts the points that were gathered since `clear` into cells with this side.
+    pub(crate) fn index_points(&mut self, cell: R) {
+        self.cells_per_unit = Self::cells_per_unit(cell);
+        let scale = self.cells_per_unit;
+        for (place, (item, cell)) in self.items.iter_mut().enumerate() {
+            *cell = key(Self::floor(Self::scaled(item.bounds().min, scale)));
+            self.chains.insert(*cell, place);
+        }
+    }
+
+    /// In a grid of points, visits those within `radius` of `centre`, starting in the cell of that.
+    ///
+    /// `visit` gets the square of an item's distance, and returns the greatest square that is still
+    /// wanted, or `None` to stop.
+    #[inline(always)]
+    pub(crate) fn near<'g>(
+        &'g self,
+        centre: Vec2<R>,
+        radius: R,
+        mut visit: impl FnMut(&'g T, R::Product, R::Product) -> Option<R::Product>,
+    ) {
+        let (middle, cells) = (
+            Self::scaled(centre, self.cells_per_unit),
+            radius * self.cells_per_unit,
+        );
+        let (area, mut limit) = (Rect::at(middle).grown(cells), radius.squared());
+        let [own, first, last] = [middle, area.min, area.max].map(|at| key(Self::floor(at)));
+        let is_wide = last.wrapping_sub(first) & !0x1_0001 != 0;
+        // Of up to two cells by two, these bits lead from one to the others.
+        let (flips, mut flip) = (if is_wide { 0 } else { first ^ last }, 0);
+        loop {
+            let cell = own ^ flip;
+            for place in self.chains.candidates(cell) {
+                let Some((item, home)) = self.items.get(place) else {
+                    break;
+                };
+                let gap = (item.bounds().min - centre).map(R::abs);
+                if R::HAS_SLOW_PRODUCTS && (gap.x > radius || gap.y > radius) {
+                    continue;
+                }
+                let square = item.squared_distance(centre);
+                if square <= limit && *home == cell {
+                    let Some(less) = visit(item, square, limit) else {
+                        return;
+                    };
+                    limit = less;
+                }
+            }
+            flip = match flip {
+                _ if flip == flips => break,
+                _ if flip & 0xffff != flips & 0xffff => flip | flips & 0xffff,
+                _ => flips & 0xffff_0000,
+            };
+        }
+        if is_wide {
+            self.near_beyond(centre, own, limit, visit);
+        }
+    }
+
+    /// [`near`](Self::near) for a radius of several cells, in all but the cell `own`.
+    #[inline(always)]
+    fn near_beyond<'g>(
+        &'g self,
+        centre: Vec2<R>,
+        own: u32,
+        limit: R::Product,
+        mut visit: impl FnMut(&'g T, R::Product, R::Product) -> Option<R::Product>,
+    ) {
+        let (area, mut limit) = (around(Rect::at(centre), R::root(limit)), Some(limit));
+        self.candidates(&area, 0, |place, item| {
+            let Some(most) = limit else { return false };
+            let square = item.squared_distance(centre);
+            if square <= most && self.items.get(place).is_some_and(|(_, home)| *home != own) {
+                limit = visit(item, square, most);
+            }
+            true
+        });
+    }
+
+    /// Visits once each item from the place `from` on that may meet `area`, for as long as `visit`
+    /// returns true. Returns whether those were all the items.
     #[inline(always)]
     fn candidates<'g>(
         &'g self,
         area: &Rect<R>,
         from: usize,
-        mut visit: impl FnMut(usize, &'g T),
+        mut visit: impl FnMut(usize, &'g T) -> bool,
     ) -> bool {
         let first = self
             .cell(area.min)
@@ -223,14 +338,14 @@ impl<R: Real, T: Bounded<Real = R>, const N: usize> Grid<T, N> {
         let last = self.cell(area.max);
         let cells = (last.x + 1).saturating_sub(first.x) * (last.y + 1).saturating_sub(first.y);
         if cells as usize > self.items.len() {
-            self.iter()
+            return self
+                .iter()
                 .enumerate()
                 .skip(from)
-                .for_each(|(place, item)| visit(place, item));
-            return true;
+                .all(|(place, item)| visit(place, item));
         }
         // One loop has all the cells, so that `visit` is inlined once.
-        let (mut cell, mut row_end) = (first.y << 16 | first.x, first.y << 16 | last.x);
+        let (mut cell, mut row_end) = (key(first), first.y << 16 | last.x);
         let mut left = cells + u32::from(self.has_large);
         while left > 0 {
             left -= 1;
@@ -242,8 +357,10 @@ impl<R: Real, T: Bounded<Real = R>, const N: usize> Grid<T, N> {
                 .candidates(cell)
                 .take_while(|&place| place >= from)
             {
-                if let Some((item, _)) = self.items.get(place).filter(|(_, own)| *own == cell) {
-                    visit(place, item);
+                if let Some((item, _)) = self.items.get(place).filter(|(_, own)| *own == cell)
+                    && !visit(place, item)
+                {
+                    return false;
                 }
             }
             if cell == row_end {
@@ -263,6 +380,7 @@ impl<R: Real, T: Bounded<Real = R>, const N: usize> Grid<T, N> {
             if item.bounds().meets(&area) {
                 visit(item);
             }
+            true
         });
     }
 
@@ -274,6 +392,7 @@ impl<R: Real, T: Bounded<Real = R>, const N: usize> Grid<T, N> {
                 if item.squared_distance(centre) <= radius.squared() {
                     visit(item);
                 }
+                true
             });
         }
     }
@@ -296,6 +415,7 @@ impl<R: Real, T: Bounded<Real = R>, const N: usize> Grid<T, N> {
                 if radius >= R::ZERO && square <= radius.squared() && is_wanted(item) {
                     least.offer((square, place), item);
                 }
+                true
             });
             let found = least.as_slice();
             let is_enough = found.len() == K
@@ -329,6 +449,7 @@ impl<R: Real, T: Bounded<Real = R>, const N: usize> Grid<T, N> {
                 if first.squared_gap(second) <= distance.squared() {
                     visit(first, second);
                 }
+                true
             });
         }
     }

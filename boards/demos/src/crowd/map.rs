@@ -219,7 +219,11 @@ macro_rules! warehouse {
         static SHAPES: [$crate::crowd::Shape; $plan.lanes()] = $plan.shapes();
         $crate::crowd::Warehouse::<{ $plan.lanes() }, { $plan.walls() }> {
             plan: $plan,
-            graph: const { $crate::crowd::LaneGraph::new(&const { $plan.link(&SHAPES) }) },
+            graph: const {
+                $crate::crowd::LaneGraph::with_grid(
+                    &const { $crate::crowd::LaneGrid::new(&const { $plan.link(&SHAPES) }) },
+                )
+            },
             walls: &const { $plan.outline() },
         }
     }};

@@ -38,14 +38,17 @@ pub use map::{HALF_AISLE, PITCH, Plan, SHELF, Shape, Warehouse};
 pub use robot::{Dock, FULL, Job, RADIUS, Robot};
 pub use watch::Census;
 #[doc(hidden)]
-pub use {ecs_sim as sim, ecs_sim::lanes::LaneGraph};
+pub use {
+    ecs_sim as sim,
+    ecs_sim::lanes::{LaneGraph, LaneGrid},
+};
 
 /// The milliseconds of a tick.
 pub const TICK_MS: u32 = 50;
 /// How many robots can be drawn in full.
 pub const SPRITES: usize = 24;
 /// The bytes of a schedule that its systems take.
-pub const SCHEDULE_BYTES: usize = 1792 + 192 * size_of::<usize>();
+pub const SCHEDULE_BYTES: usize = 2048 + 256 * size_of::<usize>();
 
 const AISLE: Tags = Tags(1);
 const CHARGER: Tags = Tags(1);
@@ -245,10 +248,13 @@ where
         world.insert_resource(Floor { plan, graph });
         schedule.install(world, Clock::fixed(1000, TICK_MS))?;
         schedule.install(world, const { Movement::<N>::new() })?;
-        schedule.install(world, const { Turning::<N>::new(fix(7.0), fix(6.0)) })?;
         schedule.install(
             world,
-            const { Avoidance::<N, ROBOTS>::new(fix(14.0), ROBOT) },
+            const { Turning::<N>::new(fix(7.0), fix(6.0)).paced() },
+        )?;
+        schedule.install(
+            world,
+            const { Avoidance::<N, ROBOTS>::new(fix(14.0), ROBOT).paced() },
         )?;
         schedule.install(
             world,
@@ -256,13 +262,17 @@ where
         )?;
         schedule.install(
             world,
-            Travel::<N, NODES, SEARCHES>::new(graph, Fix::from_int(12), Fix::from_int(3)),
+            Travel::<N, NODES, SEARCHES>::new(graph, Fix::from_int(12), Fix::from_int(3)).paced(),
         )?;
         schedule.install(
             world,
-            Queues::<LANES>::new(graph, Fix::from_int(7), Fix::from_int(16)),
+            Queues::<LANES>::new(graph, Fix::from_int(7), Fix::from_int(16))
+                .with_lights(TagFilter::EVERYTHING.without(AISLE)),
         )?;
-        schedule.install(world, Minds::<S, RUNS>::new(robot::Robots::<S, N>::TREES))?;
+        schedule.install(
+            world,
+            Minds::<S, RUNS>::new(robot::Robots::<S, N>::TREES).paced(),
+        )?;
         schedule.install(
             world,
             const {

@@ -54,6 +54,8 @@ pub enum Job {
     feature = "inspect",
     derive(serde::Serialize, serde::Deserialize, ecs_nostd::snapshot::Reflect)
 )]
+// Without padding, a chunk of 4 KiB holds one more robot.
+#[repr(C, packed)]
 pub struct Robot {
     /// The milliseconds that its battery has left.
     pub charge: u32,

@@ -2,23 +2,29 @@
 //!
 //! | Plugin | The schema lists |
 //! | --- | --- |
-//! | [`Avoidance`] | `Position`, `Motion`, [`Body`], `Resource<Neighbours<N, AGENTS>>` |
+//! | [`Avoidance`] | `Position`, `Motion`, [`Body`], `Resource<Neighbours<N, AGENTS>>`, `Resource<Clock>` |
 //! | [`Walls`] | `Position`, `Motion`, [`Body`], `Resource<WallGrid<N, WALLS>>` |
 //!
-//! Between agents there are only forces, so they may overlap under pressure, but never lock. Walls
-//! are hard.
+//! Agents steer clear of both by forces, and both are hard: a step slides along a body or a wall, or
+//! stops at it. To put an agent elsewhere, set its position before the phase `STEER` or after `RECHECK`.
 
 mod agents;
+mod clearing;
+mod contacts;
+mod neighbours;
 mod walls;
 
 use core::marker::PhantomData;
 
-use ecs_nostd::Component;
+use ecs_nostd::{Component, Has, Query, Schedule, ScheduleError, Schema};
 
-use crate::math::{Fix, Number, Real, Rect, Vec2};
+use crate::math::{Fix, Number, Real, Vec2};
 use crate::movement::Position;
+use crate::phase;
 use crate::template::Trait;
-pub use agents::{Avoidance, Neighbour, Neighbours};
+pub use agents::{Avoidance, HEEDED};
+use clearing::Clearing;
+pub use neighbours::{Neighbour, Neighbours};
 pub use walls::{Wall, WallGrid, Walls};
 
 /// The disc that an entity takes up. One that does not move is an obstacle to those that do.
@@ -37,23 +43,34 @@ pub struct Body<N: Number> {
     before: Vec2<N>,
     /// A box with no wall in it, which spares it the search for any. Results do not depend on it.
     #[cfg_attr(feature = "snapshot", serde(skip))]
-    clearing: Rect<N::Real>,
+    clearing: Clearing,
 }
 
 impl<N: Number> Body<N> {
-    const NO_CLEARING: Rect<N::Real> = Rect {
-        min: Vec2::ZERO,
-        max: Vec2::ZERO,
-    };
-
     /// With this radius.
     pub const fn new(radius: N) -> Self {
         Self {
             radius,
             before: Vec2::new(N::ZERO, N::ZERO),
-            clearing: Self::NO_CLEARING,
+            clearing: Clearing::NONE,
         }
     }
+}
+
+/// Adds the system that notes where each body starts its step, unless the schedule has it.
+fn remember_positions<N: Number, S, E>(schedule: &mut Schedule<S, E>) -> Result<(), ScheduleError>
+where
+    S: Schema + Has<Position<N>> + Has<Body<N>>,
+    E: From<ecs_nostd::Error> + 'static,
+{
+    const NAME: &str = "before step";
+    let remember = |mut bodies: Query<(&mut Body<N>, &Position<N>)>| {
+        bodies.for_each(|(body, position)| body.before = Vec2::new(position.x, position.y));
+    };
+    if !schedule.contains(NAME) {
+        schedule.add(NAME, remember)?.in_phase(&phase::STEER);
+    }
+    Ok(())
 }
 
 /// The trait of what has a [`Body`].
@@ -114,21 +131,24 @@ impl Repulsion {
 /// The same in the numbers of the agents, which are converted once in a frame.
 struct Strengths<R> {
     margin: R,
-    separation: R,
+    /// The force of separation for each unit within the margin.
+    stiffness: R,
     horizon: R,
-    evasion: R,
+    /// The force of evasion for each second within the horizon.
+    alarm: R,
 }
 
 impl<R: Real> Strengths<R> {
     fn new(repulsion: &Repulsion) -> Self {
-        // Rounding can put a collision just before now, so even a horizon of zero would be divided by.
+        let [margin, horizon] =
+            [repulsion.margin, repulsion.horizon].map(|it| R::from(it.max(Fix::from_bits(1))));
         let foresees = repulsion.horizon > Fix::ZERO;
         Self {
-            margin: repulsion.margin.max(Fix::from_bits(1)).into(),
-            separation: repulsion.separation.into(),
-            horizon: repulsion.horizon.max(Fix::from_bits(1)).into(),
-            evasion: if foresees {
-                repulsion.evasion.into()
+            margin,
+            stiffness: R::from(repulsion.separation) / margin,
+            horizon,
+            alarm: if foresees {
+                R::from(repulsion.evasion) / horizon
             } else {
                 R::ZERO
             },
@@ -138,14 +158,12 @@ impl<R: Real> Strengths<R> {
     /// The force of separation at this gap, which is negative in an overlap.
     #[inline]
     fn push(&self, gap: R) -> R {
-        self.separation
-            .scale((self.margin - gap).at_least(R::ZERO), self.margin)
+        self.stiffness * (self.margin - gap).at_least(R::ZERO)
     }
 
     /// The force of evasion so long before a collision.
     #[inline]
     fn urgency(&self, seconds: R) -> R {
-        self.evasion
-            .scale((self.horizon - seconds).at_least(R::ZERO), self.horizon)
+        self.alarm * (self.horizon - seconds).at_least(R::ZERO)
     }
 }

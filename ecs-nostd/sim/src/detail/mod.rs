@@ -4,22 +4,26 @@
 //! | --- | --- |
 //! | [`LevelOfDetail`] | `Position`, [`Lod`], [`Viewer`] |
 //! | [`Rates`] | [`Lod`], [`Due`], `Resource<Clock>` |
+//!
+//! A system of yours follows an entity's rate if it asks for `&Due`. So do the plugins
+//! [`Avoidance`](crate::avoidance::Avoidance::paced), [`Travel`](crate::lanes::Travel::paced),
+//! [`Turning`](crate::movement::Turning::paced) and [`Minds`](crate::tree::Minds::paced) after `.paced()`.
 
 mod limit;
+mod pace;
 mod rates;
 mod viewer;
 
 use core::marker::PhantomData;
 
 use ecs_nostd::component::View;
-use ecs_nostd::{
-    Component, Error, Has, Matches, Plugin, Query, Schedule, ScheduleError, Schema, World,
-};
+use ecs_nostd::{Component, Error, Has, Plugin, Query, Schedule, ScheduleError, Schema, World};
 
-use crate::math::{Fix, Number, Vec2};
+use crate::math::{Fix, Number, Real, Vector};
 use crate::movement::Position;
 use crate::phase;
 use crate::template::Trait;
+pub use pace::{ByLevel, EveryFrame, Pace};
 pub use rates::{Due, Rates};
 pub use viewer::Viewer;
 
@@ -140,73 +144,38 @@ impl<N> LevelOfDetail<N> {
     }
 }
 
+const FEW_VIEWERS: usize = 4;
+
 type Viewers<'w, 'a, N> = Query<'w, (&'a Position<N>, &'a Viewer)>;
 type Viewed<'a, N> = (&'a Position<N>, &'a mut Lod<N>);
 
-/// The rows of one word of a mask.
-const WORD: usize = u32::BITS as usize;
-
-/// Finds each entity's distance to the nearest viewer, and whether any sees it.
-fn measure<N: Number>(entities: &mut Query<Viewed<N>>, viewers: &Viewers<N>) -> Result<(), Error> {
-    for mut chunk in entities.chunks() {
-        let (mask, (position, lod)) = chunk.columns();
-        let rows = Matches::new(mask, position.x.len());
-        if viewers.is_empty() {
-            ecs_kernels::fill(lod.distance, N::MAX, mask)?;
-        }
-        for run in rows.runs() {
-            lod.is_visible.get_mut(run).unwrap_or_default().fill(false);
-        }
-        for (number, (eye, viewer)) in viewers.into_iter().enumerate() {
-            if number == 0 {
-                ecs_kernels::distance(
-                    lod.distance,
-                    [position.x, position.y],
-                    [eye.x, eye.y],
-                    mask,
-                )?;
-            } else {
-                let words = position
-                    .x
-                    .chunks(WORD)
-                    .zip(position.y.chunks(WORD))
-                    .zip(lod.distance.chunks_mut(WORD));
-                for (word, ((x, y), nearest)) in words.enumerate() {
-                    let (mut buffer, mask) =
-                        ([N::ZERO; WORD], mask.and_then(|words| words.get(word..)));
-                    let distances = buffer.get_mut(..x.len()).unwrap_or_default();
-                    ecs_kernels::distance(distances, [x, y], [eye.x, eye.y], mask)?;
-                    ecs_kernels::min(nearest, distances, mask)?;
-                }
-            }
-            let (viewer, eye) = (*viewer, eye.vector());
-            for run in rows.runs() {
-                let [x, y] = [position.x, position.y]
-                    .map(|column| column.get(run.clone()).unwrap_or_default());
-                for ((x, y), seen) in x
-                    .iter()
-                    .zip(y)
-                    .zip(lod.is_visible.get_mut(run).unwrap_or_default())
-                {
-                    *seen |= viewer.sees(Vec2::new(x.real(), y.real()) - eye);
-                }
-            }
-        }
-    }
-    Ok(())
-}
-
 impl<N: Number> LevelOfDetail<N> {
-    fn assign(&self, mut entities: Query<Viewed<N>>, viewers: &Viewers<N>) -> Result<(), Error> {
-        measure(&mut entities, viewers)?;
+    fn assign(&self, mut entities: Query<Viewed<N>>, viewers: &Viewers<N>) {
         let slack = Fix::ONE + self.hysteresis.max(Fix::ZERO);
         let limits = [self.hidden, self.visible]
             .map(|each| each.map(|limit| [limit, limit * slack].map(N::from_fix)));
         let mut counts = [0; 4];
-        entities.for_each(|(_, mut lod)| {
-            let [high, medium, low] = &limits[usize::from(lod.is_visible)];
+        // The first few viewers are copied out, since a query for each entity would cost more than it does.
+        let eyes = || viewers.iter().map(|(eye, viewer)| (eye.vector(), *viewer));
+        let mut first = heapless::Vec::<_, FEW_VIEWERS>::new();
+        let has_more = eyes().any(|eye| first.push(eye).is_err());
+        for (position, mut lod) in &mut entities {
+            let (mut least, mut is_visible) = (None, false);
+            let mut look = |&(eye, viewer): &(Vector<N>, Viewer)| {
+                let offset = position.vector() - eye;
+                least = least
+                    .filter(|&least| least <= offset.squared())
+                    .or(Some(offset.squared()));
+                is_visible |= viewer.sees(offset);
+            };
+            first.iter().for_each(&mut look);
+            if has_more {
+                eyes().skip(FEW_VIEWERS).for_each(|eye| look(&eye));
+            }
+            let distance = least.map_or(N::MAX, |square| N::from_real(Real::root(square)));
+            let ([high, medium, low], previous) = (&limits[usize::from(is_visible)], lod.level);
             let is_within =
-                |limit: &[N; 2], level| lod.distance < limit[usize::from(lod.level <= level)];
+                |limit: &[N; 2], level| distance < limit[usize::from(previous <= level)];
             let level = match () {
                 () if is_within(high, Level::High) => Level::High,
                 () if is_within(medium, Level::Medium) => Level::Medium,
@@ -214,8 +183,13 @@ impl<N: Number> LevelOfDetail<N> {
                 () => Level::Off,
             };
             counts[level as usize] += 1;
-            lod.previous = core::mem::replace(&mut lod.level, level);
-        });
+            *lod = Lod {
+                distance,
+                level,
+                previous,
+                is_visible,
+            };
+        }
         let mut demoted = 0;
         for ((levels, count), max) in Level::ALL.array_windows().zip(counts).zip(self.max_counts) {
             demoted = usize::saturating_sub(count + demoted, max);
@@ -223,7 +197,6 @@ impl<N: Number> LevelOfDetail<N> {
                 limit::keep_nearest(&mut entities, *levels, max, slack);
             }
         }
-        Ok(())
     }
 }
 

@@ -18,16 +18,52 @@ use crate::{Clock, phase};
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[cfg_attr(feature = "snapshot", derive(Serialize, Deserialize, crate::Reflect))]
 pub struct Due {
-    ticks: u32,
+    ticks: Ticks,
     /// Since its last turn.
     frames: u16,
+}
+
+stored_as! {
+    u32 = "u32";
+    /// A count of ticks that needs no alignment.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    struct Ticks([u8; 4]);
+}
+
+impl From<u32> for Ticks {
+    #[inline]
+    fn from(ticks: u32) -> Self {
+        Self(ticks.to_ne_bytes())
+    }
+}
+
+impl From<Ticks> for u32 {
+    fn from(ticks: Ticks) -> Self {
+        Self::from_ne_bytes(ticks.0)
+    }
 }
 
 impl Due {
     /// The ticks of the [`Clock`] since the entity's last turn.
     #[inline]
     pub const fn elapsed(&self) -> u32 {
-        self.ticks
+        u32::from_ne_bytes(self.ticks.0)
+    }
+
+    /// Counts a frame that has this number for the entity, and returns whether it is its turn.
+    #[inline(always)]
+    fn advance(&mut self, passed: u32, frame: u32, period: u16) -> bool {
+        let waited = if self.frames == 0 { 0 } else { self.elapsed() };
+        let frames = self.frames.saturating_add(1);
+        // The second test keeps one that hops between levels from missing every turn.
+        let is_turn = frame
+            .checked_rem(period.into())
+            .is_some_and(|phase| phase == 0 || frames > period);
+        (self.ticks, self.frames) = (
+            waited.saturating_add(passed).into(),
+            if is_turn { 0 } else { frames },
+        );
+        is_turn
     }
 }
 
@@ -49,26 +85,28 @@ type Rated<'a, N> = (Entity, &'a Lod<N>, &'a mut Due, EnabledMut<Due>);
 impl<N: Number> Rates<N> {
     fn take_turns(&self, mut entities: Query<Rated<N>, IgnoreEnabled>, clock: &Clock) {
         if let Some(convert) = clock.conversion() {
-            entities.for_each(|(_, _, due, _)| due.ticks = convert(due.ticks));
+            entities.for_each(|(_, _, due, _)| due.ticks = convert(due.elapsed()).into());
         }
-        entities.for_each(|(entity, lod, due, mut is_due)| {
-            let waited = if due.frames == 0 { 0 } else { due.ticks };
-            *due = Due {
-                ticks: waited.saturating_add(clock.passed()),
-                frames: due.frames.saturating_add(1),
-            };
-            let period = self.0[lod.level as usize];
-            // The second test keeps one that hops between levels from missing every turn.
-            let phase = clock
-                .frame()
-                .wrapping_add(entity.index())
-                .checked_rem(period.into());
-            let is_turn = phase.is_some_and(|phase| phase == 0 || due.frames > period);
-            if is_turn {
-                due.frames = 0;
-            }
-            is_due.set(is_turn);
-        });
+        let (periods, frame, passed) = (self.0, clock.frame(), clock.passed());
+        for mut chunk in entities.chunks() {
+            let (mask, (entities, lods, dues, mut bits)) = chunk.columns();
+            let rows = entities.iter().zip(lods.level).zip(dues).enumerate();
+            bits.update(|words| {
+                for (row, ((entity, &level), due)) in rows {
+                    let (index, bit) = (row / u32::BITS as usize, 1 << (row % u32::BITS as usize));
+                    let is_match =
+                        mask.is_none_or(|mask| mask.get(index).is_some_and(|word| word & bit != 0));
+                    if is_match && let Some(word) = words.get_mut(index) {
+                        let is_turn = due.advance(
+                            passed,
+                            frame.wrapping_add(entity.index()),
+                            periods[level as usize],
+                        );
+                        *word = if is_turn { *word | bit } else { *word & !bit };
+                    }
+                }
+            });
+        }
     }
 }
 

@@ -1,10 +1,11 @@
 //! The lanes of a map.
 
+use super::grid::Index;
 use super::lane::NONE;
 use super::route::Step;
-use super::{Lane, LaneId, MAX_LINKS, Pose};
+use super::{Lane, LaneGrid, LaneId, MAX_LINKS, Pose};
+use crate::Error;
 use crate::math::{Fix, Point, Real};
-use crate::{Error, TagFilter};
 
 /// A point of a lane's middle line.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -20,7 +21,7 @@ pub struct Place {
 /// Up to 65,535 lanes whose links have been checked.
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub struct LaneGraph(&'static [Lane]);
+pub struct LaneGraph(&'static [Lane], Option<Index>);
 
 const fn is_same(a: Point, b: Point) -> bool {
     a.x.to_bits() == b.x.to_bits() && a.y.to_bits() == b.y.to_bits()
@@ -105,7 +106,33 @@ impl LaneGraph {
             }
             at += 1;
         }
-        Ok(Self(lanes))
+        Ok(Self(lanes, None))
+    }
+
+    /// Like [`new`](Self::new), for the lanes of a grid, which [`nearest`](Self::nearest) then uses.
+    ///
+    /// # Panics
+    ///
+    /// Where [`try_new`](Self::try_new) fails, which in a constant fails the build.
+    pub const fn with_grid<const LANES: usize>(grid: &'static LaneGrid<LANES>) -> Self {
+        let (lanes, index) = grid.parts();
+        Self(Self::new(lanes).0, Some(index))
+    }
+
+    /// Like [`try_new`](Self::try_new), for the lanes of a grid.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidLane`] for the first that has no proper line, or a link that does not join.
+    pub fn try_with_grid<const LANES: usize>(
+        grid: &'static LaneGrid<LANES>,
+    ) -> Result<Self, Error> {
+        let (lanes, index) = grid.parts();
+        Ok(Self(Self::try_new(lanes)?.0, Some(index)))
+    }
+
+    pub(super) const fn index(self) -> Option<Index> {
+        self.1
     }
 
     /// Its lanes, by id.
@@ -135,14 +162,6 @@ impl LaneGraph {
     /// [`Error::NoSuchLane`].
     pub fn pose<R: Real>(self, place: Place) -> Result<Pose<R>, Error> {
         Ok(self.lane(place.lane)?.pose(place.distance))
-    }
-
-    /// The nearest place on a lane that passes `filter`, and how far that is. It tests every lane.
-    pub fn nearest(self, point: Point, filter: TagFilter) -> Option<(Place, Fix)> {
-        let passing = self.iter().filter(|(_, lane)| filter.passes(lane.tags()));
-        let places = passing.filter_map(|(id, lane)| Some((id, lane.nearest(point)?)));
-        let (lane, (distance, square)) = places.min_by_key(|&(_, (_, square))| square)?;
-        Some((Place { lane, distance }, Fix::root(square)))
     }
 
     /// Moves `place` forwards. At the end of a lane, `choose` gives the index of the link to take.

@@ -134,13 +134,13 @@ impl Lane {
     }
 
     #[inline]
-    pub(super) fn exit(&self, step: Step) -> Option<LaneId> {
+    pub(crate) fn exit(&self, step: Step) -> Option<LaneId> {
         Some(self.exits[step.index()]).filter(|&lane| lane != NONE)
     }
 
-    /// Where it is at `distance` from its start, or at the nearer end if that is beyond it.
+    /// The two vertices between which `distance` lies.
     #[inline]
-    pub fn pose<R: Real>(&self, distance: Fix) -> Pose<R> {
+    fn piece(&self, distance: Fix) -> &'static [Vertex] {
         let mut rest = self.vertices;
         while rest.len() > 2 {
             let middle = rest.len() / 2;
@@ -154,23 +154,46 @@ impl Lane {
             }
             .unwrap_or_default();
         }
-        let [from, to] = rest else {
-            return Pose {
-                point: Vec2::ZERO,
-                direction: Vec2::X,
-            };
+        rest
+    }
+
+    /// The distance at which the straight piece with `distance` ends.
+    #[inline]
+    pub(super) fn piece_end(&self, distance: Fix) -> Fix {
+        self.piece(distance)
+            .last()
+            .map_or(distance, |end| end.distance)
+    }
+
+    /// The start of the piece with `distance`, the way to its end, its length, and how far along it that is.
+    #[inline(always)]
+    fn locate<R: Real>(&self, distance: Fix) -> (Vec2<R>, Vec2<R>, R, R) {
+        let [from, to] = self.piece(distance) else {
+            return (Vec2::ZERO, Vec2::X, R::ONE, R::ZERO);
         };
-        let (way, length) = (
-            to.point.cast::<R>() - from.point.cast(),
-            R::from(to.distance - from.distance),
-        );
-        let along = R::from(distance - from.distance)
-            .at_least(R::ZERO)
-            .at_most(length);
+        let (start, length) = (from.point.cast(), to.distance - from.distance);
+        let along = (distance - from.distance).max(Fix::ZERO).min(length);
+        (start, to.point.cast() - start, length.into(), along.into())
+    }
+
+    /// Where it is at `distance` from its start, or at the nearer end if that is beyond it.
+    #[inline]
+    pub fn pose<R: Real>(&self, distance: Fix) -> Pose<R> {
+        let (start, way, length, along) = self.locate(distance);
         Pose {
-            point: from.point.cast() + way.scale(along, length),
+            point: start + way.scale(along, length),
             direction: way.scale(R::ONE, length),
         }
+    }
+
+    /// The point that is `offset` to the right of it at `distance`, with half the divisions of a pose.
+    #[inline]
+    pub(super) fn aside<R: Real>(&self, distance: Fix, offset: Fix) -> Vec2<R> {
+        let (start, way, length, along) = self.locate::<R>(distance);
+        let turn = Vec2::new(along, offset.into());
+        let products = Vec2::new(Vec2::new(way.x, -way.y), Vec2::new(way.y, way.x))
+            .map(|row| row.product(turn));
+        start + products.map(|product| R::product_over(product, length))
     }
 
     /// Just the point of [`pose`](Self::pose), which at the start needs no division.
@@ -179,18 +202,5 @@ impl Lane {
             Some(first) if distance == Fix::ZERO => first.point,
             _ => self.pose(distance).point,
         }
-    }
-
-    /// The distance along it that is nearest to `point`, and the square of the gap there.
-    pub(super) fn nearest(&self, point: Point) -> Option<(Fix, i64)> {
-        let on_pieces = self.vertices.array_windows().map(|[from, to]| {
-            let (way, length) = (to.point - from.point, to.distance - from.distance);
-            let along = way.nearest_along(length, point - from.point);
-            (
-                from.distance + along,
-                (from.point + way.scale(along, length) - point).squared(),
-            )
-        });
-        on_pieces.min_by_key(|&(_, square)| square)
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! | Plugin | The schema lists |
 //! | --- | --- |
-//! | [`Travel`] | `Position`, `Motion`, [`Traveller`], `Resource<Search<NODES>>`, `Signals<Cue>` |
+//! | [`Travel`] | `Position`, `Motion`, [`Traveller`], `Resource<Search<NODES>>`, `Resource<Clock>`, `Signals<Cue>` |
 //!
 //! [`LaneGraph`] and [`Search`] need no world.
 //!
@@ -29,18 +29,26 @@
 
 mod follow;
 mod graph;
+mod grid;
 mod lane;
+mod notes;
+mod plan;
 mod route;
 mod search;
 mod shape;
+mod stalls;
 mod travel;
 mod traveller;
 
 pub use graph::{LaneGraph, Place};
+pub use grid::LaneGrid;
 pub use lane::{Lane, LaneId, MAX_LINKS, Pose};
 pub use search::{Path, Search};
 pub use shape::{Vertex, curve, polyline};
+pub use stalls::PATIENCE_SECONDS;
 pub use travel::Travel;
 pub use traveller::{Traveller, Travels, Trip};
 
+pub(crate) use notes::Notes;
+pub(crate) use route::Step;
 pub(crate) use traveller::Halt;

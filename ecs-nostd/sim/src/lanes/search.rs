@@ -3,7 +3,7 @@
 use heapless::Vec;
 
 use super::route::{Route, Step};
-use super::{LaneGraph, LaneId, MAX_LINKS, Place};
+use super::{Lane, LaneGraph, LaneId, MAX_LINKS, Place};
 use crate::chains::{Chains, END};
 use crate::least::settle_last;
 use crate::math::{Fix, Point, Real};
@@ -51,9 +51,12 @@ opaque_format!([] Path<'_>, "Path");
 /// A little less than the distance, and quicker to find.
 fn at_most_distance(a: Point, b: Point) -> Fix {
     let gap = (a - b).map(Real::abs);
-    let diagonal = (i64::from(gap.x.to_bits()) + i64::from(gap.y.to_bits())) * 181 / 256;
+    let (most, least) = (gap.x.max(gap.y).to_bits(), gap.x.min(gap.y).to_bits());
+    // The gap's shadows on an axis, on a diagonal and on the line halfway between those.
+    let diagonal = ((most >> 8) + (least >> 8)).saturating_mul(181);
+    let between = ((most >> 8) * 236).saturating_add((least >> 8) * 98);
     // The margin is for the rounding of places within a lane.
-    (gap.x.max(gap.y).max(Fix::saturated(diagonal)) - Fix::from_bits(4)).max(Fix::ZERO)
+    Fix::from_bits((most.max(diagonal).max(between) - 4).max(0))
 }
 
 impl<const NODES: usize> Search<NODES> {
@@ -85,6 +88,24 @@ impl<const NODES: usize> Search<NODES> {
         start: Place,
         goal: Place,
         filter: TagFilter,
+    ) -> Result<Path<'_>, Error> {
+        let toll = |_, _, lane: &Lane| filter.passes(lane.tags()).then_some(Fix::ZERO);
+        self.find_with_tolls(graph, start, goal, &toll)
+    }
+
+    /// Like [`find`](Self::find), but `toll` says how much longer a lane counts, or `None` if the path
+    /// must not enter it. It gets the lane that the path comes from, and the one that it would enter.
+    /// The path's length includes its tolls.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchLane`], [`Error::NoRoute`], and [`Error::Full`] if it needs more nodes.
+    pub fn find_with_tolls(
+        &mut self,
+        graph: LaneGraph,
+        start: Place,
+        goal: Place,
+        toll: &dyn Fn(LaneId, LaneId, &Lane) -> Option<Fix>,
     ) -> Result<Path<'_>, Error> {
         let (first, last) = (graph.lane(start.lane)?, graph.lane(goal.lane)?);
         let goal_distance = last.within(goal.distance);
@@ -136,14 +157,17 @@ impl<const NODES: usize> Search<NODES> {
                     continue;
                 };
                 let next = graph.lane(entry.lane)?;
-                if filter.passes(next.tags()) {
+                if let Some(toll) = toll(node.entry.lane, entry.lane, next) {
                     let point = next.point(entry.distance);
                     let way = if step.is_link() {
                         lane.length() - node.entry.distance
                     } else {
                         point.distance_to(lane.point(node.entry.distance))
                     };
-                    let (cost, rest) = (node.cost + way, at_most_distance(point, target));
+                    let (cost, rest) = (
+                        node.cost + way + toll.max(Fix::ZERO),
+                        at_most_distance(point, target),
+                    );
                     self.reach(Node {
                         entry,
                         cost,
@@ -229,7 +253,7 @@ impl<'s> Path<'s> {
     }
 
     /// Its first steps, and whether there are more.
-    pub(super) fn route(self) -> (Route, bool) {
+    pub(crate) fn route(self) -> (Route, bool) {
         let (mut steps, mut first) = (
             self.nodes().skip(1),
             Vec::<Step, { Route::MAX_STEPS }>::new(),

@@ -4,8 +4,9 @@ use core::marker::PhantomData;
 
 use ecs_nostd::Component;
 
+use super::lane::NONE;
 use super::route::Route;
-use super::{LaneGraph, LaneId, Place};
+use super::{LaneGraph, LaneId, Notes, Place};
 use crate::TagFilter;
 use crate::math::{Fix, Number};
 use crate::movement::{Position, Steering};
@@ -40,25 +41,105 @@ pub(crate) struct Halt {
     pub aside: Fix,
 }
 
-/// An agent that goes by lanes. While it plans or moves, [`Travel`](super::Travel) sets its
-/// `Steering`.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-#[cfg_attr(feature = "snapshot", derive(Serialize, Deserialize, crate::Reflect))]
-pub struct Traveller {
-    /// Where it keeps in a lane: from -1 at the left edge to 1 at the right.
-    pub side: Fix,
-    pub(super) place: Option<Place>,
-    pub(super) goal: Place,
-    pub(super) filter: TagFilter,
-    pub(super) route: Route,
-    /// Whether the route ends before the goal, since it holds only so many steps.
-    pub(super) is_partial: bool,
-    pub(super) trip: Trip,
-    /// The frames that it has waited for a search.
-    pub(super) waited: u16,
-    /// Holds for one frame.
-    pub(crate) halt: Option<Halt>,
+impl Halt {
+    /// What a traveller has that need not wait. No lane is this long.
+    const NONE: Self = Self {
+        distance: Fix::MAX,
+        aside: Fix::ZERO,
+    };
+}
+
+stored_as! {
+    Saved = "Saved";
+    /// An agent that goes by lanes. While it plans or moves, [`Travel`](super::Travel) sets its
+    /// `Steering`.
+    #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Traveller {
+        /// Where it keeps in a lane: from -1 at the left edge to 1 at the right.
+        pub side: Fix,
+        /// That of its place, or `NONE`.
+        lane: LaneId,
+        distance: Fix,
+        goal_lane: LaneId,
+        goal_distance: Fix,
+        pub(crate) filter: TagFilter,
+        pub(crate) route: Route,
+        /// Whether the route ends before the goal, since it holds only so many steps.
+        pub(crate) is_partial: bool,
+        pub(super) trip: Trip,
+        pub(crate) notes: Notes,
+        /// Holds for one frame.
+        halt: Halt,
+    }
+}
+
+/// A [`Traveller`] in a snapshot.
+#[cfg(feature = "snapshot")]
+#[derive(Serialize, Deserialize, crate::Reflect)]
+#[reflect(name = "Traveller")]
+struct Saved {
+    side: Fix,
+    place: Option<Place>,
+    goal: Place,
+    filter: TagFilter,
+    route: Route,
+    is_partial: bool,
+    trip: Trip,
+    waited: Notes,
+    halt: Option<Halt>,
+}
+
+#[cfg(feature = "snapshot")]
+impl From<Traveller> for Saved {
+    fn from(own: Traveller) -> Self {
+        let Traveller {
+            side,
+            filter,
+            route,
+            is_partial,
+            trip,
+            notes: waited,
+            ..
+        } = own;
+        let (place, goal, halt) = (own.place(), own.destination(), own.halt());
+        Self {
+            side,
+            place,
+            goal,
+            filter,
+            route,
+            is_partial,
+            trip,
+            waited,
+            halt,
+        }
+    }
+}
+
+#[cfg(feature = "snapshot")]
+impl From<Saved> for Traveller {
+    fn from(saved: Saved) -> Self {
+        let mut own = Self::new();
+        own.go_to(saved.goal, saved.filter);
+        own.put(saved.place);
+        own.set_halt(saved.halt);
+        let Saved {
+            side,
+            route,
+            is_partial,
+            trip,
+            waited: notes,
+            ..
+        } = saved;
+        Self {
+            side,
+            route,
+            is_partial,
+            trip,
+            notes,
+            ..own
+        }
+    }
 }
 
 impl Traveller {
@@ -66,32 +147,63 @@ impl Traveller {
     pub const fn new() -> Self {
         Self {
             side: Fix::ZERO,
-            place: None,
-            goal: Place {
-                lane: 0,
-                distance: Fix::ZERO,
-            },
+            lane: NONE,
+            distance: Fix::ZERO,
+            goal_lane: 0,
+            goal_distance: Fix::ZERO,
             filter: TagFilter::EVERYTHING,
             route: Route::EMPTY,
             is_partial: false,
             trip: Trip::Idle,
-            waited: 0,
-            halt: None,
+            notes: Notes::NONE,
+            halt: Halt::NONE,
         }
     }
 
     /// How far it has come.
     #[inline]
     pub const fn place(&self) -> Option<Place> {
-        self.place
+        match self.lane {
+            NONE => None,
+            lane => Some(Place {
+                lane,
+                distance: self.distance,
+            }),
+        }
+    }
+
+    /// Sets its place, and leaves its trip alone.
+    #[inline]
+    pub(super) fn put(&mut self, place: Option<Place>) {
+        (self.lane, self.distance) =
+            place.map_or((NONE, Fix::ZERO), |place| (place.lane, place.distance));
+    }
+
+    /// Its goal, which means nothing while it is idle.
+    #[inline]
+    pub(super) const fn destination(&self) -> Place {
+        Place {
+            lane: self.goal_lane,
+            distance: self.goal_distance,
+        }
+    }
+
+    #[inline]
+    pub(super) fn halt(&self) -> Option<Halt> {
+        (self.halt.distance != Halt::NONE.distance).then_some(self.halt)
+    }
+
+    #[inline]
+    pub(crate) fn set_halt(&mut self, halt: Option<Halt>) {
+        self.halt = halt.unwrap_or(Halt::NONE);
     }
 
     /// Says where it has joined the lanes, or that it has left them. Without a place, a trip starts
-    /// with [`LaneGraph::nearest`], which tests every lane. One that is under way is planned again.
+    /// at [`LaneGraph::nearest`], if no wall is in the way. One that is under way is planned again.
     pub fn set_place(&mut self, place: Option<Place>) {
-        self.place = place;
+        self.put(place);
         if self.trip == Trip::Moving {
-            self.go_to(self.goal, self.filter);
+            self.go_to(self.destination(), self.filter);
         }
     }
 
@@ -106,24 +218,33 @@ impl Traveller {
         if matches!(self.trip, Trip::Idle) {
             None
         } else {
-            Some(self.goal)
+            Some(self.destination())
         }
     }
 
     /// Starts a trip, by lanes that pass `filter`.
     pub const fn go_to(&mut self, goal: Place, filter: TagFilter) {
-        (self.goal, self.filter, self.trip, self.waited) = (goal, filter, Trip::Planning, 0);
+        (self.goal_lane, self.goal_distance) = (goal.lane, goal.distance);
+        (self.filter, self.trip, self.notes) = (filter, Trip::Planning, Notes::NONE);
     }
 
-    /// Ends its trip. Its `Steering` is then yours to set.
+    /// Ends its trip. Its `Steering` is then yours to set. If you set none, it stands within a second.
     pub const fn stop(&mut self) {
-        self.trip = Trip::Idle;
+        (self.trip, self.notes) = (Trip::Idle, Notes::NONE);
+    }
+
+    /// Whether it has not got on for [`PATIENCE_SECONDS`](super::PATIENCE_SECONDS), as at a closed gate
+    /// with no way round, at a wall across its lane or in a jam. It was then sent
+    /// [`Cue::BLOCKED`](crate::Cue::BLOCKED). It keeps trying, and is no longer blocked once it gets on.
+    #[inline]
+    pub const fn is_blocked(&self) -> bool {
+        self.notes.has(Notes::BLOCKED)
     }
 
     /// The next lane of its route, and at what distance along its own it leaves for that.
     #[inline]
     pub fn next_lane(&self, graph: LaneGraph) -> Option<(LaneId, Fix)> {
-        let place = self.place.filter(|_| self.trip == Trip::Moving)?;
+        let place = self.place().filter(|_| self.trip == Trip::Moving)?;
         let (lane, (step, _)) = (graph.lane(place.lane).ok()?, self.route.split()?);
         Some((
             lane.exit(step)?,

@@ -3,6 +3,8 @@
 use core::fmt;
 use core::ops::{Add, Div, Mul, Neg, Sub};
 
+use super::wide;
+
 /// A number within ±524,288, in steps of 1/4,096. Its operators round to the nearest value and
 /// saturate, also on a division by zero, so none can panic.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -62,11 +64,10 @@ impl Fix {
     /// The number whose bits are the quotient.
     pub(crate) const fn quotient(dividend: i64, divisor: i64) -> Self {
         let (size, by) = (dividend.unsigned_abs(), divisor.unsigned_abs());
-        let rounded = size.saturating_add(by / 2);
-        let bits = match rounded.checked_div(by) {
-            Some(bits) if bits <= i32::MAX as u64 => bits as i32,
-            _ if size == 0 => 0,
-            _ => i32::MAX,
+        let bits = match wide::quotient(size.saturating_add(by / 2), by) {
+            Some(bits) => bits,
+            None if size == 0 => 0,
+            None => i32::MAX,
         };
         Self(if (dividend < 0) == (divisor < 0) {
             bits
@@ -81,17 +82,7 @@ impl Fix {
         if square <= 0 {
             return Self::ZERO;
         }
-        // Digit by digit, since `isqrt` divides in 64 bits.
-        let (mut rest, mut root) = (square as u64, 0);
-        let mut digit = 1 << ((63 - rest.leading_zeros()) & !1);
-        while digit != 0 {
-            if rest >= root + digit {
-                rest -= root + digit;
-                root += 2 * digit;
-            }
-            (root, digit) = (root >> 1, digit >> 2);
-        }
-        Self::saturated(root as i64 + (rest != 0) as i64)
+        Self::saturated(wide::root_up(square as u64) as i64)
     }
 }
 
@@ -118,7 +109,7 @@ impl Mul for Fix {
 
     #[inline]
     fn mul(self, other: Self) -> Self {
-        Self::from_product(i64::from(self.0) * i64::from(other.0))
+        Self::from_product(wide::product(self.0, other.0))
     }
 }
 

@@ -12,6 +12,7 @@
 mod fix;
 mod number;
 mod vector;
+mod wide;
 
 pub use ecs_kernels::{I16F16, Px};
 pub use fix::{Fix, fix};

@@ -5,7 +5,7 @@ use core::ops::{Add, Div, Mul, Neg, Sub};
 
 use ecs_kernels::{Coordinate, I16F16, Px, Q15};
 
-use super::Fix;
+use super::{Fix, wide};
 
 /// What a snapshot can hold, if that feature is on.
 #[cfg(feature = "snapshot")]
@@ -51,6 +51,9 @@ pub trait Real:
     const ONE: Self;
     /// The greatest finite value.
     const MAX: Self;
+    /// Whether a product takes so long that it is worth some tests to avoid one.
+    #[doc(hidden)]
+    const HAS_SLOW_PRODUCTS: bool = false;
 
     /// `count / whole`, or zero if both are.
     fn ratio(count: u32, whole: u32) -> Self;
@@ -58,9 +61,9 @@ pub trait Real:
     fn to_fix(self) -> Fix;
     /// The whole number at or below it, likewise.
     fn floor(self) -> i32;
-    /// The same, but zero if it is negative, which is quicker.
+    /// The same, but from zero to `most`, which is quicker.
     #[doc(hidden)]
-    fn floor_unsigned(self) -> u32;
+    fn floor_within(self, most: u16) -> u32;
     /// `self * times / over`, with no loss in between.
     fn scale(self, times: Self, over: Self) -> Self;
     /// What this rate adds up to in so many 256ths of a second. Fixed point rounds up with the
@@ -69,6 +72,12 @@ pub trait Real:
     fn during(self, time: Self, dither: u32) -> Self;
     /// `a[0] * b[0] + a[1] * b[1]`.
     fn product(a: [Self; 2], b: [Self; 2]) -> Self::Product;
+    /// `self * part / whole`, for a part from zero to the whole.
+    #[doc(hidden)]
+    fn share(self, part: Self::Product, whole: Self::Product) -> Self;
+    /// A product divided by a number, with no loss in between.
+    #[doc(hidden)]
+    fn product_over(product: Self::Product, over: Self) -> Self;
     /// A product as a plain number.
     fn from_product(product: Self::Product) -> Self;
     /// The square root of a product that is not negative.
@@ -129,8 +138,8 @@ impl Real for f32 {
     }
 
     #[inline]
-    fn floor_unsigned(self) -> u32 {
-        self as u32
+    fn floor_within(self, most: u16) -> u32 {
+        (self as i32).max(0).min(most.into()).cast_unsigned()
     }
 
     #[inline]
@@ -146,6 +155,16 @@ impl Real for f32 {
     #[inline]
     fn product(a: [Self; 2], b: [Self; 2]) -> Self {
         a[0] * b[0] + a[1] * b[1]
+    }
+
+    #[inline]
+    fn share(self, part: Self, whole: Self) -> Self {
+        self.scale(part, whole)
+    }
+
+    #[inline]
+    fn product_over(product: Self, over: Self) -> Self {
+        product / over
     }
 
     #[inline]
@@ -186,6 +205,7 @@ impl Real for Fix {
     const ZERO: Self = Self::ZERO;
     const ONE: Self = Self::ONE;
     const MAX: Self = Self::MAX;
+    const HAS_SLOW_PRODUCTS: bool = wide::IS_NARROW;
 
     #[inline]
     fn ratio(count: u32, whole: u32) -> Self {
@@ -203,14 +223,14 @@ impl Real for Fix {
     }
 
     #[inline]
-    fn floor_unsigned(self) -> u32 {
-        self.floor().max(0).unsigned_abs()
+    fn floor_within(self, most: u16) -> u32 {
+        self.floor().max(0).min(most.into()).cast_unsigned()
     }
 
     #[inline]
     fn scale(self, times: Self, over: Self) -> Self {
         Self::quotient(
-            i64::from(self.to_bits()) * i64::from(times.to_bits()),
+            wide::product(self.to_bits(), times.to_bits()),
             over.to_bits().into(),
         )
     }
@@ -218,14 +238,27 @@ impl Real for Fix {
     #[inline]
     fn during(self, time: Self, dither: u32) -> Self {
         const SHIFT: u32 = Fix::FRACTION_BITS + 8;
-        let product = i64::from(self.to_bits()) * i64::from(time.to_bits());
+        let product = wide::product(self.to_bits(), time.to_bits());
         Self::saturated((product + i64::from(dither >> (u32::BITS - SHIFT))) >> SHIFT)
     }
 
     #[inline]
     fn product(a: [Self; 2], b: [Self; 2]) -> i64 {
-        let times = |a: Self, b: Self| i64::from(a.to_bits()) * i64::from(b.to_bits());
+        let times = |a: Self, b: Self| wide::product(a.to_bits(), b.to_bits());
         times(a[0], b[0]).saturating_add(times(a[1], b[1]))
+    }
+
+    #[inline]
+    fn share(self, mut part: i64, mut whole: i64) -> Self {
+        while whole > i64::from(i32::MAX) {
+            (part, whole) = (part >> 8, whole >> 8);
+        }
+        self.scale(Self::saturated(part), Self::saturated(whole))
+    }
+
+    #[inline]
+    fn product_over(product: i64, over: Self) -> Self {
+        Self::quotient(product, over.to_bits().into())
     }
 
     #[inline]

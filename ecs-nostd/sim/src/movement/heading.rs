@@ -2,12 +2,14 @@
 
 use core::marker::PhantomData;
 
+use ecs_nostd::query::InSchema;
 use ecs_nostd::{
     Component, Entity, Error, Has, Includes, MapEntities, Plugin, Query, Res, Resource, Schedule,
     ScheduleError, Schema, World,
 };
 
 use super::{Motion, Position, Velocity};
+use crate::detail::{ByLevel, EveryFrame, Pace};
 use crate::math::{Fix, Number, Point, Real, Vec2, Vector};
 use crate::template::Trait;
 use crate::{Clock, phase};
@@ -83,10 +85,10 @@ impl<N: Number> Trait for Faces<N> {
 /// The plugin that turns agents towards their [`Gaze`]. Its system is `turn`.
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub struct Turning<N> {
+pub struct Turning<N, P = EveryFrame> {
     rate: Fix,
     min_speed: Fix,
-    number: PhantomData<N>,
+    number: PhantomData<(N, P)>,
 }
 
 impl<N> Turning<N> {
@@ -99,15 +101,31 @@ impl<N> Turning<N> {
             number: PhantomData,
         }
     }
+
+    /// Has each agent turn only when it is [`Due`](crate::detail::Due), and then for all the time since
+    /// its last turn.
+    pub const fn paced(self) -> Turning<N, ByLevel> {
+        Turning {
+            rate: self.rate,
+            min_speed: self.min_speed,
+            number: PhantomData,
+        }
+    }
 }
 
 type Turned<'a, N> = (&'a mut Heading<N>, &'a Position<N>, Option<&'a Velocity<N>>);
 
-impl<N: Number> Turning<N> {
-    fn turn(&self, mut agents: Query<Turned<N>>, places: &Query<&Position<N>>, clock: &Clock) {
-        let step = (clock.step_seconds::<N::Real>() * self.rate.into()).at_most(Real::ONE);
+impl<N: Number, P: Pace> Turning<N, P> {
+    fn turn(
+        &self,
+        mut agents: Query<(Turned<N>, P::Data), P::Filter>,
+        places: &Query<&Position<N>>,
+        clock: &Clock,
+    ) {
+        let rate = <N::Real>::from(self.rate);
+        let step = clock.step_seconds::<N::Real>() * rate;
         let min_speed = <N::Real>::from(self.min_speed).squared();
-        agents.for_each(|(heading, position, velocity)| {
+        agents.for_each(|((heading, position, velocity), pace)| {
             let wanted = match heading.gaze {
                 Gaze::Ahead => velocity
                     .map(|velocity| velocity.vector())
@@ -119,11 +137,24 @@ impl<N: Number> Turning<N> {
                     .ok()
                     .map(|other| other.vector() - position.vector()),
             };
+            let wanted = wanted.filter(|&way| !is_along(heading.direction, way));
             if let Some(wanted) = wanted.and_then(|way| way.with_length(Real::ONE)) {
-                heading.direction = turned(heading.direction, wanted, step);
+                let step = match P::skipped(pace, clock) {
+                    skipped @ 1.. => {
+                        step + <N::Real>::ratio(skipped, clock.ticks_per_second()) * rate
+                    }
+                    _ => step,
+                };
+                heading.direction = turned(heading.direction, wanted, step.at_most(Real::ONE));
             }
         });
     }
+}
+
+/// Whether `way` is within a quarter of a degree of a unit vector, which is quicker to tell than to turn.
+#[inline]
+fn is_along<R: Real>(direction: Vec2<R>, way: Vec2<R>) -> bool {
+    direction.right().dot(way).abs() * const { Fix::from_int(256) }.into() < direction.dot(way)
 }
 
 /// From one unit vector towards another, by an angle whose tangent is at most `step`.
@@ -139,12 +170,14 @@ fn turned<R: Real>(from: Vec2<R>, to: Vec2<R>, step: R) -> Vec2<R> {
         .unwrap_or(to)
 }
 
-impl<N: Number, S, E: From<Error> + 'static> Plugin<S, E> for Turning<N>
+impl<N: Number, S, E: From<Error> + 'static, P: Pace> Plugin<S, E> for Turning<N, P>
 where
+    P::Data: InSchema<S>,
+    P::Filter: InSchema<S>,
     S: Schema + Has<Position<N>> + Includes<Motion<N>> + Has<Heading<N>> + Has<Resource<Clock>>,
 {
     fn install(self, _: &mut World<S>, schedule: &mut Schedule<S, E>) -> Result<(), ScheduleError> {
-        let turn = move |agents: Query<Turned<N>>,
+        let turn = move |agents: Query<(Turned<N>, P::Data), P::Filter>,
                          places: Query<&Position<N>>,
                          clock: Res<Clock>| self.turn(agents, &places, &clock);
         schedule.add("turn", turn)?.in_phase(&phase::SETTLE);

@@ -9,10 +9,11 @@
 //! limits the force, integrates it, limits the speed, moves the agent, and sets the force to zero.
 //!
 //! In fixed point, a step that falls between two values is rounded up in some frames and down in
-//! the others, so that slow agents keep their speed at any frame rate.
+//! the others, so that slow agents keep their speed at a high frame rate.
 
 mod heading;
 mod systems;
+mod waypoint;
 
 use core::marker::PhantomData;
 
@@ -23,6 +24,9 @@ use crate::math::{Fix, Number, Vec2, Vector};
 use crate::template::Trait;
 pub use heading::{Faces, Gaze, Heading, Turning};
 pub use systems::Movement;
+pub use waypoint::Waypoint;
+
+pub(crate) use waypoint::{Purpose, Sight};
 
 macro_rules! vector {
     ($(#[$meta:meta])* $name:ident) => {
@@ -112,6 +116,8 @@ pub enum Steering<N: Number> {
     Seek(Vec2<N>),
     /// To a point, where it stops and stays.
     Arrive(Vec2<N>),
+    /// Along a route. Only [`Travel`](crate::lanes::Travel) sets this.
+    Follow(Waypoint<N>),
 }
 
 group! {

@@ -53,17 +53,13 @@ pub struct Networked {
     index: Holder,
 }
 
-/// The slot of the entity that has an id. Its top bit says that [`NetIds`] of this world has vouched
-/// for the id. That bit is not saved, so an entity from a snapshot lacks it.
-#[derive(Clone, Copy, Debug, Default)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-#[cfg_attr(
-    feature = "snapshot",
-    derive(Serialize, Deserialize, crate::Reflect),
-    reflect(as = u32),
-    serde(from = "u32", into = "u32")
-)]
-struct Holder(u32);
+stored_as! {
+    u32 = "u32";
+    /// The slot of the entity that has an id. Its top bit says that [`NetIds`] of this world has vouched
+    /// for the id. That bit is not saved, so an entity from a snapshot lacks it.
+    #[derive(Clone, Copy, Debug, Default)]
+    struct Holder(u32);
+}
 
 impl Holder {
     const VOUCHED: u32 = 1 << 31;
@@ -120,22 +116,18 @@ impl Trait for Networked {
     }
 }
 
-/// The plugin that numbers each new, copied or merged [`Networked`] entity, and the resource with its
-/// count. Its system is `number`.
-///
-/// Entities that are loaded together with this resource keep their ids.
-#[derive(Clone, Copy, Debug)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-#[cfg_attr(
-    feature = "snapshot",
-    derive(Serialize, Deserialize, crate::Reflect),
-    reflect(as = SavedIds),
-    serde(from = "SavedIds", into = "SavedIds")
-)]
-pub struct NetIds {
-    given: u32,
-    /// Whether it has come from a snapshot since `number` last ran.
-    is_loaded: bool,
+stored_as! {
+    SavedIds = "SavedIds";
+    /// The plugin that numbers each new, copied or merged [`Networked`] entity, and the resource with its
+    /// count. Its system is `number`.
+    ///
+    /// Entities that are loaded together with this resource keep their ids.
+    #[derive(Clone, Copy, Debug)]
+    pub struct NetIds {
+        given: u32,
+        /// Whether it has come from a snapshot since `number` last ran.
+        is_loaded: bool,
+    }
 }
 
 /// What a snapshot has of [`NetIds`]: the count.

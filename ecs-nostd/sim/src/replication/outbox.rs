@@ -2,6 +2,8 @@
 
 use core::cmp::Reverse;
 
+use heapless::binary_heap::{BinaryHeap, Max};
+
 use super::wire::{Record, Taken};
 use super::{BitWriter, Interest, NetId, Replicated};
 use crate::chains::Chains;
@@ -10,8 +12,6 @@ use crate::math::Fix;
 
 /// The most entities that take the slot of a farther one in an update.
 const MAX_SWAPS: usize = 8;
-/// The records that are picked in one pass over the slots.
-const PICKED: usize = 24;
 /// After so many frames with no word of a record, it is sent again.
 const PATIENCE: u16 = 32;
 
@@ -219,41 +219,33 @@ impl<T: Replicated, const SLOTS: usize> Outbox<T, SLOTS> {
     /// Writes the records that have waited longest for their period, and returns `false` if not even
     /// the first fits.
     pub fn write(&mut self, sequence: u16, out: &mut BitWriter<'_>) -> bool {
+        let mut due = BinaryHeap::<_, Max, SLOTS>::new();
+        for (at, slot) in self.usable() {
+            if slot.news == News::Urgent
+                || slot.news == News::Changed && slot.waited >= u16::from(slot.period)
+            {
+                let lateness = (u32::from(slot.waited) << 8) / u32::from(slot.period.max(1));
+                // It has room for every slot.
+                _ = due.push((lateness, Reverse(at)));
+            }
+        }
         let mut is_first = true;
-        for _ in 0..=SLOTS / PICKED {
-            let mut picked = Least::<_, _, PICKED>::new();
-            for (at, slot) in self.usable() {
-                if slot.news == News::Urgent
-                    || slot.news == News::Changed && slot.waited >= u16::from(slot.period)
-                {
-                    picked.offer(
-                        Reverse((u32::from(slot.waited) << 8) / u32::from(slot.period.max(1))),
-                        at,
-                    );
+        while let Some((_, Reverse(at))) = due.pop() {
+            let Some(slot) = self.slots.get_mut(at) else {
+                continue;
+            };
+            let record = Record {
+                slot: at,
+                content: slot.content,
+            };
+            // No shorter one is put in its place, or a long one would never go.
+            if !out.try_put(|out| record.pack(out)) {
+                if is_first {
+                    slot.waited = 0;
                 }
+                return !is_first;
             }
-            for &(_, at) in picked.as_slice() {
-                let Some(slot) = self.slots.get_mut(at) else {
-                    continue;
-                };
-                // No shorter one is put in its place, or a long one would never go.
-                if !out.try_put(|out| {
-                    Record {
-                        slot: at,
-                        content: slot.content,
-                    }
-                    .pack(out)
-                }) {
-                    if is_first {
-                        slot.waited = 0;
-                    }
-                    return !is_first;
-                }
-                (slot.news, slot.waited, is_first) = (News::Sent(sequence), 0, false);
-            }
-            if picked.as_slice().len() < PICKED {
-                break;
-            }
+            (slot.news, slot.waited, is_first) = (News::Sent(sequence), 0, false);
         }
         true
     }

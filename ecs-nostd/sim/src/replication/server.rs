@@ -137,7 +137,8 @@ impl<T: Replicated, const SLOTS: usize, const FRAME: usize> Server<T, SLOTS, FRA
     /// Writes the next frame, and returns its length. The length of `out` is this tick's budget.
     ///
     /// Changes that do not fit wait, and those that have waited longest for their period go first.
-    /// A frame takes 13 bytes, and a record about 2 and its `T`.
+    /// A frame takes 13 bytes, and a record about 2 and its `T`. To sort them takes 8 bytes of stack for
+    /// each slot on a microcontroller.
     ///
     /// # Errors
     ///

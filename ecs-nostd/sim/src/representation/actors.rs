@@ -114,7 +114,7 @@ impl<A: Actor, const COUNT: usize> Actors<A, COUNT> {
                         *owner = Some(entity);
                         return actor.take(entity);
                     }
-                    _ => own.held = None,
+                    _ => own.held = None.into(),
                 }
             }
             is_any_without |= wants(&lod, own);
@@ -130,7 +130,7 @@ impl<A: Actor, const COUNT: usize> Actors<A, COUNT> {
                 && own.index_in(pool).is_none()
                 && let Some((index, (owner, actor))) = free.next()
             {
-                (*owner, own.held) = (Some(entity), Some((pool, index)));
+                (*owner, own.held) = (Some(entity), Some((pool, index)).into());
                 actor.take(entity);
             }
         });

@@ -70,12 +70,12 @@ where
             let Instances { rows, left_out } = &mut *instances;
             rows.clear();
             *left_out = 0;
-            entities.for_each(|(lod, own, data)| {
+            for (lod, own, data) in &mut entities {
                 if own.form(lod.level) == Form::Instance && rows.push(row(data, lod.level)).is_err()
                 {
                     *left_out += 1;
                 }
-            });
+            }
         };
         schedule.add_local(self.name, fill)?.in_phase(&phase::WRITE);
         world.insert_resource(Instances::<T, COUNT> {

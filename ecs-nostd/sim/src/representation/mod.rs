@@ -71,13 +71,41 @@ pub struct Representation {
     /// From high to off.
     pub forms: [Form; 4],
     /// The pool, and the index there. The pool has the last word, since this can be copied.
-    held: Option<(u8, u16)>,
+    held: Held,
+}
+
+stored_as! {
+    Option<(u8, u16)> = "Option<(u8, u16)>";
+    /// A pool and an index there, in three bytes. No pool has the greatest index, which stands for none.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    struct Held(u8, [u8; 2]);
+}
+
+impl Held {
+    const NONE: Self = Self(0, u16::MAX.to_ne_bytes());
+}
+
+impl From<Option<(u8, u16)>> for Held {
+    #[inline]
+    fn from(held: Option<(u8, u16)>) -> Self {
+        held.map_or(Self::NONE, |(pool, index)| Self(pool, index.to_ne_bytes()))
+    }
+}
+
+impl From<Held> for Option<(u8, u16)> {
+    #[inline]
+    fn from(Held(pool, index): Held) -> Self {
+        Some((pool, u16::from_ne_bytes(index))).filter(|held| held.1 != u16::MAX)
+    }
 }
 
 impl Representation {
     /// With these forms, from high to off.
     pub const fn new(forms: [Form; 4]) -> Self {
-        Self { forms, held: None }
+        Self {
+            forms,
+            held: Held::NONE,
+        }
     }
 
     /// The form that it really has at `level`, which is that of its `Lod`.
@@ -92,7 +120,7 @@ impl Representation {
     /// The index of its actor, if it has one of this pool.
     #[inline]
     pub fn index_in(&self, pool: u8) -> Option<usize> {
-        self.held
+        Option::<(u8, u16)>::from(self.held)
             .filter(|held| held.0 == pool)
             .map(|held| held.1.into())
     }

@@ -93,6 +93,7 @@ where
     }
 
     fn check_traits(&self) -> Result<(), Error> {
+        const { T::REQUIRES.require_of(T::GIVES) };
         self.check()
     }
 }
@@ -106,7 +107,8 @@ pub struct Share<S: Schema> {
 opaque_format!([S: Schema] Share<S>, "Share");
 
 impl<S: Schema> Share<S> {
-    /// It gets `weight` out of the sum of the spawner's weights.
+    /// It gets `weight` out of the sum of the spawner's weights. A template that lacks a component
+    /// which one of its traits requires fails the build.
     pub const fn new(weight: u16, template: &'static dyn Spawn<S>) -> Self {
         Self { weight, template }
     }

@@ -4,10 +4,15 @@ use core::any::{Any, TypeId};
 
 use ecs_nostd::Component;
 
+use super::names::Names;
+
 pub trait Sealed {}
 
 /// A flat tuple of up to 12 components. It is sealed.
 pub trait Components: Sealed + 'static {
+    #[doc(hidden)]
+    const NAMES: Names;
+
     #[doc(hidden)]
     fn has(id: TypeId) -> bool;
     #[doc(hidden)]
@@ -43,6 +48,8 @@ macro_rules! tuple {
 
         #[allow(unused_variables, reason = "for `()`")]
         impl<$($part: Component),*> Components for ($($part,)*) {
+            const NAMES: Names = Names { own: &[$($part::NAME),*], parts: &[] };
+
             fn has(id: TypeId) -> bool {
                 false $(|| id == TypeId::of::<$part>())*
             }

@@ -23,8 +23,26 @@
 //!
 //! assert_eq!(LORRY.check(), Ok(()));
 //! ```
+//!
+//! A template that lacks a component which one of its traits requires fails the build of a spawner that
+//! has it. This one says "the template has no `Position`":
+//!
+//! ```compile_fail,E0080
+//! # use ecs_sim::math::fix;
+//! # use ecs_sim::movement::{Mobile, Motion};
+//! # use ecs_sim::spawn::{Share, SpawnedBy, Spawner};
+//! ecs_nostd::schema! { Yard: Motion<f32>, SpawnedBy }
+//!
+//! static CARTS: Spawner<Yard> =
+//!     Spawner::new(SpawnedBy(0), &[Share::new(1, &Mobile::<f32>::new(fix(2.0), fix(8.0), fix(8.0)))]);
+//! # std::hint::black_box(&CARTS);
+//! ```
+//!
+//! The build goes by the names of the components. It leaves it to [`Template::check`], which a spawner
+//! calls too, to tell `Position<f32>` from `Position<Px>`.
 
 mod components;
+mod names;
 mod traits;
 
 use core::any::{Any, TypeId, type_name};
@@ -33,6 +51,7 @@ use ecs_nostd::Component;
 
 use crate::Error;
 pub use components::Components;
+use names::Names;
 pub use traits::{Adds, Needs, Shares};
 
 /// One aspect of an entity. Each module has those of its own components, and [`Adds`], [`Shares`]
@@ -62,6 +81,11 @@ pub trait Template: sealed::Sealed + Sync + 'static {
     type Components;
     /// The bundle of its shared components.
     type Shared;
+
+    #[doc(hidden)]
+    const GIVES: Names;
+    #[doc(hidden)]
+    const REQUIRES: Names;
 
     /// Whether it has all that its traits require, and each override has something to replace.
     ///
@@ -98,6 +122,9 @@ impl<T: Trait> sealed::Sealed for T {}
 impl<T: Trait> Template for T {
     type Components = T::Components;
     type Shared = T::Shared;
+
+    const GIVES: Names = Names::of(&[T::Components::NAMES, T::Shared::NAMES]);
+    const REQUIRES: Names = T::Requires::NAMES;
 
     #[inline]
     fn build_with<'a>(&'a self, overrides: Overrides<'a>) -> (Self::Components, Self::Shared) {
@@ -145,6 +172,9 @@ macro_rules! tuple {
         impl<$($part: Template),*> Template for ($($part,)*) {
             type Components = ($($part::Components,)*);
             type Shared = ($($part::Shared,)*);
+
+            const GIVES: Names = Names::of(&[$($part::GIVES),*]);
+            const REQUIRES: Names = Names::of(&[$($part::REQUIRES),*]);
 
             #[inline]
             fn build_with<'a>(&'a self, overrides: Overrides<'a>) -> (Self::Components, Self::Shared) {
@@ -203,6 +233,9 @@ impl<P: Template, O: Template, A: Template> sealed::Sealed for Child<P, O, A> {}
 impl<P: Template, O: Template, A: Template> Template for Child<P, O, A> {
     type Components = <(P, A) as Template>::Components;
     type Shared = <(P, A) as Template>::Shared;
+
+    const GIVES: Names = <(P, A)>::GIVES;
+    const REQUIRES: Names = <(P, A)>::REQUIRES;
 
     #[inline]
     fn build_with<'a>(&'a self, overrides: Overrides<'a>) -> (Self::Components, Self::Shared) {

@@ -2,13 +2,21 @@
 //!
 //! | Plugin | The schema lists |
 //! | --- | --- |
-//! | [`Queues`] | [`Traveller`], [`Queuing`], `Resource<Traffic<LANES>>` |
+//! | [`Queues`] | [`Traveller`], [`Queuing`], `Resource<Traffic<LANES>>`, and the `Search` of `Travel` |
 //!
 //! A traveller whose next lane is closed or full takes a waiting slot at the end of its own. The
-//! slots are in rows across the lane, and it moves up as those before it leave. Routes take no
-//! account of closed lanes: keep travellers off a lane for good by its tags.
+//! slots are in rows across the lane, and it moves up as those before it leave.
+//!
+//! Before it leaves a lane with several exits, a traveller looks along the rest of its route. If a lane
+//! there is closed or crowded, it searches again, with the closed lanes left out and the crowded ones
+//! counted as longer. If every way is closed, it keeps its route and waits at the gate.
+//!
+//! A ring of full lanes keeps moving: one traveller from each lane is cleared at the same time. Until
+//! they have all moved up, a lane of the ring may have one more than its limit.
 
+mod detours;
 mod queues;
+mod rings;
 
 use ecs_nostd::Component;
 use heapless::Vec;
@@ -86,6 +94,15 @@ impl Gate {
     /// Its density: the travellers that are on it, or cleared to enter it.
     pub const fn count(&self) -> u16 {
         self.count
+    }
+
+    /// Whether it admits nobody.
+    const fn is_shut(&self) -> bool {
+        !self.is_open || self.limit == 0
+    }
+
+    const fn is_full(&self) -> bool {
+        self.limit != Self::UNLIMITED && self.count >= self.limit
     }
 
     /// How many are in its waiting slots.

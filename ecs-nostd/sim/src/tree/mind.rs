@@ -21,7 +21,34 @@ pub struct Mind {
     /// The depth and the status of a completion for which the last run had no transition left.
     pub(super) unhandled: Option<(u8, Status)>,
     /// When it is to run next.
-    pub(super) due: Option<u32>,
+    pub(super) due: Alarm,
+}
+
+stored_as! {
+    Option<u32> = "Option<u32>";
+    /// A time of the clock or none, which needs no alignment.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub(super) struct Alarm(Option<[u8; 4]>);
+}
+
+impl Alarm {
+    #[inline]
+    pub fn time(self) -> Option<u32> {
+        self.0.map(u32::from_ne_bytes)
+    }
+}
+
+impl From<Option<u32>> for Alarm {
+    #[inline]
+    fn from(time: Option<u32>) -> Self {
+        Self(time.map(u32::to_ne_bytes))
+    }
+}
+
+impl From<Alarm> for Option<u32> {
+    fn from(alarm: Alarm) -> Self {
+        alarm.time()
+    }
 }
 
 impl Mind {
@@ -35,7 +62,7 @@ impl Mind {
             entered: [0; MAX_DEPTH],
             cues: 0,
             unhandled: None,
-            due: None,
+            due: Alarm(None),
         }
     }
 
@@ -54,10 +81,10 @@ impl Mind {
         for entered in &mut self.entered {
             *entered = now.wrapping_sub(convert(now.wrapping_sub(*entered)));
         }
-        if let Some(due) = &mut self.due
+        if let Some(due) = self.due.time()
             && let Ok(left) = u32::try_from(due.wrapping_sub(now).cast_signed())
         {
-            *due = now.wrapping_add(convert(left));
+            self.due = Some(now.wrapping_add(convert(left))).into();
         }
     }
 }

@@ -284,6 +284,10 @@ impl<S: Schema> Run<'_, S> {
                 *entered = self.now.wrapping_sub(age.min(AGES));
             }
         }
-        self.mind.due = self.context.wake.map(|ticks| self.now.wrapping_add(ticks));
+        self.mind.due = self
+            .context
+            .wake
+            .map(|ticks| self.now.wrapping_add(ticks))
+            .into();
     }
 }

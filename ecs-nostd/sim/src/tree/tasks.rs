@@ -8,7 +8,7 @@ use super::{Context, Status, Task};
 use crate::lanes::{Place, Traveller, Trip};
 use crate::math::{Fix, Number, Point, Real};
 use crate::movement::{Gaze, Heading, Mobility, Motion, Position, Steering};
-use crate::objects::{self, Claim, Request, Slot};
+use crate::objects::{self, Claim, Finder, Request, Slot, SlotGrid};
 use crate::{Clock, Cue, Error, TagFilter};
 
 /// Succeeds after so many ticks of the `Clock`, fewer than 2³¹.
@@ -175,18 +175,27 @@ fn while_claimed<S: Schema + Has<Claim>>(context: &Context<'_, S>) -> Status {
 
 /// Claims the nearest slot, and holds it while its state is active. It fails if there is none or that
 /// is lost, and never succeeds: the states below go there and [use it](UseObject).
-#[derive(Clone, Copy, Debug)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub struct ClaimObject<N>(Request, PhantomData<N>);
+#[derive(Clone, Copy)]
+pub struct ClaimObject<N, F = ()>(Request, PhantomData<fn() -> (N, F)>);
+
+opaque_format!([N, F] ClaimObject<N, F>, "ClaimObject");
 
 impl<N> ClaimObject<N> {
     /// Of those around the entity that meet `request`.
     pub const fn new(request: Request) -> Self {
         Self(request, PhantomData)
     }
+
+    /// The same, but it asks the world's [`SlotGrid`], and does not test every slot.
+    pub const fn by_grid<const SLOTS: usize>(self) -> ClaimObject<N, SlotGrid<N, SLOTS>>
+    where
+        N: Number,
+    {
+        ClaimObject(self.0, PhantomData)
+    }
 }
 
-impl<S, N: Number> Task<S> for ClaimObject<N>
+impl<S, N: Number, F: Finder<S, N>> Task<S> for ClaimObject<N, F>
 where
     S: Schema + Has<Position<N>> + Has<Slot> + Has<Claim> + Has<Signals<Cue>>,
 {
@@ -194,7 +203,7 @@ where
         let centre = context.world.get::<Position<N>>(context.entity)?.vector();
         // One that it has from before would count as taken.
         objects::release(context.world, context.entity);
-        let Some(slot) = objects::find::<S, N>(context.world, centre, &self.0) else {
+        let Some(slot) = F::nearest(context.world, centre, &self.0)? else {
             return Ok(Status::Failed);
         };
         objects::claim(context.world, context.entity, slot, self.0.priority)?;

@@ -72,9 +72,9 @@ fn swap<N: Solid>(count: u32, repulsion: Repulsion) -> f64 {
 }
 
 fn agents_that_meet_head_on_pass_without_touching<N: Solid>() {
-    assert!(swap::<N>(2, LIMP) < 1.5);
-    // In a crush, bodies overlap a little.
-    for (count, gap) in [(2, 4.0), (3, 4.0), (8, 3.5)] {
+    // Without any force, they touch and slide round each other.
+    assert!((3.8..4.1).contains(&swap::<N>(2, LIMP)));
+    for (count, gap) in [(2, 4.0), (3, 4.0), (8, 3.8)] {
         let least = swap::<N>(count, FIRM);
         assert!(least > gap, "{count} come within {least}");
     }

@@ -1,4 +1,4 @@
-use ecs_sim::lanes::{Lane, LaneGraph, LaneId, Place, Search, curve, polyline};
+use ecs_sim::lanes::{Lane, LaneGraph, LaneGrid, LaneId, Place, Search, curve, polyline};
 use ecs_sim::math::{Fix, Point, Real, fix, point};
 use ecs_sim::{Error, TagFilter, Tags};
 
@@ -188,6 +188,40 @@ fn the_nearest_place_agrees_with_sampling() {
         assert!((distance(graph.pose(place).unwrap().point, from) - float(gap)).abs() < 0.01);
         assert_eq!(graph.nearest(from, TagFilter::all(Tags(16))), None);
     }
+}
+
+#[test]
+fn a_grid_finds_the_same_nearest_place() {
+    for seed in 0..30 {
+        let dice = &mut Dice::new(seed);
+        let (spread, size) = [(400.0, 10.0), (20.0, 30.0), (400_000.0, 900.0)][seed as usize % 3];
+        let lanes: &[Lane; 200] = Box::leak(Box::new(std::array::from_fn(|index| {
+            // A few are far longer than a cell.
+            let (from, size) = (
+                dice.point(spread),
+                if index % 25 == 0 { 20.0 * size } else { size },
+            );
+            let line = polyline([from, from + dice.point(size), from + dice.point(size)]);
+            lane(line).with_tags(Tags(1 << dice.below(3)))
+        })));
+        let plain = LaneGraph::try_new(lanes).unwrap();
+        let indexed = LaneGraph::try_with_grid(Box::leak(Box::new(LaneGrid::new(lanes)))).unwrap();
+        for filter in [0, 1, 8]
+            .map(|tags| TagFilter::all(Tags(tags)))
+            .into_iter()
+            .cycle()
+            .take(60)
+        {
+            let from = dice.point(1.3 * spread);
+            assert_eq!(
+                indexed.nearest(from, filter),
+                plain.nearest(from, filter),
+                "seed {seed}"
+            );
+        }
+    }
+    const EMPTY: LaneGraph = LaneGraph::with_grid(&LaneGrid::new(&[]));
+    assert_eq!(EMPTY.nearest(point(0.0, 0.0), ANY), None);
 }
 
 fn ring() -> LaneGraph {

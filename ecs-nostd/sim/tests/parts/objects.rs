@@ -154,3 +154,101 @@ fn a_user_keeps_its_slot_from_a_copy() {
     let (user, claim) = user_of(&world, seat).unwrap();
     assert_eq!((user, claim.is_occupied()), (walker, true));
 }
+
+mod by_grid {
+    use ecs_nostd::{Entity, Resource, Signals, schema};
+    use ecs_sim::math::fix;
+    use ecs_sim::movement::Position;
+    use ecs_sim::objects::{self, Claim, Request, Slot, SlotGrid, Slots};
+    use ecs_sim::tree::tasks::ClaimObject;
+    use ecs_sim::tree::{Mind, Minds, State, Tree};
+    use ecs_sim::{Clock, Cue, Error, TagFilter, Tags};
+
+    use crate::rig::{Dice, Rig, at, whole};
+
+    schema! { Hall: Position<f32>, Slot, Claim, Mind, Signals<Cue>[8], Resource<SlotGrid<f32, 60>>, Resource<Clock> }
+
+    #[test]
+    fn the_grid_finds_what_a_test_of_each_slot_does() {
+        let (mut rig, dice) = (
+            Rig::<Hall>::new().with(Slots::<f32, 60>::new(whole(20))),
+            &mut Dice::new(5),
+        );
+        let (mut slots, mut found, mut overflows) = (Vec::<Entity>::new(), 0, 0);
+        for _ in 0..1500 {
+            let (world, position) = (
+                &mut rig.world,
+                Position::<f32>::new(dice.point(100.0).cast()),
+            );
+            let slot = slots
+                .get(dice.below(slots.len()))
+                .copied()
+                .unwrap_or(Entity::PLACEHOLDER);
+            // Those that are refused, such as a claim of a taken slot, change nothing.
+            match dice.below(12) {
+                0..2 => slots.push(
+                    world
+                        .spawn((
+                            Slot {
+                                tags: Tags(1 << dice.below(2)),
+                            },
+                            position,
+                        ))
+                        .unwrap(),
+                ),
+                2..4 => _ = world.despawn(slot),
+                4 => _ = world.insert(slot, position),
+                5 => _ = world.set_enabled::<Slot>(slot, dice.percent(70)),
+                6 => _ = world.set_entity_enabled(slot, dice.percent(70)),
+                7 => _ = objects::claim(world, slot, slot, dice.below(2) as u8),
+                _ => {}
+            }
+            let full = Error::Full {
+                what: "places in the grid",
+                limit: 60,
+            };
+            overflows += usize::from(
+                rig.try_tick()
+                    .inspect_err(|&error| assert_eq!(error, full))
+                    .is_err(),
+            );
+            let request = Request::new(TagFilter::all(Tags(1)), whole(dice.below(90) as i32))
+                .with_priority(1);
+            let (world, centre) = (&rig.world, dice.point(120.0).cast());
+            let nearest = world
+                .resource::<SlotGrid<f32, 60>>()
+                .unwrap()
+                .find(world, centre, &request);
+            assert_eq!(nearest, objects::find::<_, f32>(world, centre, &request));
+            found += usize::from(nearest.is_some());
+        }
+        assert!(found > 300 && overflows < 1000, "{found} {overflows}");
+    }
+
+    #[test]
+    fn a_task_claims_by_the_grid() {
+        const ANY: Request = Request::new(TagFilter::EVERYTHING, fix(50.0));
+        static TREES: [Tree<Hall>; 1] = [Tree::new(
+            &State::new("claim").tasks(&[&ClaimObject::<f32>::new(ANY).by_grid::<60>()]),
+        )];
+        let mut rig = Rig::<Hall>::new()
+            .with(Clock::fixed(1000, 50))
+            .with(Slots::<f32, 60>::new(whole(20)))
+            .with(Minds::<_, 2>::new(&TREES));
+        let slots = [9.0, 30.0].map(|x| {
+            rig.world
+                .spawn((Slot { tags: Tags::NONE }, at::<f32>(x, 0.0)))
+                .unwrap()
+        });
+        let users = [(); 2].map(|()| {
+            rig.world
+                .spawn((Mind::new(0), at::<f32>(0.0, 0.0)))
+                .unwrap()
+        });
+        rig.run(1);
+        assert_eq!(
+            users.map(|user| objects::slot_of(&rig.world, user).unwrap().0),
+            slots
+        );
+    }
+}

@@ -1,6 +1,6 @@
 use ecs_nostd::{Component, Entity, Pool, World, schema};
 use ecs_sim::lanes::{Traveller, polyline};
-use ecs_sim::math::{Rect, fix, point};
+use ecs_sim::math::{Px, Rect, fix, point};
 use ecs_sim::movement::{Faces, Heading, Mobile, Mobility, Motion, Placed, Position};
 use ecs_sim::spawn::{Share, SpawnedBy, Spawner, Spot, places};
 use ecs_sim::template::{Adds, Child, Needs, Shares, Template};
@@ -111,7 +111,8 @@ fn a_refusal_comes_before_anything_is_made() {
         SpawnedBy(0),
         &[
             Share::new(1, &kind(0)),
-            Share::new(1, &(kind(0), Needs::<(Team,)>::new())),
+            // The build cannot tell this from the position that it has.
+            Share::new(1, &(kind(0), Needs::<(Position<Px>,)>::new())),
         ],
     );
     let mut world = world::<Field>(8);
@@ -121,7 +122,7 @@ fn a_refusal_comes_before_anything_is_made() {
             .unwrap_err()
             .error
     };
-    assert_eq!(refusal(&NEEDY, 2, 2), Error::Lacks("Team"));
+    assert_eq!(refusal(&NEEDY, 2, 2), Error::Lacks("Position"));
     assert_eq!(
         refusal(&Spawner::new(SpawnedBy(0), &[]), 2, 2),
         Error::NoShares

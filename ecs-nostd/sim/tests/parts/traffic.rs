@@ -3,7 +3,7 @@ use ecs_sim::lanes::{Place, Search, Travel, Traveller, Trip, polyline};
 use ecs_sim::math::{Px, point};
 use ecs_sim::movement::{Motion, Movement, Position, Steering};
 use ecs_sim::traffic::{Gate, Queues, Queuing, Traffic};
-use ecs_sim::{Clock, Cue, Error, TagFilter};
+use ecs_sim::{Clock, Cue, Error, TagFilter, Tags};
 
 use crate::rig::{Rig, assert_near, at, graph, lane, mover, whole};
 
@@ -206,5 +206,48 @@ fn an_approach_of_the_lookahead_lets_nobody_past_a_gate() {
             assert!(on_bridge.count() <= usize::from(is_open));
         }
         assert_eq!(have_arrived(&rig.world), is_open);
+    }
+}
+
+#[test]
+fn a_traveller_waits_at_lights_and_goes_round_any_other_gate() {
+    let graph = graph(vec![
+        lane(polyline([point(0.0, 0.0), point(300.0, 0.0)])).with_links(&[1, 2]),
+        lane(polyline([point(300.0, 0.0), point(0.0, 0.0)]))
+            .with_tags(Tags(1))
+            .with_links(&[0]),
+        lane(polyline([
+            point(300.0, 0.0),
+            point(310.0, 30.0),
+            point(0.0, 0.0),
+        ]))
+        .with_links(&[0]),
+    ]);
+    for (lights, lane) in [(Tags(1), 0), (Tags(2), 2)] {
+        let mut rig = Rig::<Street>::new()
+            .with(Clock::fixed(1000, 50))
+            .with(Queues::<3>::new(graph, whole(4), whole(10)).with_lights(TagFilter::all(lights)))
+            .with(Movement::<Px>::new())
+            .with(Travel::<Px, 8, 64>::new(graph, whole(6), whole(1)));
+        gate_mut(&mut rig, 1).is_open = false;
+        let agent = send(&mut rig, 1)[0];
+        let goal = Place {
+            lane: 0,
+            distance: whole(50),
+        };
+        rig.world
+            .get_mut::<Traveller>(agent)
+            .unwrap()
+            .go_to(goal, TagFilter::EVERYTHING);
+        rig.run(50);
+        assert_eq!(
+            rig.world
+                .get::<Traveller>(agent)
+                .unwrap()
+                .place()
+                .unwrap()
+                .lane,
+            lane
+        );
     }
 }

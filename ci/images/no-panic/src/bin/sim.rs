@@ -6,15 +6,16 @@
 
 use ecs_demos::crowd::{Link, Plan};
 use ecs_no_panic::keep;
-use ecs_nostd::{ChildOf, Entity, Observers, On, Schedule, Signals, World, schema};
-use ecs_sim::lanes::{LaneGraph, Place};
-use ecs_sim::math::{Fix, Number, Point, Rect, Vector};
+use ecs_nostd::{ChildOf, Entity, Observers, On, Resource, Schedule, Signals, World, schema};
+use ecs_sim::lanes::{LaneGraph, LaneGrid, Place};
+use ecs_sim::math::{Fix, I16F16, Number, Point, Rect, Vector};
 use ecs_sim::movement::{Heading, Position};
-use ecs_sim::objects::{self, Claim, Slot};
+use ecs_sim::objects::{self, Claim, Request, Slot, SlotGrid, Slots};
 use ecs_sim::spatial::Grid;
 use ecs_sim::spawn::{SpawnedBy, Spawner, Spot, places};
 use ecs_sim::transform::{Following, Globals, Propagation, Transform2, Transform3};
 use ecs_sim::tree::Tree;
+use ecs_sim::walkers::Walkers;
 use ecs_sim::{Cue, Error, Tags};
 
 #[cfg(target_abi = "eabihf")]
@@ -27,8 +28,10 @@ ecs_demos::crowd! { Hall, Crowd: N, plan = Plan { columns: 3, rows: 2 }, robots 
 
 schema! {
     Rest: Position<N>, Heading<N>, Transform2<R>, Globals<Transform2<R>>, Transform3<R>, Globals<Transform3<R>>,
-    ChildOf, Slot, Claim, SpawnedBy, Signals<Cue>[4], Observers[1]
+    ChildOf, Slot, Claim, SpawnedBy, Signals<Cue>[4], Observers[1], Resource<SlotGrid<N, 8>>
 }
+
+ecs_sim::schema! { Town: Walkers<I16F16, 8> }
 
 fn transforms(
     world: &mut World<Rest>,
@@ -44,6 +47,28 @@ fn transforms(
 fn slots(world: &mut World<Rest>, object: Entity, position: Position<N>) -> Result<Entity, Error> {
     world.observe::<Slot>(On::Remove, objects::signal_user)?;
     objects::add_slot(world, object, Tags::NONE, position)
+}
+
+fn find(
+    world: &mut World<Rest>,
+    schedule: &mut Schedule<Rest, Error>,
+    centre: Vector<N>,
+    request: &Request,
+) -> Result<Option<Entity>, Error> {
+    schedule.install(world, Slots::<N, 8>::new(request.radius))?;
+    Ok(world
+        .resource::<SlotGrid<N, 8>>()?
+        .find(world, centre, request))
+}
+
+fn walk(
+    world: &mut World<Town>,
+    schedule: &mut Schedule<Town, Error>,
+    walkers: Walkers<I16F16, 8>,
+    [from, to]: [Point; 2],
+) -> Result<Entity, Error> {
+    schedule.install(world, walkers)?;
+    walkers.spawn(world, from, to)
 }
 
 fn spawn(
@@ -85,6 +110,10 @@ fn main() -> ! {
     keep!(
         transforms,
         slots,
+        find,
+        walk,
+        LaneGrid::<8>::new,
+        LaneGraph::try_with_grid::<8>,
         spawn,
         ask,
         advance,

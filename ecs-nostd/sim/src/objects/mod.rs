@@ -4,6 +4,9 @@
 //! [`add_slot`]. A slot is an entity and a claim is an edge, so despawning either side frees the
 //! other, and no system has to run.
 //!
+//! [`find`] tests every slot. Where there are many, list `Resource<SlotGrid<N, SLOTS>>`, install [`Slots`],
+//! and ask [`SlotGrid::find`].
+//!
 //! A copy of a user has no slot, but it has the edge: [`release`] the copy, or it inherits the slot
 //! when its original is despawned.
 //!
@@ -34,13 +37,16 @@
 //! # Ok::<(), ecs_sim::Error>(())
 //! ```
 
+mod grid;
+
 use ecs_nostd::{
-    ChildOf, Component, Entity, Has, Observing, Related, Relation, Schema, Signals, World,
+    ChildOf, Component, Entity, Has, Links, Observing, Related, Relation, Schema, Signals, World,
 };
 
 use crate::math::{Fix, Number, Real, Vector};
 use crate::movement::Position;
 use crate::{Cue, Error, TagFilter, Tags};
+pub use grid::{Finder, SlotGrid, Slots};
 
 /// Makes an entity with a `Position` a place for one user. While it is disabled, it is not found.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,6 +112,13 @@ impl Request {
         self.priority = priority;
         self
     }
+
+    /// Whether a slot with these claims will do, wherever it is.
+    fn admits(&self, slot: &Slot, claims: Links<'_, Claim>) -> bool {
+        let first = claims.incoming().next();
+        self.filter.passes(slot.tags)
+            && first.is_none_or(|(_, claim)| claim.yields_to(self.priority))
+    }
 }
 
 /// Spawns a slot that goes when `object` does.
@@ -131,7 +144,7 @@ where
 }
 
 /// Visits each slot around `centre` that could be claimed, with the square of its distance. It tests
-/// every slot: for thousands, ask a [`Grid`](crate::spatial::Grid) of them, and then [`user_of`].
+/// every slot.
 pub fn find_all<S, N: Number>(
     world: &World<S>,
     centre: Vector<N>,
@@ -145,19 +158,14 @@ pub fn find_all<S, N: Number>(
         .view::<(Entity, &Slot, &Position<N>, Related<Claim>)>()
         .for_each(|(entity, slot, position, claims)| {
             let square = (position.vector() - centre).squared();
-            if square <= limit
-                && request.filter.passes(slot.tags)
-                && claims
-                    .incoming()
-                    .next()
-                    .is_none_or(|(_, claim)| claim.yields_to(request.priority))
-            {
+            if square <= limit && request.admits(slot, claims) {
                 visit(entity, square);
             }
         });
 }
 
-/// The nearest of those.
+/// The nearest slot around `centre` that could be claimed. It tests every slot, which
+/// [`SlotGrid::find`] does not.
 pub fn find<S, N: Number>(world: &World<S>, centre: Vector<N>, request: &Request) -> Option<Entity>
 where
     S: Schema + Has<Slot> + Has<Position<N>> + Has<Claim>,
