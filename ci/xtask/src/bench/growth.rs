@@ -1,10 +1,10 @@
-//! How flash and the time of a build grow with a program.
+//! How counts, flash and the time of a build grow with a program.
 
 use std::time::{Instant, SystemTime, UNIX_EPOCH};
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 
-use super::{Method, Row, counts, flash};
+use super::{Method, Row, counts, flash, value};
 use crate::board::QEMU_M4;
 use crate::firmware::{self, Firmware};
 use crate::process::Run;
@@ -13,10 +13,36 @@ use crate::qemu;
 /// The queries that `program-16` has more than `program-16-idle`.
 const ADDED_QUERIES: f64 = 15.0;
 
-/// The counts, with each case's sizes next to each other, and the flash of a query.
-pub fn on_m4(method: Method) -> Result<Vec<Row>> {
-    let mut rows = counts(&QEMU_M4, "growth", method)?;
+/// The most that an entity may cost among ten times as many, as a multiple of its usual cost.
+const MAX_GROWTH: f64 = 1.5;
+
+/// The counts of an image, with each case's sizes next to each other.
+fn by_case(image: &str, method: Method) -> Result<Vec<Row>> {
+    let mut rows = counts(&QEMU_M4, image, method)?;
     rows.sort_by_key(|row| row.case.rsplit_once('_').map(|(case, _)| case.to_owned()));
+    Ok(rows)
+}
+
+/// The counts of each module of `ecs-sim`, none of which may grow much faster than its entities.
+pub fn of_simulation(method: Method) -> Result<Vec<Row>> {
+    let rows = by_case("sim-growth", method)?;
+    for usual in rows.iter().filter(|row| row.case.ends_with("_100")) {
+        let case = format!("{}0", usual.case);
+        let tenfold =
+            value(&rows, &case, "ours").with_context(|| format!("there is no case `{case}`"))?;
+        ensure!(
+            tenfold <= usual.value * MAX_GROWTH,
+            "`{case}` takes {tenfold:.0} for each entity, and `{}` only {:.0}",
+            usual.case,
+            usual.value
+        );
+    }
+    Ok(rows)
+}
+
+/// The counts, and the flash of a query.
+pub fn on_m4(method: Method) -> Result<Vec<Row>> {
+    let mut rows = by_case("growth", method)?;
     let added = flash(&QEMU_M4, ["program-16", "program-16-idle"], method)?.value;
     rows.push(Row::new("query_flash", "ours", added / ADDED_QUERIES));
     Ok(rows)

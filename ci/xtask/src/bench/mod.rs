@@ -64,6 +64,8 @@ pub enum Suite {
     CrowdM4,
     /// A minute of `crowd` in fixed point on Cortex-M0
     CrowdM0,
+    /// Each module of `ecs-sim` with 100 and with 1,000 entities on Cortex-M4F
+    SimM4,
 }
 
 /// The most instructions that a tick of the shooter may take.
@@ -187,6 +189,7 @@ impl Suite {
                 method,
                 counts(&board::QEMU_M4, "crowd-ticks", method)?,
             ),
+            Self::SimM4 => growth::of_simulation(method),
             Self::CrowdM0 => in_fixed_point("crowd-ticks", method),
             Self::DualM33 => {
                 // The image needs the board's own start-up code and critical section.
@@ -235,6 +238,7 @@ impl Suite {
             | Self::KeysM4
             | Self::SnapshotsM4
             | Self::KernelsM4
+            | Self::SimM4
             | Self::CrowdM4 => Some(&board::QEMU_M4),
         }
     }
@@ -254,6 +258,7 @@ impl Suite {
             }
             Self::ShooterM0 => "per tick or frame",
             Self::CrowdM4 | Self::CrowdM0 => "per tick, or bytes for `ram`",
+            Self::SimM4 => "per entity and frame, or per query or lane",
             Self::DualM33 => "on the calling core; `busier_core` is a share of the entities",
             Self::SystemsM4 => "per system, entity, event or command",
             Self::KeysM4 => "per entity, or per run for `changes_none` and `changes_one`",

@@ -124,3 +124,10 @@ pub fn of(suite: Suite) -> Option<&'static Targets> {
         _ => None,
     }
 }
+
+/// The most instructions of a tick of the crowd, and its bytes.
+pub const CROWD_M4: &[(&str, f64)] = &[
+    ("tick", 200_000.0),
+    ("tick_worst", 280_000.0),
+    ("ram", 100_000.0),
+];

@@ -38,6 +38,7 @@ pub fn of(suite: Suite, goal: Goal, rows: &[Row]) -> String {
             if goal == Goal::Speed { 1.0 } else { 4.0 / 3.0 },
         ),
         Suite::StoreM4 => at_most(targets::STORE_M4, 1.0),
+        Suite::CrowdM4 => at_most(targets::CROWD_M4, 1.0),
         Suite::StoreM0 => {
             let limit = |case| if case == "iterate" { LEVEL } else { 1.0 };
             (
