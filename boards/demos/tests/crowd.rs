@@ -214,7 +214,9 @@ fn long_run<S: Tested>(ticks: u32) {
                     .iter()
                     .map(move |b| (a[0] - b[0]).hypot(a[1] - b[1]))
             });
-            crushes += pairs.filter(|&gap| gap < 1.9 * crowd::RADIUS as f32).count();
+            crushes += pairs
+                .filter(|&gap| gap < 1.9 * crowd::RADIUS as f32)
+                .count();
         }
         if tick % 1000 == 999 {
             assert!(link.catches_up(world).unwrap());
