@@ -3,9 +3,9 @@
 use core::fmt::Debug;
 use core::ops::{Add, Div, Mul, Neg, Sub};
 
-use ecs_kernels::{Coordinate, Px, Q15};
+use ecs_kernels::{Coordinate, I16F16, Px, Q15};
 
-use super::Fix;
+use super::{Fix, wide};
 
 /// What a snapshot can hold, if that feature is on.
 #[cfg(feature = "snapshot")]
@@ -27,6 +27,7 @@ pub trait Sealed {}
 impl Sealed for f32 {}
 impl Sealed for Fix {}
 impl Sealed for Px {}
+impl Sealed for I16F16 {}
 
 /// A number to compute with: `f32` or [`Fix`]. It is sealed.
 pub trait Real:
@@ -50,6 +51,9 @@ pub trait Real:
     const ONE: Self;
     /// The greatest finite value.
     const MAX: Self;
+    /// Whether a product takes so long that it is worth some tests to avoid one.
+    #[doc(hidden)]
+    const HAS_SLOW_PRODUCTS: bool = false;
 
     /// `count / whole`, or zero if both are.
     fn ratio(count: u32, whole: u32) -> Self;
@@ -57,13 +61,23 @@ pub trait Real:
     fn to_fix(self) -> Fix;
     /// The whole number at or below it, likewise.
     fn floor(self) -> i32;
-    /// The same, but zero if it is negative, which is quicker.
+    /// The same, but from zero to `most`, which is quicker.
     #[doc(hidden)]
-    fn floor_unsigned(self) -> u32;
+    fn floor_within(self, most: u16) -> u32;
     /// `self * times / over`, with no loss in between.
     fn scale(self, times: Self, over: Self) -> Self;
+    /// What this rate adds up to in so many 256ths of a second. Fixed point rounds up with the
+    /// chance that makes it exact on average, if `dither` is spread evenly over its range.
+    #[doc(hidden)]
+    fn during(self, time: Self, dither: u32) -> Self;
     /// `a[0] * b[0] + a[1] * b[1]`.
     fn product(a: [Self; 2], b: [Self; 2]) -> Self::Product;
+    /// `self * part / whole`, for a part from zero to the whole.
+    #[doc(hidden)]
+    fn share(self, part: Self::Product, whole: Self::Product) -> Self;
+    /// A product divided by a number, with no loss in between.
+    #[doc(hidden)]
+    fn product_over(product: Self::Product, over: Self) -> Self;
     /// A product as a plain number.
     fn from_product(product: Self::Product) -> Self;
     /// The square root of a product that is not negative.
@@ -124,8 +138,8 @@ impl Real for f32 {
     }
 
     #[inline]
-    fn floor_unsigned(self) -> u32 {
-        self as u32
+    fn floor_within(self, most: u16) -> u32 {
+        (self as i32).max(0).min(most.into()).cast_unsigned()
     }
 
     #[inline]
@@ -134,8 +148,23 @@ impl Real for f32 {
     }
 
     #[inline]
+    fn during(self, time: Self, _: u32) -> Self {
+        self * (time * (1.0 / 256.0))
+    }
+
+    #[inline]
     fn product(a: [Self; 2], b: [Self; 2]) -> Self {
         a[0] * b[0] + a[1] * b[1]
+    }
+
+    #[inline]
+    fn share(self, part: Self, whole: Self) -> Self {
+        self.scale(part, whole)
+    }
+
+    #[inline]
+    fn product_over(product: Self, over: Self) -> Self {
+        product / over
     }
 
     #[inline]
@@ -156,6 +185,11 @@ impl Real for f32 {
     fn squared(self) -> Self {
         self * self
     }
+
+    #[inline]
+    fn abs(self) -> Self {
+        Self::abs(self)
+    }
 }
 
 fn sin_cos<T: ecs_kernels::Sample>(angle: T) -> [T; 2] {
@@ -171,6 +205,7 @@ impl Real for Fix {
     const ZERO: Self = Self::ZERO;
     const ONE: Self = Self::ONE;
     const MAX: Self = Self::MAX;
+    const HAS_SLOW_PRODUCTS: bool = wide::IS_NARROW;
 
     #[inline]
     fn ratio(count: u32, whole: u32) -> Self {
@@ -188,22 +223,42 @@ impl Real for Fix {
     }
 
     #[inline]
-    fn floor_unsigned(self) -> u32 {
-        self.floor().max(0).unsigned_abs()
+    fn floor_within(self, most: u16) -> u32 {
+        self.floor().max(0).min(most.into()).cast_unsigned()
     }
 
     #[inline]
     fn scale(self, times: Self, over: Self) -> Self {
         Self::quotient(
-            i64::from(self.to_bits()) * i64::from(times.to_bits()),
+            wide::product(self.to_bits(), times.to_bits()),
             over.to_bits().into(),
         )
     }
 
     #[inline]
+    fn during(self, time: Self, dither: u32) -> Self {
+        const SHIFT: u32 = Fix::FRACTION_BITS + 8;
+        let product = wide::product(self.to_bits(), time.to_bits());
+        Self::saturated((product + i64::from(dither >> (u32::BITS - SHIFT))) >> SHIFT)
+    }
+
+    #[inline]
     fn product(a: [Self; 2], b: [Self; 2]) -> i64 {
-        let times = |a: Self, b: Self| i64::from(a.to_bits()) * i64::from(b.to_bits());
+        let times = |a: Self, b: Self| wide::product(a.to_bits(), b.to_bits());
         times(a[0], b[0]).saturating_add(times(a[1], b[1]))
+    }
+
+    #[inline]
+    fn share(self, mut part: i64, mut whole: i64) -> Self {
+        while whole > i64::from(i32::MAX) {
+            (part, whole) = (part >> 8, whole >> 8);
+        }
+        self.scale(Self::saturated(part), Self::saturated(whole))
+    }
+
+    #[inline]
+    fn product_over(product: i64, over: Self) -> Self {
+        Self::quotient(product, over.to_bits().into())
     }
 
     #[inline]
@@ -222,7 +277,7 @@ impl Real for Fix {
     }
 }
 
-/// A number to store, and to run kernels on: `f32` or [`Px`]. It is sealed.
+/// A number to store, and to run kernels on: `f32`, [`I16F16`] or [`Px`]. It is sealed.
 pub trait Number: Sealed + Data + Coordinate {
     /// What it is computed in.
     type Real: Real;
@@ -231,14 +286,17 @@ pub trait Number: Sealed + Data + Coordinate {
     const ZERO: Self;
     /// The greatest finite value.
     const MAX: Self;
+    /// Its step if that is coarser than those of [`Real`](Self::Real), and otherwise zero.
+    #[doc(hidden)]
+    const COARSENESS: Fix = Fix::ZERO;
 
-    /// Its exact value.
+    /// Its value to compute with. That of an [`I16F16`] is rounded to the nearest [`Fix`].
     fn real(self) -> Self::Real;
     /// The nearest to `value`. It saturates.
     fn from_real(value: Self::Real) -> Self;
-    /// `count / whole`, for a count up to the whole, as the kernels take it.
+    /// The saturated sum. What is finer than its steps is rounded as by [`Real::during`].
     #[doc(hidden)]
-    fn share(count: u32, whole: u32) -> Self::Ratio;
+    fn plus(self, change: Self::Real, dither: u32) -> Self;
 
     /// The nearest to `value`. It saturates.
     #[inline]
@@ -264,11 +322,37 @@ impl Number for f32 {
     }
 
     #[inline]
-    fn share(count: u32, whole: u32) -> Self {
-        Self::ratio(count, whole)
+    fn plus(self, change: Self, _: u32) -> Self {
+        self + change
     }
 }
 
+/// The bits that an `I16F16` has below those of a `Fix`.
+const FINER_BITS: u32 = I16F16::FRAC_NBITS - Fix::FRACTION_BITS;
+
+impl Number for I16F16 {
+    type Real = Fix;
+
+    const ZERO: Self = Self::ZERO;
+    const MAX: Self = Self::MAX;
+
+    #[inline]
+    fn real(self) -> Fix {
+        Fix::from_bits(((self.to_bits() >> (FINER_BITS - 1)) + 1) >> 1)
+    }
+
+    #[inline]
+    fn from_real(value: Fix) -> Self {
+        Self::from_bits(value.to_bits().saturating_mul(1 << FINER_BITS))
+    }
+
+    #[inline]
+    fn plus(self, change: Fix, _: u32) -> Self {
+        self.saturating_add(Self::from_real(change))
+    }
+}
+
+/// The bits that a `Fix` has below those of a `Px`.
 const EXTRA_BITS: u32 = Fix::FRACTION_BITS - Px::FRAC_NBITS;
 
 impl Number for Px {
@@ -276,6 +360,7 @@ impl Number for Px {
 
     const ZERO: Self = Self::ZERO;
     const MAX: Self = Self::MAX;
+    const COARSENESS: Fix = Fix::from_bits(1 << EXTRA_BITS);
 
     #[inline]
     fn real(self) -> Fix {
@@ -288,8 +373,10 @@ impl Number for Px {
         Self::from_bits(bits.clamp(i16::MIN.into(), i16::MAX.into()) as i16)
     }
 
-    fn share(count: u32, whole: u32) -> Q15 {
-        let bits = Fix::quotient(i64::from(count) << Q15::FRAC_NBITS, whole.into()).to_bits();
-        Q15::from_bits(bits.min(i16::MAX.into()) as i16)
+    #[inline]
+    fn plus(self, change: Fix, dither: u32) -> Self {
+        let dither = Fix::from_bits((dither >> (u32::BITS - EXTRA_BITS)) as i32);
+        let bits = i32::from(self.to_bits()) + ((change + dither).to_bits() >> EXTRA_BITS);
+        Self::from_bits(bits.clamp(i16::MIN.into(), i16::MAX.into()) as i16)
     }
 }

@@ -5,11 +5,15 @@
 //! | [`Movement`] | [`Position`], [`Motion`], `Resource<Clock>` |
 //! | [`Turning`] | the same, and [`Heading`] |
 //!
-//! In each frame, any system may add to an agent's [`Force`]. In `PHYSICS`, kernels limit it,
-//! integrate it, limit the speed, move the agent, and set the force to zero.
+//! In each frame, any system may add to an agent's [`Force`]. In `PHYSICS`, the system `move`
+//! limits the force, integrates it, limits the speed, moves the agent, and sets the force to zero.
+//!
+//! In fixed point, a step that falls between two values is rounded up in some frames and down in
+//! the others, so that slow agents keep their speed at a high frame rate.
 
 mod heading;
 mod systems;
+mod waypoint;
 
 use core::marker::PhantomData;
 
@@ -20,6 +24,9 @@ use crate::math::{Fix, Number, Vec2, Vector};
 use crate::template::Trait;
 pub use heading::{Faces, Gaze, Heading, Turning};
 pub use systems::Movement;
+pub use waypoint::Waypoint;
+
+pub(crate) use waypoint::{Purpose, Sight};
 
 macro_rules! vector {
     ($(#[$meta:meta])* $name:ident) => {
@@ -76,7 +83,7 @@ opaque_format!([V: View, N: Number] PositionFields<V, N>, "PositionFields");
 opaque_format!([V: View, N: Number] VelocityFields<V, N>, "VelocityFields");
 opaque_format!([V: View, N: Number] ForceFields<V, N>, "ForceFields");
 
-/// The limits of an agent. It is shared, so that kernels take it as their parameters.
+/// The limits of an agent. It is shared, so it takes no room in a row.
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 #[component(shared, clone, group = Motion<N>)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -109,6 +116,8 @@ pub enum Steering<N: Number> {
     Seek(Vec2<N>),
     /// To a point, where it stops and stays.
     Arrive(Vec2<N>),
+    /// Along a route. Only [`Travel`](crate::lanes::Travel) sets this.
+    Follow(Waypoint<N>),
 }
 
 group! {

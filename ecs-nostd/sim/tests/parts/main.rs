@@ -1,7 +1,7 @@
 //! Each module, with a schema that lists only what its docs name.
 
-/// Makes two tests of each function that is generic over a `Number`.
-macro_rules! in_both_numbers {
+/// Makes a test for each `Number` of each function that is generic over one.
+macro_rules! in_each_number {
     ($($test:ident),* $(,)?) => {$(
         mod $test {
             #[test]
@@ -10,7 +10,12 @@ macro_rules! in_both_numbers {
             }
 
             #[test]
-            fn in_fixed_point() {
+            fn in_i16f16() {
+                super::$test::<ecs_sim::math::I16F16>();
+            }
+
+            #[test]
+            fn in_px() {
                 super::$test::<ecs_sim::math::Px>();
             }
         }
@@ -22,6 +27,8 @@ mod avoidance;
 mod bits;
 mod detail;
 mod extremes;
+mod first_release;
+mod journeys;
 mod lanes;
 mod math;
 mod movement;
@@ -29,6 +36,7 @@ mod objects;
 mod replication;
 mod representation;
 mod rig;
+mod saves;
 mod spatial;
 mod spawn;
 mod tasks;
@@ -36,3 +44,4 @@ mod traffic;
 mod transform;
 mod travel;
 mod tree;
+mod walkers;
