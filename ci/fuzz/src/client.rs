@@ -27,7 +27,7 @@ const SHIP: Id = Id {
 
 type Errand = fn(&mut Device) -> Result<(), Error>;
 
-const ERRANDS: [Errand; 10] = [
+const ERRANDS: [Errand; 12] = [
     |device| browse(device),
     |device| device.entity(SHIP).map(drop),
     |device| {
@@ -57,8 +57,10 @@ const ERRANDS: [Errand; 10] = [
         device.set_enabled(SHIP, Some("Health"), false)?;
         device.select(Some(SHIP))?;
         device.trace(&Traced::Entity(SHIP))?;
-        device.set_paused(true).map(drop)
+        device.pause(Duration::from_secs(1)).map(drop)
     },
+    |device| device.health().map(drop),
+    |device| device.set_breakpoint(&"0 Position.x > 9".parse()?),
 ];
 
 /// A link that gives the records, and is then closed.
@@ -148,6 +150,8 @@ pub fn seeds() -> Vec<Vec<u8>> {
             assert!(error.to_string().contains("closed"), "{error}");
             let Packet { world, request, .. } = postcard::from_bytes(&asked).unwrap();
             rig.world = world;
+            // With so many ticks between two answers, the host measures their rate without waiting.
+            (0..8).for_each(|_| _ = rig.service.should_tick());
             match rig.ask(request) {
                 Ok(answer) => records::push(&mut seed, ANSWER, &answer),
                 Err(refusal) => records::push(&mut seed, REPLY, &encoded(&Err::<(), _>(refusal))),

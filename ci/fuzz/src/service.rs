@@ -1,7 +1,7 @@
 //! What comes in on the link of a device's inspector. A first byte says whether that is read-only,
 //! and each record is a packet, noise, or something that the firmware does meanwhile.
 
-use ecs_nostd::inspect::protocol::{Place, Request};
+use ecs_nostd::inspect::protocol::{self, Place, Request};
 
 use crate::fixtures::rig::*;
 use crate::records;
@@ -66,7 +66,28 @@ pub fn seeds() -> Vec<Vec<u8>> {
     let Rig { ship, rock, .. } = Rig::new();
     let (own, edge) = (Place::Component(ship), Place::Edge(ship, rock));
     let batch = [encoded(&Member(1)), encoded(&Value(HEALTH, own))].concat();
-    let talks: [(bool, &[Request<'_>]); 6] = [
+    let field = protocol::Field {
+        member: POSITION,
+        place: own,
+        path: &[1],
+    };
+    let greater = protocol::Comparison {
+        less: false,
+        equal: false,
+        greater: true,
+    };
+    let talks: [(bool, &[Request<'_>]); 7] = [
+        (
+            false,
+            &[
+                Lease(99),
+                Break(protocol::Trigger::Value(field, greater, &[2])),
+                SetField(field, &[4]),
+                Queue(0),
+                Continue,
+                Despawn(rock),
+            ],
+        ),
         (
             true,
             &[
