@@ -229,9 +229,15 @@ pub(crate) enum Printing {
 
 #[derive(Clone, Copy, Debug, clap::Args)]
 pub(crate) struct Outlast {
-    /// About how long a new pause lasts after the last command, before the device runs again by itself
-    #[arg(long = "for", value_name = "SECONDS", default_value = "60", value_parser = seconds)]
-    pub time: Duration,
+    /// About how long the pause lasts after the last command, before the device runs again by itself [default: 60]
+    #[arg(long = "for", value_name = "SECONDS", value_parser = seconds)]
+    pub given: Option<Duration>,
+}
+
+impl Outlast {
+    pub fn time(self) -> Duration {
+        self.given.unwrap_or(Duration::from_secs(60))
+    }
 }
 
 impl Origin {

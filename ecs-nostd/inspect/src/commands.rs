@@ -100,14 +100,18 @@ pub(crate) fn run(
         Printing::Enable { id, component } => set_enabled(source, &id, component, true, out),
         Printing::Disable { id, component } => set_enabled(source, &id, component, false, out),
         Printing::Status => out.show(&source.device(NO_TICKS)?.status()?),
-        Printing::Pause(outlast) => out.show(&source.device(NO_TICKS)?.pause(outlast.time)?),
+        Printing::Pause(outlast) => out.show(&source.device(NO_TICKS)?.pause(outlast.time())?),
         Printing::Break { words, outlast } => {
             set_breakpoint(source, words.join(" ").parse()?)?;
-            out.show(&source.device(NO_TICKS)?.await_breakpoint(outlast.time)?)
+            out.show(&source.device(NO_TICKS)?.await_breakpoint(outlast.time())?)
         }
         Printing::Resume => out.show(&source.device(NO_TICKS)?.resume()?),
         Printing::Step { count, outlast } => {
-            out.show(&source.device(NO_TICKS)?.step(count, outlast.time)?)
+            // Without `--for`, a pause that there is keeps its time.
+            if let Some(time) = outlast.given {
+                source.device(NO_TICKS)?.pause(time)?;
+            }
+            out.show(&source.device(NO_TICKS)?.step(count, outlast.time())?)
         }
         Printing::Select { id } => {
             let id = id.map(|id| id.find(source)).transpose()?;

@@ -138,7 +138,8 @@ impl<S: Schema, E> Schedule<S, E> {
                 if node.created {
                     continue;
                 }
-                (node.created, node.wait) = (true, step);
+                // This run counts the step down again, but only for a node with a rate.
+                (node.created, node.wait) = (true, if node.period == 0 { 0 } else { step });
                 for note in contents.notes(node) {
                     if let Note::OnCreate(hook) = note {
                         hook(world);

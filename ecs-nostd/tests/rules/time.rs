@@ -324,3 +324,18 @@ fn a_timer_of_a_scene_rings_with_all_its_names_however_far_away_it_is() {
         );
     }
 }
+
+#[test]
+fn a_system_without_a_rate_never_waits_whenever_it_is_added() -> Result<(), ecs_nostd::RunError> {
+    let (world, mut schedule) = (&mut world(), Buffer::new());
+    schedule.run(world, 0)?;
+    let note = |time: Time, mut times: ResMut<Vec<Time>>| times.push(time);
+    schedule.add("late", note)?.wake_if(|_| true);
+    schedule.run(world, 60_000)?;
+    assert_eq!(schedule.next_work(world, 60_000), Some(0));
+    // With a clock, each turn is decided in full.
+    schedule.set_clock(|| 0);
+    schedule.run(world, 60_001)?;
+    assert_eq!(world.resource::<Vec<Time>>()?.len(), 2);
+    Ok(())
+}

@@ -12,12 +12,20 @@ use crate::{Error, field};
 impl Device {
     /// The member and the bytes of `Name=VALUE`, or of the `Name` of a tag.
     fn component_of(&mut self, text: &str) -> Result<(u8, Vec<u8>), Error> {
-        let (name, value) = text.split_once('=').unwrap_or((text, "{}"));
+        let (name, value) = text
+            .split_once('=')
+            .map_or((text, None), |(name, value)| (name, Some(value)));
         let (members, client) = self.members()?;
         let member = members.component(name.trim())?;
         members.describe(client, [member].into_iter())?;
         let bytes = members.description(member).map_err(Error::Unable);
-        let bytes = bytes.and_then(|ty| field::parsed(ty, value.trim()));
+        let bytes = bytes.and_then(|ty| match value {
+            Some(value) => field::parsed(ty, value.trim()),
+            None => ty
+                .decode(&[])
+                .map(|_| Vec::new())
+                .or_else(|_| unable!("give it a value, as in `{name}=..`")),
+        });
         Ok((
             member,
             bytes.or_else(|error| unable!("cannot insert `{name}`: {error}"))?,

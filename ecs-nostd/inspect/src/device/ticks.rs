@@ -157,7 +157,6 @@ impl Device {
     /// Lets the ticks run until the breakpoint is reached, or the host has gone.
     pub fn set_breakpoint(&mut self, breakpoint: &Breakpoint) -> Result<(), Error> {
         self.attached(|device| {
-            device.settle_lease(WATCHED)?;
             let (owner, condition) = match breakpoint {
                 Breakpoint::Value(owner, condition) => (*owner, condition),
                 Breakpoint::Failure(name) => {
@@ -165,14 +164,11 @@ impl Device {
                         .as_deref()
                         .map(|name| device.system_named(name))
                         .transpose()?;
-                    return device
-                        .client
-                        .ask(Request::Break(Trigger::Failure(system)))
-                        .map(drop);
+                    return device.run_to(Trigger::Failure(system));
                 }
             };
             let target = device.resolve(owner, &condition.path)?;
-            let (members, client) = device.members()?;
+            let (members, _) = device.members()?;
             let ty = members.description(target.member).map_err(Error::Unable)?;
             let mut located = Located::new(ty, &target.steps)?;
             located.unwrap_all();
@@ -195,13 +191,28 @@ impl Device {
                 condition.comparison,
                 &bytes,
             );
-            match client.ask(Request::Break(trigger)) {
+            match device.run_to(trigger) {
                 Err(Error::Refused(Refusal::BadValue)) => {
                     unable!("a breakpoint takes a number of up to 64 bits, a `bool` or a variant")
                 }
-                outcome => outcome.map(drop),
+                outcome => outcome,
             }
         })
+    }
+
+    /// A device that runs is paused for a moment, so that the lease is one for a pause. One that refuses stays as
+    /// it was.
+    fn run_to(&mut self, trigger: Trigger<'_>) -> Result<(), Error> {
+        let is_running = self.ask_status()?.steps.is_none();
+        let held = if is_running {
+            self.hold(WATCHED).map(drop)
+        } else {
+            Ok(())
+        };
+        match held.and_then(|()| self.client.ask(Request::Break(trigger))) {
+            Err(error) if is_running => self.released(Err(error), Request::Continue),
+            outcome => outcome.map(drop),
+        }
     }
 
     fn system_named(&mut self, name: &str) -> Result<u16, Error> {

@@ -101,6 +101,11 @@ fn a_mistake_is_named_and_changes_nothing() {
             "cannot insert `Mode=Idle`: the firmware does not list",
         ),
         ("insert 1 Health=256", "cannot insert `Health`"),
+        ("insert 0 Label", "give it a value"),
+        (
+            "break 0 Label.inscription = a",
+            "a breakpoint takes a number",
+        ),
         ("remove 1 Health", "1v1 has no `Health`"),
         ("remove 0 Mode", "with_insertable"),
         (

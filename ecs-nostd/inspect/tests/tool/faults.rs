@@ -2,13 +2,14 @@
 
 use std::collections::VecDeque;
 use std::io::{self, Read, Write};
-use std::sync::atomic::Ordering;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use ecs_inspect::client::{Client, Patience};
 use ecs_inspect::model::Owner;
 use ecs_inspect::{Device, Error, Source};
-use ecs_nostd::inspect::protocol::Request;
+use ecs_nostd::inspect::protocol::{Direction, Packet, Request, decode_frame};
 
 use crate::board::{Board, FOREVER, client, connect, listen};
 use crate::firmware::{Firmware, Label};
@@ -152,6 +153,39 @@ fn a_pause_and_a_breakpoint_end_when_their_host_has_gone() {
     assert!(device.status().unwrap().has_breakpoint);
     board.with(|it| (0..10_000_000).for_each(|_| _ = it.service.should_tick()));
     assert!(!device.status().unwrap().has_breakpoint);
+}
+
+#[test]
+fn only_a_command_that_names_a_time_changes_that_of_a_pause() {
+    let (board, leases) = (Board::new(), Arc::new(AtomicUsize::new(0)));
+    let (mut peer, count) = (board.peer(), leases.clone());
+    let program = Program::on(move |bytes: &[u8]| {
+        for frame in bytes.to_vec().split_mut(|&byte| byte == 0) {
+            let packet =
+                decode_frame(Direction::ToDevice, frame).map(postcard::from_bytes::<Packet<'_>>);
+            let is_lease = matches!(
+                packet,
+                Some(Ok(Packet {
+                    request: Request::Lease(_),
+                    ..
+                }))
+            );
+            count.fetch_add(is_lease.into(), Ordering::Relaxed);
+        }
+        peer(bytes)
+    });
+    program.text("pause --for 3600");
+    let before = leases.load(Ordering::Relaxed);
+    program.text("step");
+    program.fails("break 0 Typo > 1", "no component");
+    program.fails(
+        "break 0 Label.inscription = a",
+        "a breakpoint takes a number",
+    );
+    assert_eq!(program.json("status")["paused"], true);
+    assert_eq!(leases.load(Ordering::Relaxed), before);
+    program.text("step --for 5");
+    assert!(leases.load(Ordering::Relaxed) > before);
 }
 
 #[test]

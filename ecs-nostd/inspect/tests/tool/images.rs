@@ -145,6 +145,29 @@ fn a_damaged_save_is_named_and_never_passed_over_in_silence() {
 }
 
 #[test]
+fn a_newest_save_that_only_the_firmware_would_miss_is_listed_as_lost() {
+    let path = folder("lost").join("flash.bin");
+    // The second save is in a sector of its own, which is erased.
+    let (mut erased, _) = image::<4, 1024>(4, 1, false);
+    let (mut saves, first) = (2, erased.clone());
+    while erased[1024..] == first[1024..] {
+        (erased, saves) = (image::<4, 1024>(4, saves, false).0, saves + 1);
+    }
+    erased[1024..].fill(0xff);
+    // Both seals of the second save in a sector are unreadable.
+    let end = |image: &[u8]| image.iter().rposition(|&byte| byte != 0xff).unwrap() + 1;
+    let start = end(&image::<1, 4096>(2, 1, false).0);
+    let (mut broken, _) = image::<1, 4096>(2, 2, false);
+    broken[start..start + 32].fill(0x55);
+    for image in [erased, broken] {
+        fs::write(&path, image).unwrap();
+        let program = Program::on_file(&path);
+        program.fails("resources", "save 1 is damaged");
+        program.text("--save 2 resources");
+    }
+}
+
+#[test]
 fn images_of_both_layouts_that_firmware_has_left_are_read() {
     let path = folder("layouts").join("flash.bin");
     for (chip, newest) in [

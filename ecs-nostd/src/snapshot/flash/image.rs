@@ -46,7 +46,7 @@ impl NorFlash for Image<'_> {
 }
 
 /// The completed saves in a copy of the whole range of a [`Flash`], of either layout, from the newest to
-/// the oldest. Each is its snapshot, or `None` if that is damaged.
+/// the oldest. Each is its snapshot, or `None` if that is damaged or lost.
 ///
 /// It tries words of 1 to 512 bytes and sectors of 64 bytes or more, both powers of two, and takes the
 /// sizes by which it finds the most. A save has a checksum, so wrong sizes cannot give wrong bytes.
@@ -59,18 +59,31 @@ pub fn saves_in(image: &[u8]) -> Vec<Option<Vec<u8>>> {
     });
     let lists = rings
         .filter(|ring| ring.base(ring.half()) > ring.seal)
-        .map(|ring| saves_by(image, ring));
-    let best = lists.max_by_key(|saves| (saves.iter().flatten().count(), saves.len()));
-    best.unwrap_or_default()
+        .map(|ring| (ring, saves_by(image, ring)));
+    let best = lists.max_by_key(|(_, saves)| (saves.iter().flatten().count(), saves.len()));
+    let Some((ring, mut saves)) = best else {
+        return Vec::new();
+    };
+    // A newer save may be known only by what it has left in other sectors.
+    if let [Some(_), ..] = saves[..] {
+        let mut flash = open(image, ring);
+        flash.survey();
+        saves.splice(..0, flash.loss().map(|_| None));
+    }
+    saves
 }
 
-fn saves_by(image: &[u8], ring: Ring) -> Vec<Option<Vec<u8>>> {
-    let mut flash = Flash::<_, 512> {
+fn open(image: &[u8], ring: Ring) -> Flash<Image<'_>, 512> {
+    Flash {
         flash: Image(image),
         ring,
         state: State::default(),
         page: Page([0; 512]),
-    };
+    }
+}
+
+fn saves_by(image: &[u8], ring: Ring) -> Vec<Option<Vec<u8>>> {
+    let mut flash = open(image, ring);
     let mut halves = [Half::default(); 2];
     flash.old_saves(&mut halves);
     let mut saves: Vec<_> = halves.iter().filter_map(|half| half.save).collect();
