@@ -82,6 +82,10 @@ mod manual {
     struct Scenes;
     #[doc = include_str!("../../../docs/inspector.md")]
     struct Inspector;
+    #[doc = include_str!("../../../docs/when.md")]
+    struct When;
+    #[doc = include_str!("../../../docs/bevy-and-hecs.md")]
+    struct BevyAndHecs;
     #[doc = include_str!("../../../ecs-nostd/README.md")]
     struct StoreReadme;
     #[doc = include_str!("../../../kernels/README.md")]

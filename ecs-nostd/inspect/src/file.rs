@@ -32,11 +32,8 @@ pub(crate) struct Saves<'p> {
 /// The bytes of words in hexadecimal, as a probe's tool prints them, with or without an address before each line.
 fn from_hex(file: &[u8]) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();
-    for word in str::from_utf8(file)
-        .ok()?
-        .trim_start_matches('\u{feff}')
-        .split_whitespace()
-    {
+    let (text, ..) = encoding_rs::UTF_8.decode(file);
+    for word in text.split_whitespace() {
         let word = word.trim_start_matches("0x");
         if !word.ends_with(':') {
             let value = u64::from_str_radix(word, 16).ok()?.to_le_bytes();
@@ -55,7 +52,8 @@ impl<'p> Saves<'p> {
         let read = || {
             let (mut file, mut bytes) = (File::open(path)?, Vec::new());
             (&mut file).take(16).read_to_end(&mut bytes)?;
-            let is_snapshot = Document::read(&bytes) != Err(snapshot::Error::NotASnapshot);
+            let is_snapshot =
+                !bytes.is_empty() && Document::read(&bytes) != Err(snapshot::Error::NotASnapshot);
             let most = if is_snapshot {
                 MAX_SNAPSHOT_BYTES
             } else {

@@ -121,6 +121,16 @@ fn an_image_is_read_as_words_in_hexadecimal_too() {
             2
         );
     }
+    // As a shell of Windows redirects it.
+    let wide = format!("\u{feff}{}", words(&image));
+    fs::write(
+        &path,
+        wide.encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect::<Vec<_>>(),
+    )
+    .unwrap();
+    assert_eq!(Program::on_file(&path).json("saves")[2]["save"], 3);
     fs::write(&path, ":00000001FF\n").unwrap();
     Program::on_file(&path).fails("saves", "--format binary");
 }
@@ -138,7 +148,7 @@ fn a_damaged_save_is_named_and_never_passed_over_in_silence() {
     program.fails("resources", "save 1 is damaged");
     assert_eq!(program.lines("saves")[1], "1 - - (it is damaged)");
     assert_eq!(program.json("--save 2 resources")["values"]["Score"], 1);
-    for other in [&image[100..], &[0xff; 8192]] {
+    for other in [&image[100..], &[0xff; 8192], &[]] {
         fs::write(&path, other).unwrap();
         program.fails("saves", "nor an image of flash with a save");
     }
