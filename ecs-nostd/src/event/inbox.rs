@@ -39,18 +39,39 @@ use crate::schema::Signal;
 /// ```
 pub struct Inbox<T, const N: usize>(Mutex<RefCell<State<T, N>>>);
 
+// The gauge comes first, where short instructions reach it at any capacity.
+#[cfg_attr(feature = "inspect", repr(C))]
 struct State<T, const N: usize> {
-    queue: Deque<T, N>,
-    /// The most values that it has held, and those that it has had no room for.
     #[cfg(feature = "inspect")]
-    peak: u32,
-    #[cfg(feature = "inspect")]
-    refused: u32,
+    gauge: Gauge,
     /// Whether a value has come or gone since it last woke a task, and the task that waits for that.
     #[cfg(feature = "async")]
     has_moved: bool,
     #[cfg(feature = "async")]
     waker: Option<Waker>,
+    queue: Deque<T, N>,
+}
+
+/// What the inspector shows of an inbox. Keeping it takes as long at any level.
+#[cfg(feature = "inspect")]
+struct Gauge {
+    /// The most values that it has held, and how many fewer it holds now.
+    peak: u32,
+    below: u32,
+    /// The values that it has had no room for.
+    refused: u32,
+}
+
+#[cfg(feature = "inspect")]
+impl Gauge {
+    #[inline]
+    fn count(&mut self, is_taken: bool) {
+        match self.below.checked_sub(1) {
+            _ if !is_taken => self.refused = self.refused.saturating_add(1),
+            Some(below) => self.below = below,
+            None => self.peak = self.peak.wrapping_add(1),
+        }
+    }
 }
 
 impl<T, const N: usize> Inbox<T, N> {
@@ -59,9 +80,11 @@ impl<T, const N: usize> Inbox<T, N> {
         Self(Mutex::new(RefCell::new(State {
             queue: Deque::new(),
             #[cfg(feature = "inspect")]
-            peak: 0,
-            #[cfg(feature = "inspect")]
-            refused: 0,
+            gauge: Gauge {
+                peak: 0,
+                below: 0,
+                refused: 0,
+            },
             #[cfg(feature = "async")]
             has_moved: false,
             #[cfg(feature = "async")]
@@ -95,13 +118,10 @@ impl<T, const N: usize> Inbox<T, N> {
             {
                 (state.has_moved, waker) = (true, state.waker.take());
             }
+            let sent = state.queue.push_back(value);
             #[cfg(feature = "inspect")]
-            if state.queue.is_full() {
-                state.refused = state.refused.saturating_add(1);
-            } else {
-                state.peak = state.peak.max(state.queue.len() as u32 + 1);
-            }
-            state.queue.push_back(value)
+            state.gauge.count(sent.is_ok());
+            sent
         });
         #[cfg(feature = "async")]
         waker.into_iter().for_each(Waker::wake);
@@ -120,6 +140,13 @@ impl<T, const N: usize> Inbox<T, N> {
             {
                 state.has_moved = true;
             }
+            #[cfg(feature = "inspect")]
+            {
+                state.gauge.below = state
+                    .gauge
+                    .below
+                    .wrapping_add((!state.queue.is_empty()).into());
+            }
             state.queue.pop_front()
         })
     }
@@ -133,8 +160,8 @@ impl<T, const N: usize> Inbox<T, N> {
     /// Its use, and the values that it has refused.
     #[cfg(feature = "inspect")]
     pub(crate) fn usage(&self) -> (crate::store::PoolUsage, u32) {
-        let counts =
-            self.with(|state| state.map(|it| [it.queue.len() as u32, it.peak, it.refused]));
+        let counts = self
+            .with(|state| state.map(|it| [it.queue.len() as u32, it.gauge.peak, it.gauge.refused]));
         let ([used, peak, refused], limit) = (counts.unwrap_or_default(), N as u32);
         (crate::store::PoolUsage { used, peak, limit }, refused)
     }

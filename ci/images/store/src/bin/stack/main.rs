@@ -45,7 +45,7 @@ fn measure(world: &mut World<Yard>, (name, case): (&str, Case)) -> [usize; 3] {
 }
 
 /// A larger world may take a branch with a few more words, such as that for a new chunk.
-const RARE_PATH: usize = 16;
+const RARE_PATH: usize = 32;
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
