@@ -167,7 +167,7 @@ fn describe(
         _ => quote!(tuple),
     };
     Ok([
-        quote!(#snapshot::Type::#form(&[#(#parts),*]) #(.skipping::<#skipped>())*),
+        quote!(#snapshot::Type::#form(&[#(#parts),*]) #(.skipping::<#skipped>(!#is_packed))*),
         quote!(#path { #(#bindings,)* .. } => { #(#visits)* }),
     ])
 }
@@ -214,6 +214,20 @@ pub fn derive(input: DeriveInput) -> Result<TokenStream> {
         }
     };
 
+    let mut skipped = Vec::new();
+    if let (None, Data::Struct(data), false) = (&whole.stored_as, &input.data, is_packed(&input)?) {
+        for (field, member) in data.fields.iter().zip(data.fields.members()) {
+            skipped.extend(Options::parse(&field.attrs)?.is_skipped.then_some(member));
+        }
+    }
+    let take_skipped = (!skipped.is_empty()).then(|| {
+        quote! {
+            fn take_skipped(&mut self, __old: &mut Self) {
+                #(::core::mem::swap(&mut self.#skipped, &mut __old.#skipped);)*
+            }
+        }
+    });
+
     let mut generics = input.generics.clone();
     for parameter in generics.type_params_mut() {
         parameter.bounds.push(parse_quote!(#snapshot::Reflect));
@@ -228,6 +242,8 @@ pub fn derive(input: DeriveInput) -> Result<TokenStream> {
             fn visit_entities(&mut self, __visit: &mut dyn ::core::ops::FnMut(&mut ::ecs_nostd::Entity)) {
                 match *self { #(#arms)* }
             }
+
+            #take_skipped
         }
     })
 }

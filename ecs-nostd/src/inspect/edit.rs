@@ -60,6 +60,7 @@ impl<'v, S: Schema, E> View<'v, S, E> {
                     loader.reshare(entity, |loader| decode(Put::Store(loader)))?;
                 }
                 Kind::Relation { .. } => return decode(Put::Edge(loader, ends, false)),
+                _ if item.ty.is_some_and(|ty| ty.has_skipped) => return decode(Put::Over(loader)),
                 _ => return decode(Put::Store(loader)),
             }
             loader.notify(On::Set, entity, |id| id == member);

@@ -3,7 +3,9 @@
 use embedded_io::{Read, ReadReady, Write, WriteReady};
 
 use super::Inspect;
-use super::protocol::{self, Direction, Field, PAGE, Packet, Refusal, Reply, Request, Status};
+use super::protocol::{
+    self, Direction, Field, PAGE, Packet, Place, Refusal, Reply, Request, Status,
+};
 use super::save::Saving;
 use super::ticks::{Breakpoint, Ticks, with_field};
 use super::trace::Trace;
@@ -257,10 +259,8 @@ impl<L: Link, const FRAME: usize, const TRACED: usize> Inspector<L, FRAME, TRACE
     /// The other fields are read and written back within this poll, so no tick comes between.
     #[inline(never)]
     fn set_field(world: &mut dyn Inspect, field: Field<'_>, new: &[u8]) -> Result<(), Refusal> {
-        if world
-            .value(field.member, field.place, &mut Output::counter())?
-            .has_skipped
-        {
+        let ty = world.value(field.member, field.place, &mut Output::counter())?;
+        if ty.has_skipped && !(ty.takes_skipped && field.place == Place::Resource) {
             return Err(Refusal::HasSkipped);
         }
         with_field::<FRAME, _>(world, field, |world, _, [before, _, after]| {

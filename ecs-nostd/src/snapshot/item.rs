@@ -32,6 +32,9 @@ pub(crate) enum Put<'p, 's, S: Schema> {
     Store(&'p mut Loader<'s, S>),
     /// To an edge, and whether that is a new one.
     Edge(&'p mut Loader<'s, S>, [Entity; 2], bool),
+    /// In the place of a resource with fields that serde skips, and with those of the old value.
+    #[cfg(feature = "inspect")]
+    Over(&'p mut Loader<'s, S>),
 }
 
 /// What a catalog does with an item.
@@ -276,6 +279,21 @@ impl<S: Schema> Item<S> {
             },
             ..Self::old_resource::<T, T>(name)
         };
+        #[cfg(feature = "inspect")]
+        if T::TYPE.has_skipped {
+            item.decode = |input, put| {
+                let end = input.next_value().ok_or(Refused)?;
+                let (mut value, keeps) = (input.decode::<T>(end)?, matches!(put, Put::Over(_)));
+                if let Put::Store(loader) | Put::Over(loader) = put {
+                    let place = loader.header().resource::<T>();
+                    if let Some(old) = place.as_mut().filter(|_| keeps) {
+                        value.take_skipped(old);
+                    }
+                    *place = Some(value);
+                }
+                Ok(())
+            };
+        }
         // Its name does not change with its type, as that of a component does.
         if T::TYPE.form.is_declared() {
             item.identity.type_name = T::TYPE.size;

@@ -28,6 +28,14 @@ pub trait Reflect {
 
     /// Calls `visit` with each handle in it, so that a merge can point those at the new entities.
     fn visit_entities(&mut self, visit: &mut dyn FnMut(&mut Entity));
+
+    /// Takes those of its own fields that serde skips from the value that it is to replace.
+    #[doc(hidden)]
+    fn take_skipped(&mut self, _old: &mut Self)
+    where
+        Self: Sized,
+    {
+    }
 }
 
 /// What a snapshot can hold: any type with `#[derive(Serialize, Deserialize, Reflect)]`.
@@ -81,6 +89,8 @@ pub struct Type {
     pub(crate) nodes: usize,
     /// Whether one of those has data that serde skips, and that a value loses when it is decoded anew.
     pub(crate) has_skipped: bool,
+    /// Whether [`Reflect::take_skipped`] reaches all that data.
+    pub(crate) takes_skipped: bool,
 }
 
 /// A field or a variant of a [`Type`].
@@ -221,12 +231,14 @@ impl Type {
             parts,
             nodes,
             has_skipped,
+            takes_skipped: !has_skipped,
         }
     }
 
     #[doc(hidden)]
     #[must_use]
-    pub const fn skipping<T>(mut self) -> Self {
+    pub const fn skipping<T>(mut self, is_taken: bool) -> Self {
+        self.takes_skipped &= is_taken;
         self.has_skipped |= size_of::<T>() != 0;
         self
     }

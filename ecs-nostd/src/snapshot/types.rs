@@ -143,6 +143,10 @@ impl<T: Reflect> Reflect for alloc::boxed::Box<T> {
     fn visit_entities(&mut self, visit: Visit<'_>) {
         T::visit_entities(self, visit);
     }
+
+    fn take_skipped(&mut self, old: &mut Self) {
+        T::take_skipped(self, old);
+    }
 }
 
 impl<T: Reflect> Reflect for core::ops::Range<T> {

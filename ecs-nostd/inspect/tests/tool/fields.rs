@@ -47,10 +47,11 @@ struct Filter {
     state: u32,
 }
 
-schema! { Shop: Resource<Machine>, Resource<[Filter; 1]> }
+schema! { Shop: Resource<Machine>, Resource<[Filter; 1]>, Resource<Filter> }
 static SAVED: Catalog<Shop> = Catalog::new(&[
     Item::resource::<Machine>("M"),
     Item::resource::<[Filter; 1]>("F"),
+    Item::resource::<Filter>("Own"),
 ]);
 
 fn machine() -> Machine {
@@ -184,6 +185,14 @@ fn setting_a_field_never_resets_one_that_is_skipped() {
         "{message}"
     );
     assert_eq!(world.lock().unwrap().resource(), Ok(&filters));
+
+    // A resource keeps those that are its own.
+    world.lock().unwrap().insert_resource(filters[0].clone());
+    device.set(Owner::World, "Own.gain", "2").unwrap();
+    assert_eq!(
+        world.lock().unwrap().resource(),
+        Ok(&Filter { gain: 2, state: 99 })
+    );
 }
 
 #[test]
